@@ -1,0 +1,84 @@
+package conditions
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/reasons"
+)
+
+// True builds a healthy condition.
+func (t Positive) True(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionTrue, r, message)
+}
+
+// False builds an unhealthy condition.
+func (t Positive) False(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionFalse, r, message)
+}
+
+// Unknown builds a condition that could not be observed.
+func (t Positive) Unknown(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionUnknown, r, message)
+}
+
+// True builds an unhealthy condition.
+func (t Negative) True(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionTrue, r, message)
+}
+
+// False builds a healthy condition.
+func (t Negative) False(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionFalse, r, message)
+}
+
+// Unknown builds a condition that could not be observed.
+func (t Negative) Unknown(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionUnknown, r, message)
+}
+
+// True builds a condition that reports activity.
+func (t Neutral) True(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionTrue, r, message)
+}
+
+// False builds a condition at rest.
+func (t Neutral) False(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionFalse, r, message)
+}
+
+// Unknown builds a condition that could not be observed.
+func (t Neutral) Unknown(r reasons.Reason, message string) metav1.Condition {
+	return build(string(t), metav1.ConditionUnknown, r, message)
+}
+
+// FromError builds True for nil, Unknown for an error that means "could not
+// look" (class Unobserved), and False for any other, with [reasons.Of] as its reason.
+func (t Positive) FromError(err error) metav1.Condition {
+	if err == nil {
+		return metav1.Condition{Type: string(t), Status: metav1.ConditionTrue, Reason: string(reasons.AsExpected)}
+	}
+	return failure(string(t), metav1.ConditionFalse, err)
+}
+
+// FromError is [Positive.FromError] with True and False exchanged.
+func (t Negative) FromError(err error) metav1.Condition {
+	if err == nil {
+		return metav1.Condition{Type: string(t), Status: metav1.ConditionFalse, Reason: string(reasons.AsExpected)}
+	}
+	return failure(string(t), metav1.ConditionTrue, err)
+}
+
+func failure(t string, status metav1.ConditionStatus, err error) metav1.Condition {
+	r := reasons.Of(err)
+	if entry, _ := (reasons.Vocabulary{}).Lookup(r); entry.Class == reasons.Unobserved {
+		status = metav1.ConditionUnknown
+	}
+	return build(t, status, r, errtree.Text(err))
+}
+
+func build(t string, status metav1.ConditionStatus, r reasons.Reason, message string) metav1.Condition {
+	return metav1.Condition{Type: t, Status: status, Reason: valid.Reason(string(r)), Message: text.Message(message)}
+}

@@ -1,0 +1,26 @@
+package testenv
+
+import (
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// Environment describes a local server that is not started yet. It never uses an existing cluster.
+func Environment(crds ...string) *envtest.Environment {
+	env := &envtest.Environment{
+		CRDDirectoryPaths:     crds,
+		ErrorIfCRDPathMissing: true,
+		UseExistingCluster:    new(false),
+		// Generous, because tests share few cores with the compiler.
+		ControlPlaneStartTimeout: 3 * time.Minute,
+		ControlPlaneStopTimeout:  time.Minute,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: time.Minute},
+	}
+	// Without these the server needs a default route, and has room for only 254 Services.
+	env.ControlPlane.GetAPIServer().Configure().
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		Set("service-cluster-ip-range", "10.0.0.0/16")
+	return env
+}

@@ -1,0 +1,53 @@
+package text
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Clean returns s as text that every kind of write stores byte for byte and a
+// terminal prints harmlessly. Line ends become \n and colour codes go. Invalid
+// UTF-8 and control characters other than \n and \t become U+FFFD.
+func Clean(s string) string {
+	var b strings.Builder
+	copied := 0
+	for i := 0; i < len(s); {
+		if byteKinds[s[i]] != unusual {
+			i++
+			continue
+		}
+		size, with, replace := replacement(s[i:])
+		if replace {
+			b.WriteString(s[copied:i])
+			b.WriteString(with)
+			copied = i + size
+		}
+		i += size
+	}
+	if copied == 0 {
+		return s
+	}
+	b.WriteString(s[copied:])
+	return b.String()
+}
+
+// replacement judges the character or colour code that starts s.
+func replacement(s string) (size int, with string, replace bool) {
+	r, size := utf8.DecodeRuneInString(s)
+	switch {
+	case r == '\r' && at(s, 1) == '\n', r == '\uFEFF':
+		return size, "", true
+	case r == '\r', r == '\u0085', r == '\u2028', r == '\u2029':
+		return size, "\n", true
+	case r == '\x1b' && at(s, 1) == '[':
+		end := skip(s, 2, func(c byte) bool { return isDigit(c) || c == ';' })
+		if at(s, end) == 'm' {
+			return end + 1, "", true
+		}
+		return size, "\uFFFD", true
+	case r == utf8.RuneError && size == 1, r < 0xA0, r == 0xFFFE, r == 0xFFFF,
+		0x202A <= r && r <= 0x202E, 0x2066 <= r && r <= 0x2069: // these reverse the reading order
+		return size, "\uFFFD", true
+	}
+	return size, "", false
+}

@@ -1,0 +1,55 @@
+package text
+
+import "strings"
+
+// MaxReason is the API's limit on a condition's reason, in bytes.
+const MaxReason = 1024
+
+var reasonBytes = func() (ok [256]bool) {
+	for c := range ok {
+		ok[c] = isAlnum(byte(c)) || c == '_' || c == ',' || c == ':'
+	}
+	return ok
+}()
+
+// ValidReason reports whether the API accepts r as a condition's reason.
+func ValidReason(r string) bool {
+	if r == "" || len(r) > MaxReason || !isLetter(r[0]) || r[len(r)-1] == ',' || r[len(r)-1] == ':' {
+		return false
+	}
+	for i := range len(r) {
+		if !reasonBytes[r[i]] {
+			return false
+		}
+	}
+	return true
+}
+
+// Reason returns r if it is legal, and else its words in CamelCase: "disk is
+// full" becomes DiskIsFull. It returns "" when r holds no ASCII letter or digit.
+func Reason(r string) string {
+	if ValidReason(r) {
+		return r
+	}
+	var b strings.Builder
+	wordStart := true
+	// An error's text is a common mistake for a reason, and may hold a secret.
+	for _, c := range []byte(Redact(Head(r, window))) {
+		if b.Len() == MaxReason {
+			break
+		}
+		if !isAlnum(c) {
+			wordStart = true
+			continue
+		}
+		if b.Len() == 0 && isDigit(c) {
+			b.WriteString("Reason")
+		}
+		if wordStart && isLetter(c) {
+			c &^= 0x20
+		}
+		b.WriteByte(c)
+		wordStart = false
+	}
+	return b.String()
+}
