@@ -1,0 +1,141 @@
+package lbstatus
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+// history is what an object's events come to.
+type history struct {
+	failures []finding // not yet mended; the first gives the reason
+	more     bool      // there are older ones too
+	advice   []finding // warnings that do not stop provisioning
+	progress string    // the latest step
+}
+
+func (b *balancer) read(events []corev1.Event) history {
+	// A retry announces itself before it fails again, so only a success ends a failure.
+	var mended [scopes]time.Time
+	for i := range events {
+		if e := &events[i]; b.owns(e) {
+			if r := roleOf(e); r.kind == success && lastSeen(e).After(mended[r.scope]) {
+				mended[r.scope] = lastSeen(e)
+			}
+		}
+	}
+
+	var failures, advisories, steps newest
+	for i := range events {
+		e := &events[i]
+		if !b.owns(e) {
+			continue
+		}
+		r, at := roleOf(e), lastSeen(e)
+		switch {
+		case r.kind == progress || r.kind == success:
+			steps.add(e, at)
+		case at.Before(mended[whole]) || at.Before(mended[r.scope]):
+		case b.meta.DeletionTimestamp != nil && at.Before(b.meta.DeletionTimestamp.Time):
+		case r.kind == failure:
+			failures.add(e, at)
+		case r.kind == advisory:
+			advisories.add(e, at)
+		}
+	}
+
+	h := history{failures: b.causes(failures), more: len(failures) > maxShown}
+	for _, s := range advisories[:min(len(advisories), maxShown)] {
+		h.advice = append(h.advice, finding{text: quote(s.reason, s.message, "")})
+	}
+	if len(steps) > 0 {
+		// Within one second, the success came last.
+		step := steps[max(0, slices.IndexFunc(steps, func(s sighting) bool {
+			return s.at.Equal(steps[0].at) && roles[s.reason].kind == success
+		}))]
+		h.progress = "last reported " + quote(step.reason, step.message, "")
+	}
+	return h
+}
+
+// causes classifies failures, newest first. One attempt can emit several
+// events, and then the one that names a cause leads.
+func (b *balancer) causes(failures newest) []finding {
+	const oneAttempt = 5 * time.Second
+	var found []finding
+	for _, s := range failures[:min(len(failures), maxShown)] {
+		reason, code := classify(s.message, b.codes)
+		f := finding{cmp.Or(reason, roles[s.reason].reason, reasons.SyncLoadBalancerFailed), quote(s.reason, s.message, code)}
+		gap := failures[0].at.Sub(s.at)
+		sameAttempt := gap == 0 || gap <= oneAttempt && s.reason != failures[0].reason
+		if len(found) > 0 && sameAttempt && vagueness(f.reason) < vagueness(found[0].reason) {
+			found = slices.Insert(found, 0, f)
+		} else {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+// owns matches by UID, because events outlive an object and its name can be used again.
+func (b *balancer) owns(e *corev1.Event) bool {
+	ref := &e.InvolvedObject
+	if ref.UID != "" && b.meta.UID != "" {
+		return ref.UID == b.meta.UID
+	}
+	at := lastSeen(e)
+	return ref.Name == b.meta.Name && cmp.Or(ref.Namespace, e.Namespace) == b.meta.Namespace &&
+		cmp.Or(ref.Kind, b.kind) == b.kind && (at.IsZero() || !at.Before(b.meta.CreationTimestamp.Time))
+}
+
+// lastSeen is in whole seconds, which is all that old-style events have.
+func lastSeen(e *corev1.Event) time.Time {
+	at := e.CreationTimestamp.Time
+	switch {
+	case e.Series != nil && !e.Series.LastObservedTime.IsZero():
+		at = e.Series.LastObservedTime.Time
+	case !e.LastTimestamp.IsZero():
+		at = e.LastTimestamp.Time
+	case !e.EventTime.IsZero():
+		at = e.EventTime.Time
+	case at.IsZero():
+		at = e.FirstTimestamp.Time
+	}
+	return at.Truncate(time.Second)
+}
+
+type sighting struct {
+	at              time.Time
+	reason, message string
+	key             string // the message without its volatile parts
+}
+
+// newest holds the latest distinct events, one more than is shown, whatever order they are added in.
+type newest []sighting
+
+func (n *newest) add(e *corev1.Event, at time.Time) {
+	list := *n
+	if len(list) > maxShown && at.Before(list[maxShown].at) {
+		return
+	}
+	s := sighting{at: at, reason: e.Reason, message: tidy(e.Message)}
+	s.key = text.Stable(s.message)
+	if i := slices.IndexFunc(list, func(o sighting) bool { return o.reason == s.reason && o.key == s.key }); i < 0 {
+		list = append(list, s)
+	} else if newerFirst(s, list[i]) < 0 {
+		list[i] = s
+	}
+	slices.SortFunc(list, newerFirst)
+	*n = list[:min(len(list), maxShown+1)]
+}
+
+func newerFirst(a, b sighting) int {
+	return cmp.Or(b.at.Compare(a.at), strings.Compare(a.reason, b.reason),
+		strings.Compare(a.key, b.key), strings.Compare(a.message, b.message))
+}
