@@ -1,0 +1,92 @@
+package lint
+
+import (
+	"cmp"
+	"reflect"
+	"strings"
+)
+
+// kind is what the package knows of a kind's own conditions.
+type kind struct {
+	name, group string
+	profile     Profile
+	types       map[string]polarity
+	closed      bool              // other types are private to their writer, and not judged
+	rollsOut    bool              // Progressing is False when a roll-out has failed
+	lacks       map[string]string // a type that the kind does not have, and what it has instead
+	requires    []string
+}
+
+var kinds = map[string]kind{
+	"ClusterOperator": {
+		group: "config.openshift.io", profile: OpenShift, closed: true,
+		types:    map[string]polarity{"Available": positive, "Upgradeable": positive, "Degraded": negative, "Failing": negative, "Progressing": neutral},
+		lacks:    map[string]string{"Failing": "Degraded", "Ready": "Available"},
+		requires: []string{"Available", "Progressing", "Degraded"},
+	},
+	"ClusterVersion": {
+		group: "config.openshift.io", profile: OpenShift, closed: true,
+		types: map[string]polarity{
+			"Available": positive, "Upgradeable": positive, "ReleaseAccepted": positive, "RetrievedUpdates": positive,
+			"Failing": negative, "Degraded": negative, "Invalid": negative, "Progressing": neutral,
+		},
+		lacks: map[string]string{"Degraded": "Failing", "Ready": "Available"},
+	},
+	"Deployment":       {group: "apps", rollsOut: true, lacks: map[string]string{"Ready": "Available", "Degraded": "Progressing and ReplicaFailure"}},
+	"DeploymentConfig": {group: "apps.openshift.io", rollsOut: true},
+	"Rollout":          {group: "argoproj.io", rollsOut: true, types: map[string]polarity{"Completed": unjudged}},
+	"Job":              {group: "batch", lacks: map[string]string{"Ready": "Complete", "Succeeded": "Complete"}, types: map[string]polarity{"FailureTarget": negative}},
+	"Node": {lacks: map[string]string{"Available": "Ready"}, types: map[string]polarity{
+		"KernelDeadlock": negative, "ReadonlyFilesystem": negative, "OutOfDisk": negative,
+	}},
+	"Pod": {lacks: map[string]string{"Available": "Ready"}, types: map[string]polarity{"PodScheduled": positive, "Initialized": positive}},
+	"CustomResourceDefinition": {group: "apiextensions.k8s.io", types: map[string]polarity{
+		"Established": positive, "NamesAccepted": positive, "NonStructuralSchema": negative,
+	}},
+	"HorizontalPodAutoscaler": {group: "autoscaling", types: map[string]polarity{"AbleToScale": positive}},
+	"PersistentVolumeClaim":   {types: map[string]polarity{"Resizing": neutral, "FileSystemResizePending": neutral}},
+}
+
+// kindOf finds the subject's kind: the stated one, else its Go type's, else the one that its shape gives away.
+func kindOf(root map[string]any, t reflect.Type, stated string) kind {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	name := cmp.Or(stated, scalar(root["kind"]))
+	// Typed clients leave kind empty. Another project's Job is not batch's.
+	if pkg := t.PkgPath(); name == "" && (strings.HasPrefix(pkg, "k8s.io/api") || strings.HasPrefix(pkg, "github.com/openshift/api/")) {
+		if name = strings.TrimSuffix(t.Name(), "Status"); t.Kind() == reflect.Struct && kinds[name].known() {
+			return kinds[name].named(name)
+		}
+		name = ""
+	}
+	if t == reflect.TypeFor[map[string]any]() || t.Name() == "Unstructured" {
+		name = cmp.Or(name, kindByShape(root))
+	}
+	k := kinds[name]
+	if version := scalar(root["apiVersion"]); stated == "" && version != "" && version[:max(0, strings.IndexByte(version, '/'))] != k.group {
+		return kind{}
+	}
+	return k.named(name)
+}
+
+func (k kind) known() bool { return k.types != nil || k.rollsOut }
+
+func (k kind) named(name string) kind {
+	k.name = name
+	return k
+}
+
+// kindByShape serves archives that store typed objects without their kind.
+func kindByShape(root map[string]any) string {
+	status, _ := root["status"].(map[string]any)
+	spec, _ := root["spec"].(map[string]any)
+	_, hasExtension := status["extension"]
+	switch {
+	case spec["clusterID"] != nil && status["desired"] != nil:
+		return "ClusterVersion"
+	case len(spec) == 0 && (hasExtension || status["relatedObjects"] != nil && status["versions"] != nil):
+		return "ClusterOperator"
+	}
+	return ""
+}

@@ -1,0 +1,104 @@
+package lint
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+var errorText = regexp.MustCompile(`(?i)\b(failed to|unable to|error:|error (while|when|getting|syncing)|timed out|` +
+	`(i/o|handshake) timeout|connection refused|deadline exceeded|no such host|is forbidden)`)
+
+// checkMeaning finds a status, reason and message that do not tell one story.
+func (c *checker) checkMeaning(e *entry) {
+	class, listed := c.classOf(e.reason)
+	switch {
+	case e.bad():
+		var lacks []string
+		if e.reason == "" {
+			lacks = append(lacks, "reason")
+		}
+		if strings.TrimSpace(e.message) == "" {
+			lacks = append(lacks, "message")
+		}
+		if lacks != nil {
+			c.report(unexplained, e.place, "%s has no %s", e, strings.Join(lacks, " and no "))
+		}
+		if class == reasons.Healthy {
+			c.report(successReason, e.place, "%s is bad, but its reason is %s", e, brief(e.reason))
+		}
+	case !e.good():
+	case (class == reasons.Failing || class == reasons.Terminal) && e.reason != string(reasons.Unspecified):
+		c.report(failureReason, e.place, "%s is good, but its reason is %s", e, brief(e.reason))
+	case errorText.MatchString(text.Head(e.message, 2048)):
+		c.report(failureText, e.place, "%s is good, but its message says %q", e, errorText.FindString(e.message))
+	}
+	if c.Vocabulary != nil && e.reason != "" && !listed && !c.listedUnion(e.reason) {
+		c.report(unlistedReason, e.place, "the reason %s of %s is not in the vocabulary", brief(e.reason), e.name())
+	}
+}
+
+// listedUnion reports whether every reason in library-go's Type_Reason::Type_Reason is in the vocabulary.
+func (o *object) listedUnion(union string) bool {
+	for part := range strings.SplitSeq(union, "::") {
+		_, reason, _ := strings.Cut(part, "_")
+		_, whole := o.vocabulary.Lookup(reasons.Reason(part))
+		if _, tail := o.vocabulary.Lookup(reasons.Reason(reason)); !whole && !tail {
+			return false
+		}
+	}
+	return true
+}
+
+// classOf grades a reason by the vocabulary, else by its words. It returns "" when neither tells.
+func (o *object) classOf(reason string) (class reasons.Class, listed bool) {
+	if known, ok := o.vocabulary.Lookup(reasons.Reason(reason)); ok {
+		return known.Class, true
+	}
+	w := words(reason)
+	has := func(set ...string) bool {
+		return slices.ContainsFunc(w, func(word string) bool { return slices.Contains(set, word) })
+	}
+	switch strings.Join(w, "") {
+	case "success", "successful", "succeeded", "ok", "ready", "available", "healthy", "asexpected",
+		"reconcilesuccess", "reconcilesucceeded", "reconciliationsucceeded":
+		return reasons.Healthy, false
+	}
+	switch {
+	case has("failed", "failure", "failing", "error", "errors", "errored"):
+		if !has("no", "not", "without", "resolved", "recovered", "cleared") {
+			return reasons.Failing, false
+		}
+	case has("timeout", "exceeded", "not", "invalid"):
+	case has("pending", "progressing", "progress", "reconciling", "creating", "provisioning", "initializing", "starting",
+		"waiting", "wait", "updating", "upgrading", "installing", "deploying", "scaling", "deleting"):
+		return reasons.Waiting, false
+	}
+	return "", false
+}
+
+// checkText finds what should not stand in a message.
+func (c *checker) checkText(e *entry) {
+	clean := text.Clean(e.message)
+	if clean != e.message && clean != strings.ReplaceAll(e.message, "\r\n", "\n") {
+		c.report(controlText, e.place, "the message of %s holds control characters", e.name())
+	}
+	if text.Redact(clean) != clean {
+		c.report(secret, e.place, "the message of %s seems to hold a credential", e.name())
+	} else if !text.ValidReason(e.reason) && text.Redact(e.reason) != e.reason {
+		c.report(secret, e.place, "the reason of %s seems to hold a credential", e.name())
+	}
+	var kinds []string
+	text.EachVolatile(clean, func(kind string, from, _ int) {
+		fixed := kind == text.ClockTime && (strings.HasSuffix(clean[:from], "ince ") || strings.HasSuffix(clean[:from], "until "))
+		if !fixed && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	})
+	if kinds != nil {
+		c.report(volatile, e.place, "the message of %s holds volatile text: %s", e.name(), strings.Join(kinds, ", "))
+	}
+}

@@ -1,0 +1,194 @@
+package lint
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/reasons"
+)
+
+// maxDepth bounds the length of paths, and so keeps the work linear.
+const maxDepth = 200
+
+// object is a subject as the API server would see it, with the options' defaults filled in.
+type object struct {
+	Options
+	vocabulary reasons.Vocabulary
+	overrides  map[string]polarity
+	kind       kind
+	metadata   map[string]any
+	status     any
+	lists      []*list
+}
+
+func read(subject any, o Options) (*object, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	tree, err := decode(subject)
+	if err != nil {
+		return nil, err
+	}
+	obj := &object{Options: o, overrides: overrides(o)}
+	obj.MaxProgressing = cmp.Or(o.MaxProgressing, 2*time.Hour)
+	if o.Now.IsZero() {
+		obj.Now = time.Now()
+	}
+	if o.Vocabulary != nil {
+		obj.vocabulary = *o.Vocabulary
+	}
+	root, isObject := tree.(map[string]any)
+	obj.kind = kindOf(root, reflect.TypeOf(subject), o.Kind)
+	obj.Profile = cmp.Or(o.Profile, profileOf(reflect.TypeOf(subject), obj.kind))
+	if !isObject {
+		items, _ := tree.([]any)
+		if slices.ContainsFunc(items, hasMetadata) {
+			return nil, fmt.Errorf("lint: %T holds objects, not conditions; pass them one at a time", subject)
+		}
+		obj.addList("conditions", tree, true)
+		return obj, nil
+	}
+	_, hasStatus := root["status"]
+	if _, hasItems := root["items"]; hasItems && !hasStatus {
+		return nil, fmt.Errorf("lint: %T is a list of objects; pass its items one at a time", subject)
+	}
+	if _, hasType := root["type"]; hasType && hasStatus && !hasMetadata(root) {
+		return nil, fmt.Errorf("lint: %T is one condition; pass the list or the object", subject)
+	}
+	obj.metadata, _ = root["metadata"].(map[string]any)
+	generation, _ := integer(obj.metadata["generation"])
+	obj.Generation = cmp.Or(o.Generation, generation)
+	obj.status = root["status"]
+	_, hasConditions := root["conditions"]
+	if !hasMetadata(root) && root["kind"] == nil && root["spec"] == nil && (hasConditions || !hasStatus) {
+		obj.status = root
+	}
+	return obj, obj.findLists("status", obj.status, 0)
+}
+
+func hasMetadata(v any) bool {
+	fields, _ := v.(map[string]any)
+	return fields["metadata"] != nil
+}
+
+// decode returns the subject as JSON values, which shows what would be sent whatever its Go type.
+func decode(subject any) (any, error) {
+	v := reflect.ValueOf(subject)
+	for v.Kind() == reflect.Pointer {
+		v = v.Elem()
+	}
+	switch v.Kind() {
+	case reflect.Invalid:
+		return nil, errors.New("lint: the subject is nil")
+	case reflect.Struct, reflect.Map, reflect.Slice, reflect.Array:
+	default:
+		return nil, fmt.Errorf("lint: %T is neither an object nor a list of conditions", subject)
+	}
+	// Unstructured marshals itself only through a pointer.
+	pointer := reflect.New(v.Type())
+	pointer.Elem().Set(v)
+	data, err := json.Marshal(pointer.Interface())
+	if err != nil {
+		return nil, fmt.Errorf("lint: cannot read %T: %w", subject, err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	var tree any
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, fmt.Errorf("lint: cannot read %T: %w", subject, err)
+	}
+	if _, isText := tree.(string); isText {
+		return nil, fmt.Errorf("lint: %T is neither an object nor a list of conditions; decode it first", subject)
+	}
+	return tree, nil
+}
+
+func (o *object) findLists(path string, v any, depth int) error {
+	if depth > maxDepth {
+		return fmt.Errorf("lint: the status nests deeper than %d levels", maxDepth)
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		if value, ok := v["conditions"]; ok {
+			o.addList(path+".conditions", value, depth == 0)
+		}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if key != "conditions" && isContainer(v[key]) {
+				if err := o.findLists(path+"."+brief(key), v[key], depth+1); err != nil {
+					return err
+				}
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if isContainer(item) {
+				if err := o.findLists(fmt.Sprintf("%s[%d]", path, i), item, depth+1); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func isContainer(v any) bool {
+	switch v.(type) {
+	case map[string]any, []any:
+		return true
+	}
+	return false
+}
+
+func integer(v any) (int64, bool) {
+	number, _ := v.(json.Number)
+	n, err := number.Int64()
+	return n, err == nil
+}
+
+func profileOf(t reflect.Type, k kind) Profile {
+	structs := map[reflect.Type]bool{}
+	conditionStructs(t, true, map[reflect.Type]bool{}, structs)
+	switch {
+	case k.profile != "":
+		return k.profile
+	case len(structs) == 1 && structs[reflect.TypeFor[metav1.Condition]()]:
+		return Metav1
+	}
+	return Loose
+}
+
+// conditionStructs collects the element types of the conditions lists in t.
+func conditionStructs(t reflect.Type, isList bool, seen, found map[reflect.Type]bool) {
+	if isList && t.Kind() == reflect.Slice {
+		element := t.Elem()
+		if element.Kind() == reflect.Pointer {
+			element = element.Elem()
+		}
+		found[element] = true
+		return
+	}
+	if seen[t] {
+		return
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		conditionStructs(t.Elem(), isList, seen, found)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "spec" && name != "-" {
+				conditionStructs(field.Type, name == "conditions", seen, found)
+			}
+		}
+	}
+}
