@@ -1,0 +1,191 @@
+package conditions
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/reasons"
+)
+
+// Bounds on an aggregate's message. Together they keep it under the API's limit, so no count is cut off.
+const (
+	maxCauses     = 5
+	maxMembers    = 5
+	maxCauseText  = 2000
+	maxMemberText = 320
+)
+
+// cause is why an item is not healthy.
+type cause struct {
+	health  health
+	reason  reasons.Reason
+	message string
+}
+
+// state is the heading under which a cause is counted, from worst to best.
+type state int
+
+const (
+	failing state = iota
+	waiting
+	unobserved
+)
+
+var stateNames = [...]string{failing: "failing", waiting: "waiting", unobserved: "unknown"}
+
+// member names an item. The generations are set for a stale one.
+type member struct {
+	namespace, name   string
+	observed, current int64
+}
+
+// group is the items that share a cause, volatile parts aside.
+type group struct {
+	cause
+	stable   string
+	state    state
+	severity int
+	size     int
+	first    []member
+}
+
+// tally counts items, keeping only the names that the message will show.
+type tally struct {
+	options  AggregateOptions
+	source   string
+	good     metav1.ConditionStatus
+	activity bool // the source is neutral, so an item that is not at rest is not thereby failing
+
+	healthy int
+	states  [len(stateNames)]int
+	byCause map[cause]*group
+	groups  []*group
+}
+
+func (t *tally) add(c cause, m member) {
+	g := t.byCause[c]
+	if g == nil {
+		g = t.groupFor(c)
+	}
+	g.size++
+	t.states[g.state]++
+	g.first = keepFirst(g.first, m, maxMembers, compareMembers)
+}
+
+// groupFor files a cause that is new as it is written, though perhaps not in what it says.
+func (t *tally) groupFor(c cause) *group {
+	if t.byCause == nil {
+		t.byCause = map[cause]*group{}
+	}
+	key := cause{c.health, reasons.Reason(valid.Reason(string(c.reason))), text.Stable(c.message)}
+	g := t.byCause[key]
+	if g == nil {
+		g = &group{cause: cause{c.health, key.reason, c.message}, stable: key.message}
+		g.state, g.severity = t.grade(key)
+		t.groups = append(t.groups, g)
+		t.byCause[key] = g
+	}
+	g.message = min(g.message, c.message) // any would do, but it must not depend on the order
+	if c != key {
+		t.byCause[c] = g
+	}
+	return g
+}
+
+func (t *tally) grade(c cause) (state, int) {
+	entry, known := t.options.Vocabulary.Lookup(c.reason)
+	class := entry.Class
+	switch {
+	case c.health == unknown:
+		return unobserved, class.Severity()
+	case t.activity && (!known || class == reasons.Healthy), class == reasons.Waiting, class == reasons.Unobserved:
+		return waiting, min(class.Severity(), reasons.Waiting.Severity())
+	default: // the status decides health, even beside a reason that says all is well
+		return failing, class.Severity()
+	}
+}
+
+func (t *tally) worst() []*group {
+	var worst []*group
+	for _, g := range t.groups {
+		worst = keepFirst(worst, g, maxCauses, compareGroups)
+	}
+	return worst
+}
+
+// compareGroups puts the reason before the size, so that the aggregate's reason holds steady as counts move.
+func compareGroups(a, b *group) int {
+	return cmp.Or(int(a.state-b.state), b.severity-a.severity, cmp.Compare(a.reason, b.reason),
+		b.size-a.size, strings.Compare(a.stable, b.stable))
+}
+
+func compareMembers(a, b member) int {
+	if a.namespace != b.namespace {
+		return strings.Compare(a.namespace, b.namespace)
+	}
+	return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.current, b.current), cmp.Compare(a.observed, b.observed))
+}
+
+// keepFirst adds v to a sorted list that holds at most limit values.
+func keepFirst[T any](sorted []T, v T, limit int, compare func(a, b T) int) []T {
+	i := len(sorted)
+	for i > 0 && compare(v, sorted[i-1]) < 0 {
+		i--
+	}
+	if i == limit {
+		return sorted
+	}
+	return slices.Insert(sorted[:min(len(sorted), limit-1)], i, v)
+}
+
+func (t *tally) message(total int, worst []*group) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%d of %d %s", t.healthy, total, text.Bounded(t.options.Label, maxMemberText))
+	if t.options.AtLeast > 0 {
+		fmt.Fprintf(&b, ", %d needed", t.options.AtLeast)
+	}
+	for s, count := range t.states {
+		if count == 0 {
+			continue
+		}
+		fmt.Fprintf(&b, "; %d %s", count, stateNames[s])
+		separator, left := ": ", count
+		for _, g := range worst {
+			if g.state == state(s) {
+				b.WriteString(separator)
+				g.writeTo(&b)
+				separator, left = "; ", left-g.size
+			}
+		}
+		if left > 0 && left < count {
+			fmt.Fprintf(&b, "; and %d more for other causes", left)
+		}
+	}
+	return b.String()
+}
+
+func (g *group) writeTo(b *strings.Builder) {
+	for i, m := range g.first {
+		if i > 0 {
+			b.WriteString(", ")
+		}
+		b.WriteString(text.Bounded(cmp.Or(qualified(m.namespace, m.name), "<unnamed>"), maxMemberText))
+		if m.current != 0 {
+			b.WriteString(" [" + generations(m.observed, m.current) + "]")
+		}
+	}
+	if more := g.size - len(g.first); more > 0 {
+		fmt.Fprintf(b, " and %d more", more)
+	}
+	b.WriteString(" (" + string(g.reason))
+	if message := text.OneLine(text.Bounded(g.message, maxCauseText)); message != "" {
+		b.WriteString(": " + message)
+	}
+	b.WriteByte(')')
+}

@@ -1,0 +1,131 @@
+package conditions_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/reasons"
+)
+
+func TestCheckRollout(t *testing.T) {
+	meta := metav1.ObjectMeta{Name: "w", Generation: 2}
+	type counts struct{ want, total, updated, available int32 }
+	deployment := func(n counts, progress string, edits ...func(*appsv1.Deployment)) *appsv1.Deployment {
+		d := &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &n.want}, Status: appsv1.DeploymentStatus{
+			ObservedGeneration: 2, Replicas: n.total, UpdatedReplicas: n.updated, AvailableReplicas: n.available,
+			Conditions: []appsv1.DeploymentCondition{{Type: "Progressing", Status: "True", Reason: progress, Message: "said so"}},
+		}}
+		for _, edit := range edits {
+			edit(d)
+		}
+		return d
+	}
+	daemonSet := func(n counts, strategy appsv1.DaemonSetUpdateStrategyType) *appsv1.DaemonSet {
+		return &appsv1.DaemonSet{
+			ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: strategy}},
+			Status: appsv1.DaemonSetStatus{ObservedGeneration: 2, DesiredNumberScheduled: n.want, UpdatedNumberScheduled: n.updated, NumberAvailable: n.available},
+		}
+	}
+	statefulSet := func(n counts, current string, strategy appsv1.StatefulSetUpdateStrategyType, partition int32) *appsv1.StatefulSet {
+		s := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &n.want}, Status: appsv1.StatefulSetStatus{
+			ObservedGeneration: 2, Replicas: n.total, UpdatedReplicas: n.updated, AvailableReplicas: n.available, CurrentRevision: current, UpdateRevision: "new",
+		}}
+		s.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: strategy, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}}
+		return s
+	}
+	first := func(d *appsv1.Deployment) {
+		d.Annotations = map[string]string{"deployment.kubernetes.io/revision": "1"}
+	}
+	const done, moving, stuck = "NewReplicaSetAvailable", "ReplicaSetUpdated", "ProgressDeadlineExceeded"
+
+	tests := map[string]struct {
+		workload  metav1.Object
+		available bool
+		want      string
+	}{
+		"done":           {deployment(counts{2, 2, 2, 2}, done), true, ""},
+		"scaled to zero": {deployment(counts{}, done), true, ""},
+		"rolling":        {deployment(counts{2, 3, 1, 2}, moving), true, "RollingOut: Deployment w is rolling out: 2 of 2 pods available, 1 of 2 updated, 2 still to remove"},
+		"old pod left":   {deployment(counts{2, 3, 2, 3}, moving), true, "RollingOut: Deployment w is rolling out: 2 of 2 pods available, 1 still to remove"},
+		"last pod":       {deployment(counts{2, 2, 2, 1}, moving), true, "RollingOut: Deployment w is rolling out: 1 of 2 pods available"},
+		"lost a pod":     {deployment(counts{2, 2, 2, 1}, done), true, "WorkloadUnavailable: Deployment w is short of pods: 1 of 2 pods available"},
+		"lost all":       {deployment(counts{2, 2, 2, 0}, done, first), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 2 pods available"},
+		"rolled to none": {deployment(counts{2, 2, 2, 0}, stuck), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 2 pods available; said so"},
+		"first roll-out": {deployment(counts{2, 2, 2, 0}, moving, first), false, "RollingOut: Deployment w is rolling out: 0 of 2 pods available"},
+		"stuck":          {deployment(counts{2, 2, 2, 1}, stuck), true, "ProgressDeadlineExceeded: Deployment w is stuck: 1 of 2 pods available; said so"},
+		"new spec after being stuck": {
+			deployment(counts{2, 2, 2, 1}, stuck, func(d *appsv1.Deployment) { d.Generation++ }), true,
+			"RollingOut: Deployment w is waiting for its controller (generation observed 2, current 3)",
+		},
+		"paused": {
+			deployment(counts{1, 1, 0, 1}, "DeploymentPaused", func(d *appsv1.Deployment) { d.Spec.Paused = true }), true,
+			"RollingOut: Deployment w is rolling out: 1 of 1 pods available, 0 of 1 updated, 1 still to remove; it is paused",
+		},
+		"over quota": {
+			deployment(counts{2, 1, 1, 1}, stuck, func(d *appsv1.Deployment) {
+				d.Status.Conditions = append(d.Status.Conditions, appsv1.DeploymentCondition{Type: "ReplicaFailure", Status: "True", Message: "pod is forbidden: exceeded quota"})
+			}), true,
+			"QuotaExceeded: Deployment w is stuck: 1 of 2 pods available, 1 of 2 updated; pod is forbidden: exceeded quota",
+		},
+		"deleting": {
+			deployment(counts{2, 2, 2, 2}, done, func(d *appsv1.Deployment) { d.DeletionTimestamp = new(metav1.Unix(1e9, 0)) }), true,
+			"Deleting: Deployment w is being deleted",
+		},
+
+		"daemons done":     {daemonSet(counts{3, 3, 3, 3}, ""), true, ""},
+		"daemons, no node": {daemonSet(counts{}, ""), true, ""},
+		"daemons unseen":   {&appsv1.DaemonSet{ObjectMeta: meta}, false, "RollingOut: DaemonSet w is waiting for its controller (generation observed 0, current 2)"},
+		"daemons rolling":  {daemonSet(counts{3, 3, 1, 2}, ""), true, "RollingOut: DaemonSet w is rolling out: 2 of 3 pods available, 1 of 3 updated"},
+		"daemons short":    {daemonSet(counts{3, 3, 3, 2}, ""), true, "WorkloadUnavailable: DaemonSet w is short of pods: 2 of 3 pods available"},
+		"daemons gone":     {daemonSet(counts{3, 3, 3, 0}, ""), false, "NoPodsAvailable: DaemonSet w is unavailable: 0 of 3 pods available"},
+		"daemons on delete": {
+			daemonSet(counts{3, 3, 1, 3}, "OnDelete"), true,
+			"RollingOut: DaemonSet w is rolling out: 3 of 3 pods available, 1 of 3 updated; its pods are replaced only when someone deletes them",
+		},
+
+		"set done":           {statefulSet(counts{3, 3, 3, 3}, "new", "", 0), true, ""},
+		"set, last pod":      {statefulSet(counts{3, 3, 3, 2}, "old", "", 0), true, "RollingOut: StatefulSet w is rolling out: 2 of 3 pods available"},
+		"set short":          {statefulSet(counts{3, 3, 3, 2}, "new", "", 0), true, "WorkloadUnavailable: StatefulSet w is short of pods: 2 of 3 pods available"},
+		"set scaling down":   {statefulSet(counts{2, 3, 3, 3}, "new", "", 0), true, "RollingOut: StatefulSet w is rolling out: 2 of 2 pods available, 1 still to remove"},
+		"partition reached":  {statefulSet(counts{3, 3, 1, 3}, "old", "", 2), true, ""},
+		"partition not yet":  {statefulSet(counts{3, 3, 0, 3}, "old", "", 2), true, "RollingOut: StatefulSet w is rolling out: 3 of 3 pods available, 0 of 1 updated"},
+		"set on delete done": {statefulSet(counts{3, 3, 3, 3}, "old", "OnDelete", 0), true, ""},
+	}
+	say := func(err error) string {
+		if err == nil {
+			return ""
+		}
+		return string(reasons.Of(err)) + ": " + err.Error()
+	}
+	for name, tt := range tests {
+		t.Run(name, func(t *testing.T) {
+			raw := asUnstructured(t, tt.workload, "apps/v1", reflect.TypeOf(tt.workload).Elem().Name())
+			assert.Equal(t, tt.want, say(conditions.CheckRollout(tt.workload)))
+			assert.Equal(t, tt.want, say(conditions.CheckRollout(raw)))
+			if tt.available {
+				assert.NoError(t, conditions.CheckAvailable(tt.workload))
+			} else {
+				assert.Equal(t, tt.want, say(conditions.CheckAvailable(tt.workload)))
+			}
+		})
+	}
+}
+
+func TestCheckRolloutOfBadInput(t *testing.T) {
+	broken := asUnstructured(t, &appsv1.Deployment{}, "apps/v1", "Deployment")
+	broken.Object["status"] = "fine"
+	for _, check := range []func(metav1.Object) error{conditions.CheckRollout, conditions.CheckAvailable} {
+		assert.Equal(t, reasons.NotFound, reasons.Of(check(nil)))
+		assert.EqualError(t, check((*appsv1.DaemonSet)(nil)), "DaemonSet does not exist")
+		assert.EqualError(t, check(&corev1.Pod{}), "Pod is not an apps/v1 Deployment, DaemonSet or StatefulSet")
+		assert.Equal(t, reasons.ObservationFailed, reasons.Of(check(broken)))
+		// What a failed Get leaves behind must not pass for a workload that wants no pods.
+		assert.Equal(t, reasons.NotFound, reasons.Of(check(&appsv1.DaemonSet{})))
+	}
+}
