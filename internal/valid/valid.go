@@ -27,6 +27,20 @@ func Status(s metav1.ConditionStatus) bool {
 	return s == metav1.ConditionTrue || s == metav1.ConditionFalse || s == metav1.ConditionUnknown
 }
 
+// NearestStatus reads True and False in any case, and anything else as Unknown.
+func NearestStatus(s metav1.ConditionStatus) metav1.ConditionStatus {
+	switch {
+	case Status(s):
+		return s
+	case strings.EqualFold(string(s), "true"):
+		return metav1.ConditionTrue
+	case strings.EqualFold(string(s), "false"):
+		return metav1.ConditionFalse
+	default:
+		return metav1.ConditionUnknown
+	}
+}
+
 // Reason returns r, repaired if the API would refuse it.
 func Reason(r string) string {
 	if r == string(reasons.AsExpected) {
@@ -71,16 +85,7 @@ func Repair(list []metav1.Condition, now time.Time) []metav1.Condition {
 }
 
 func repaired(c metav1.Condition, now time.Time) metav1.Condition {
-	if !Status(c.Status) {
-		switch strings.ToLower(string(c.Status)) {
-		case "true":
-			c.Status = metav1.ConditionTrue
-		case "false":
-			c.Status = metav1.ConditionFalse
-		default:
-			c.Status = metav1.ConditionUnknown
-		}
-	}
+	c.Status = NearestStatus(c.Status)
 	c.Reason = Reason(c.Reason)
 	// A CRD counts characters, so a longer message in bytes may be stored rightly.
 	if len(c.Message) > text.MaxMessage && utf8.RuneCountInString(c.Message) > text.MaxMessage {

@@ -1,0 +1,100 @@
+// Package merge decides what a status should hold, given what is stored and
+// what one pass of a reconciler observed. It does no I/O.
+//
+// A [Policy] declares leaves, which the reconciler observes and which tell the
+// truth at once, and roll-ups, which are computed from them and damped. A
+// [Merger] applies it to any object with a status.conditions, typed or
+// unstructured, whatever its condition struct.
+package merge
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/reasons"
+)
+
+// Policy declares the conditions that one controller writes. No others are changed.
+type Policy struct {
+	Leaves  []Leaf
+	Rollups []Rollup
+	// Retired names types that an earlier release wrote. They are removed.
+	Retired []string
+	// Vocabulary grades reasons. The zero value is the standard one.
+	Vocabulary reasons.Vocabulary
+	// Clock defaults to the real one.
+	Clock clock.PassiveClock
+}
+
+// Leaf is a condition that the reconciler observes. A zero duration is off.
+type Leaf struct {
+	Type conditions.Type
+	// Deadline is how long the leaf may wait, or be Unknown, before it counts as failing.
+	Deadline time.Duration
+	// KeepLastKnown is how long the stored value stands while observations are Unknown.
+	KeepLastKnown time.Duration
+	// Recheck caps Result.RequeueAfter, for a leaf whose changes no watch reports.
+	Recheck time.Duration
+	// BlockedBy names the leaves that this one needs. While one of them is
+	// unhealthy, roll-ups name that root cause and leave this leaf out. A pass
+	// that observes the root cause and skips this leaf reports it as Unknown, Blocked.
+	BlockedBy []conditions.Type
+}
+
+// Rollup is a condition computed from others. A positive one is True when every
+// input is healthy, a negative one when an input is failing, and a neutral one
+// while an input is waiting.
+type Rollup struct {
+	Type conditions.Type
+	// From names the inputs: leaves, roll-ups, or types that another controller
+	// writes. The default is every positive and negative leaf but Upgradeable.
+	// Of equally bad causes the first gives the reason.
+	From []conditions.Type
+	// Grace is how long an input may be bad before it counts. An input that
+	// flips counts when its bad spells add up to Grace within two Graces.
+	Grace time.Duration
+	// Recovery is how long no input must count before a bad roll-up recovers.
+	Recovery time.Duration
+	// GraceFor replaces Grace for single inputs.
+	GraceFor map[conditions.Type]time.Duration
+	// Unless names another roll-up. While that one is unhealthy this one, which must be neutral, is False.
+	Unless conditions.Type
+}
+
+// ReadyRollups returns Ready, Reconciling and Stalled as kstatus reads them:
+// Current when every leaf is healthy, Failed once one has been failing for
+// stallAfter or has a terminal reason, and InProgress until then.
+func ReadyRollups(stallAfter time.Duration) []Rollup {
+	return []Rollup{
+		{Type: conditions.Ready},
+		{Type: conditions.Reconciling, Unless: conditions.Stalled},
+		{Type: conditions.Stalled, Grace: stallAfter},
+	}
+}
+
+// withDefaults returns a copy of p that shares nothing with it.
+func (p Policy) withDefaults() Policy {
+	p.Leaves, p.Rollups, p.Retired = slices.Clone(p.Leaves), slices.Clone(p.Rollups), slices.Clone(p.Retired)
+	if p.Clock == nil {
+		p.Clock = clock.RealClock{}
+	}
+	var inputs []conditions.Type
+	for i, leaf := range p.Leaves {
+		p.Leaves[i].BlockedBy = slices.Clone(leaf.BlockedBy)
+		if polarityOf(leaf.Type) != neutral && leaf.Type != conditions.Upgradeable {
+			inputs = append(inputs, leaf.Type)
+		}
+	}
+	for i := range p.Rollups {
+		r := &p.Rollups[i]
+		if len(r.From) == 0 {
+			r.From = inputs
+		}
+		r.From, r.GraceFor = slices.Clone(r.From), maps.Clone(r.GraceFor)
+	}
+	return p
+}
