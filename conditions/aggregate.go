@@ -108,8 +108,11 @@ func (t *tally) addObject(obj metav1.Object) {
 	if t.options.Skip != nil && t.options.Skip(obj) {
 		return
 	}
+	if t.shortcut == nil {
+		t.shortcut = new(newShortcut(obj))
+	}
 	var r report
-	err := r.read(obj, t.source)
+	err := t.shortcut.read(&r, obj, t.source)
 	if err == nil && r.Status == t.good && !r.stale() {
 		t.healthy++
 		return

@@ -58,6 +58,7 @@ type group struct {
 // tally counts items, keeping only the names that the message will show.
 type tally struct {
 	options  AggregateOptions
+	shortcut *shortcut
 	source   string
 	good     metav1.ConditionStatus
 	activity bool // the source is neutral, so an item that is not at rest is not thereby failing
@@ -129,7 +130,10 @@ func compareMembers(a, b member) int {
 	if a.namespace != b.namespace {
 		return strings.Compare(a.namespace, b.namespace)
 	}
-	return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.current, b.current), cmp.Compare(a.observed, b.observed))
+	if a.name != b.name {
+		return strings.Compare(a.name, b.name)
+	}
+	return cmp.Or(cmp.Compare(a.current, b.current), cmp.Compare(a.observed, b.observed))
 }
 
 // keepFirst adds v to a sorted list that holds at most limit values.

@@ -114,6 +114,13 @@ func TestAggregate(t *testing.T) {
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, tt.want, verdictOf(conditions.Aggregate(machinesReady, tt.items, conditions.Ready, tt.options)))
+			if tt.options.Skip == nil {
+				var raw []*unstructured.Unstructured
+				for i := range tt.items {
+					raw = append(raw, asUnstructured(t, &tt.items[i], "example.com/v1", "Machine"))
+				}
+				assert.Equal(t, tt.want, verdictOf(conditions.Aggregate(machinesReady, raw, conditions.Ready, tt.options)))
+			}
 		})
 	}
 }
