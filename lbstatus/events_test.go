@@ -1,0 +1,141 @@
+package lbstatus_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/lbstatus"
+	"github.com/condkit/condkit/reasons"
+)
+
+func TestEventHistory(t *testing.T) {
+	type events = []corev1.Event
+	quota := warning(10, "SyncLoadBalancerFailed", "TooManyLoadBalancers")
+	const quotaText = "SyncLoadBalancerFailed: TooManyLoadBalancers"
+	denied := with(warning(0, "FailedDeployModel", "AccessDenied"), func(e *corev1.Event) { e.LastTimestamp = metav1.Time{} })
+	const deniedFirst = marked + "; FailedDeployModel: AccessDenied; " + quotaText
+
+	for name, tc := range map[string]struct {
+		events  events
+		reason  reasons.Reason
+		message string
+	}{
+		"provisioning": {events{normal(1, "EnsuringLoadBalancer", "Ensuring load balancer")},
+			reasons.LoadBalancerProvisioning, plain + "; last reported EnsuringLoadBalancer: Ensuring load balancer"},
+		"a retry is no recovery":     {events{quota, normal(20, "EnsuringLoadBalancer", "")}, reasons.QuotaExceeded, marked + "; " + quotaText},
+		"nor is a node update":       {events{quota, normal(20, "UpdatedLoadBalancer", "")}, reasons.QuotaExceeded, marked + "; " + quotaText},
+		"nor success in that second": {events{quota, normal(10, "EnsuredLoadBalancer", "")}, reasons.QuotaExceeded, marked + "; " + quotaText},
+		"success before the status write": {events{quota, normal(20, "EnsuringLoadBalancer", ""), normal(20, "EnsuredLoadBalancer", "")},
+			reasons.LoadBalancerProvisioning, plain + "; last reported EnsuredLoadBalancer"},
+		"a node update mends its own failure": {events{warning(10, "UpdateLoadBalancerFailed", "x"), normal(20, "UpdatedLoadBalancer", "")},
+			reasons.LoadBalancerProvisioning, plain + "; last reported UpdatedLoadBalancer"},
+		"failure after success": {events{normal(5, "SuccessfullyReconciled", ""), quota}, reasons.QuotaExceeded, marked + "; " + quotaText},
+		"still working": {events{warning(5, "SyncLoadBalancerFailed", "status: PENDING_CREATE")},
+			reasons.LoadBalancerProvisioning, plain + "; SyncLoadBalancerFailed: status: PENDING_CREATE"},
+		"Normal but bad": {events{normal(5, "IPAllocated", ""), normal(9, "ClearAssignment", "current IP not allowed by config")},
+			reasons.SyncLoadBalancerFailed, marked + "; ClearAssignment: current IP not allowed by config"},
+		"a step sent as a Warning": {events{warning(5, "Sync", "Error syncing to GCP")}, reasons.SyncLoadBalancerFailed, marked + "; Sync: Error syncing to GCP"},
+		"the event's reason is the cause": {events{warning(5, "not enough clusterips", "dual stack")},
+			reasons.LoadBalancerMisconfigured, marked + "; not enough clusterips: dual stack"},
+		"advice is no failure": {events{warning(5, "UnAvailableLoadBalancer", "There are no available nodes for LoadBalancer")},
+			reasons.LoadBalancerPending, marked + "; UnAvailableLoadBalancer: There are no available nodes for LoadBalancer"},
+		"bystanders": {events{
+			warning(5, "FailedToUpdateEndpointSlices", "timed out"), normal(6, "Type", "ClusterIP -> LoadBalancer"),
+			with(warning(7, "PolicyViolation", "label missing"), func(e *corev1.Event) { e.ReportingController = "kyverno-scan" }),
+		}, reasons.LoadBalancerPending, silent},
+		"an earlier Service of that name": {events{with(quota, func(e *corev1.Event) { e.InvolvedObject.UID = "u0" })}, reasons.LoadBalancerPending, silent},
+		"no UID: by name":                 {events{with(quota, func(e *corev1.Event) { e.InvolvedObject.UID = "" })}, reasons.QuotaExceeded, marked + "; " + quotaText},
+		"no UID: another kind, name or life": {events{
+			with(quota, func(e *corev1.Event) { e.InvolvedObject.UID, e.InvolvedObject.Kind = "", "Ingress" }),
+			with(quota, func(e *corev1.Event) { e.InvolvedObject.UID, e.InvolvedObject.Name = "", "db" }),
+			with(quota, func(e *corev1.Event) { e.InvolvedObject.UID, e.LastTimestamp = "", after(-5) }),
+		}, reasons.LoadBalancerPending, silent},
+		"newest by series": {events{quota, with(denied, func(e *corev1.Event) {
+			e.EventTime, e.Series = metav1.MicroTime(after(1)), &corev1.EventSeries{LastObservedTime: metav1.MicroTime(after(30))}
+		})}, reasons.Forbidden, deniedFirst},
+		"newest by event time": {events{quota, with(denied, func(e *corev1.Event) { e.EventTime = metav1.MicroTime(after(30)) })}, reasons.Forbidden, deniedFirst},
+		"newest by creation":   {events{quota, with(denied, func(e *corev1.Event) { e.CreationTimestamp = after(30) })}, reasons.Forbidden, deniedFirst},
+		"no time at all":       {events{denied}, reasons.Forbidden, marked + "; FailedDeployModel: AccessDenied"},
+		"newer unknown error": {events{quota, warning(60, "SyncLoadBalancerFailed", "100%d odd")},
+			reasons.SyncLoadBalancerFailed, marked + "; SyncLoadBalancerFailed: 100%d odd; " + quotaText},
+		"one attempt, two events": {events{warning(10, "CreateOrUpdatePublicIPAddress", "PublicIPCountLimitReached"), warning(11, "SyncLoadBalancerFailed", "failed")},
+			reasons.QuotaExceeded, marked + "; CreateOrUpdatePublicIPAddress: PublicIPCountLimitReached; SyncLoadBalancerFailed: failed"},
+		"repeats": {events{
+			warning(1, "Failed", "no\n\trequest id: 1111-aaaa"), warning(2, "Failed", "(combined from similar events): no request id: 2222-bbbb"),
+		}, reasons.SyncLoadBalancerFailed, marked + "; Failed: no request id: [id]"},
+		"bounded": {events{warning(1, "A", "a"), warning(2, "B", "b"), warning(3, "C", "c"), warning(4, "D", "d"), warning(5, "E", "e"), warning(6, "A", "a")},
+			reasons.SyncLoadBalancerFailed, marked + "; A: a; E: e; D: d; older warnings left out"},
+		"secret": {events{warning(1, "Failed", "GET https://admin:FAKEPASS@lb.example.com/ failed")},
+			reasons.SyncLoadBalancerFailed, marked + "; Failed: GET https://admin:[redacted]@lb.example.com/ failed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			random := rand.New(rand.NewPCG(1, 2))
+			for range 20 {
+				before := slices.Clone(tc.events)
+				requireDiagnosis(t, lbstatus.Check(service(), tc.events), tc.reason, tc.message)
+				require.Equal(t, before, tc.events, "the caller's slice")
+				random.Shuffle(len(tc.events), func(i, j int) { tc.events[i], tc.events[j] = tc.events[j], tc.events[i] })
+			}
+			assert.NoError(t, lbstatus.Check(service(corev1.LoadBalancerIngress{IP: "192.0.2.20"}), tc.events), "an address ends all doubt")
+		})
+	}
+}
+
+func TestDeletionQuotesOnlyItsOwnFailures(t *testing.T) {
+	svc := service()
+	svc.DeletionTimestamp = new(after(60))
+	err := lbstatus.Check(svc, []corev1.Event{warning(10, "SyncLoadBalancerFailed", "old"), warning(70, "DeleteLoadBalancerFailed", "in use")})
+	requireDiagnosis(t, err, reasons.Deleting, "Service demo/web is being deleted (since 2025-03-01T10:01:00Z); DeleteLoadBalancerFailed: in use")
+}
+
+func TestLongTextIsCutAndKeepsItsCode(t *testing.T) {
+	err := lbstatus.Check(service(), []corev1.Event{
+		warning(1, strings.Repeat("R", 5000), strings.Repeat("é ", 2000)+"AuthorizationFailed "+strings.Repeat("x", 500_000)),
+	})
+	assert.Equal(t, reasons.Forbidden, reasons.Of(err))
+	assert.True(t, strings.HasSuffix(err.Error(), "... [truncated] (AuthorizationFailed)"), err)
+	assert.True(t, utf8.ValidString(err.Error()))
+	assert.Less(t, len(err.Error()), 1400)
+}
+
+// flood returns n distinct failures, oldest first, which is the order that costs most.
+func flood(n int) []corev1.Event {
+	events := make([]corev1.Event, n)
+	for i := range events {
+		events[i] = warning(i, "SyncLoadBalancerFailed", fmt.Sprintf("%sTooManyTargets: group tg%d", syncFailed, i))
+	}
+	return events
+}
+
+func TestHundredThousandEvents(t *testing.T) {
+	events := flood(100_000)
+	const one = "; SyncLoadBalancerFailed: " + syncFailed + "TooManyTargets: group "
+	for range 2 {
+		requireDiagnosis(t, lbstatus.Check(service(), events), reasons.QuotaExceeded,
+			marked+one+"tg99999"+one+"tg99998"+one+"tg99997; older warnings left out")
+		slices.Reverse(events)
+	}
+}
+
+func BenchmarkScaleEvents(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		b.Run(fmt.Sprintf("n=%d", n), func(b *testing.B) {
+			svc, events := service(), flood(n)
+			b.ReportAllocs()
+			for b.Loop() {
+				if lbstatus.Check(svc, events) == nil {
+					b.Fatal("no failure found")
+				}
+			}
+		})
+	}
+}
