@@ -27,6 +27,7 @@ const NoPodsAvailable reasons.Reason = "NoPodsAvailable"
 //     deadline of their own, so give their leaf one.
 //   - RollingOut.
 //   - WorkloadUnavailable: the roll-out is over, and some pods are not available.
+//     A DaemonSet does not tell this from waiting for a roll-out's last pods, and gives Pending.
 func CheckRollout(obj metav1.Object) error {
 	w, err := readWorkload(obj)
 	if err != nil {
@@ -57,6 +58,7 @@ type workload struct {
 	updated, toUpdate    int32
 	surplus              int32  // pods that have yet to go
 	unfinished           bool   // the controller itself says that the roll-out goes on
+	endUnknown           bool   // its status does not show when a roll-out ends
 	first                bool   // it has never been rolled out
 	held                 string // why the roll-out will not go on unaided
 	stuck                reasons.Reason
@@ -73,6 +75,9 @@ func (w *workload) check() error {
 		return w.fault(w.stuck, "is stuck", w.stuckBecause)
 	case w.updated < w.toUpdate, w.surplus > 0, w.unfinished && w.available < w.desired:
 		return w.fault(reasons.RollingOut, "is rolling out", w.held)
+	case w.available < w.desired && w.endUnknown:
+		// A failing reason would make the last seconds of every long roll-out a fault past its grace.
+		return w.fault(reasons.Pending, "is waiting for pods", "")
 	case w.available < w.desired:
 		return w.fault(reasons.WorkloadUnavailable, "is short of pods", "")
 	default:

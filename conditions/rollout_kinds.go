@@ -87,7 +87,7 @@ func ofDaemonSet(d *appsv1.DaemonSet) workload {
 	s := d.Status
 	w := workload{
 		observed: s.ObservedGeneration, desired: s.DesiredNumberScheduled, available: s.NumberAvailable,
-		updated: s.UpdatedNumberScheduled, toUpdate: s.DesiredNumberScheduled,
+		updated: s.UpdatedNumberScheduled, toUpdate: s.DesiredNumberScheduled, endUnknown: true,
 	}
 	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
 		w.held = onDelete

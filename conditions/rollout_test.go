@@ -82,7 +82,7 @@ func TestCheckRollout(t *testing.T) {
 		"daemons, no node": {daemonSet(counts{}, ""), true, ""},
 		"daemons unseen":   {&appsv1.DaemonSet{ObjectMeta: meta}, false, "RollingOut: DaemonSet w is waiting for its controller (generation observed 0, current 2)"},
 		"daemons rolling":  {daemonSet(counts{3, 3, 1, 2}, ""), true, "RollingOut: DaemonSet w is rolling out: 2 of 3 pods available, 1 of 3 updated"},
-		"daemons short":    {daemonSet(counts{3, 3, 3, 2}, ""), true, "WorkloadUnavailable: DaemonSet w is short of pods: 2 of 3 pods available"},
+		"daemons short":    {daemonSet(counts{3, 3, 3, 2}, ""), true, "Pending: DaemonSet w is waiting for pods: 2 of 3 pods available"},
 		"daemons gone":     {daemonSet(counts{3, 3, 3, 0}, ""), false, "NoPodsAvailable: DaemonSet w is unavailable: 0 of 3 pods available"},
 		"daemons on delete": {
 			daemonSet(counts{3, 3, 1, 3}, "OnDelete"), true,
