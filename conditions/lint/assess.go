@@ -114,17 +114,14 @@ func Assess(subject any, o Options) (Assessment, error) {
 
 // healthOf returns what one entry makes of the object, or "" when it is no cause.
 func (o *object) healthOf(e *entry, l *list) Health {
-	_, declared := o.overrides[e.typ]
-	// Where the writer's own summary is good, a guess at another type's meaning does not overrule it.
-	vouched := l.isTrue("Ready") || l.isTrue("Available") && l.byType["Ready"] == nil
-	advisory := e.typ == "Upgradeable" || e.typ == "RetrievedUpdates" && !declared || e.guessed && e.polarity == positive && vouched
+	advisory := o.advisory(e, l)
 	class, _ := o.classOf(e.reason)
 	switch {
 	case e.busy():
 		return Waiting
 	case e.polarity == unjudged, e.polarity == neutral, e.good():
 		return ""
-	case !e.bad() && (advisory || e.guessed && vouched):
+	case !e.bad() && (advisory || e.guessed && l.vouched()):
 		return ""
 	case advisory:
 		return Healthy
@@ -140,6 +137,17 @@ func (o *object) healthOf(e *entry, l *list) Health {
 		return Unknown
 	}
 	return Failing
+}
+
+// advisory reports whether e can be bad on a healthy object. Where the writer's
+// own summary is good, a guess at another type's meaning does not overrule it.
+func (o *object) advisory(e *entry, l *list) bool {
+	_, declared := o.overrides[e.typ]
+	return e.typ == "Upgradeable" || e.typ == "RetrievedUpdates" && !declared || e.guessed && e.polarity == positive && l.vouched()
+}
+
+func (l *list) vouched() bool {
+	return l.isTrue("Ready") || l.isTrue("Available") && l.byType["Ready"] == nil
 }
 
 func (o *object) cause(e *entry, health Health) Cause {

@@ -71,6 +71,11 @@ func (o *object) addList(path string, raw any, top bool) {
 }
 
 func readEntry(path string, fields map[string]any) *entry {
+	if fields["type"] == nil && fields["Type"] != nil { // a Go struct with no JSON tags
+		for _, name := range []string{"type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"} {
+			fields[name] = fields[strings.ToUpper(name[:1])+name[1:]]
+		}
+	}
 	e := &entry{place: place{path, scalar(fields["type"])}, raw: fields, reason: scalar(fields["reason"]), message: scalar(fields["message"])}
 	for _, s := range []metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown} {
 		if strings.EqualFold(strings.TrimSpace(scalar(fields["status"])), string(s)) {

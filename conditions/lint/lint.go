@@ -105,7 +105,7 @@ func Check(subject any, o Options) ([]Finding, error) {
 		c.checkListShape(l)
 		for _, e := range l.entries {
 			c.checkSchema(e)
-			c.checkMeaning(e)
+			c.checkMeaning(e, l)
 			c.checkFreshness(e)
 			c.checkText(e)
 		}

@@ -13,7 +13,7 @@ var errorText = regexp.MustCompile(`(?i)\b(failed to|unable to|error:|error (whi
 	`(i/o|handshake) timeout|connection refused|deadline exceeded|no such host|is forbidden)`)
 
 // checkMeaning finds a status, reason and message that do not tell one story.
-func (c *checker) checkMeaning(e *entry) {
+func (c *checker) checkMeaning(e *entry, l *list) {
 	class, listed := c.classOf(e.reason)
 	switch {
 	case e.bad():
@@ -27,7 +27,12 @@ func (c *checker) checkMeaning(e *entry) {
 		if lacks != nil {
 			c.report(unexplained, e.place, "%s has no %s", e, strings.Join(lacks, " and no "))
 		}
-		if class == reasons.Healthy {
+		switch expected := e.reason == string(reasons.AsExpected); {
+		case class != reasons.Healthy:
+		case expected && c.advisory(e, l): // lacking something optional can be just what is expected
+		case expected && e.guessed:
+			c.report(doubtfulPolarity, e.place, "%s is bad by its name, but its reason is %s", e, e.reason)
+		default:
 			c.report(successReason, e.place, "%s is bad, but its reason is %s", e, brief(e.reason))
 		}
 	case !e.good():
@@ -78,27 +83,4 @@ func (o *object) classOf(reason string) (class reasons.Class, listed bool) {
 		return reasons.Waiting, false
 	}
 	return "", false
-}
-
-// checkText finds what should not stand in a message.
-func (c *checker) checkText(e *entry) {
-	clean := text.Clean(e.message)
-	if clean != e.message && clean != strings.ReplaceAll(e.message, "\r\n", "\n") {
-		c.report(controlText, e.place, "the message of %s holds control characters", e.name())
-	}
-	if text.Redact(clean) != clean {
-		c.report(secret, e.place, "the message of %s seems to hold a credential", e.name())
-	} else if !text.ValidReason(e.reason) && text.Redact(e.reason) != e.reason {
-		c.report(secret, e.place, "the reason of %s seems to hold a credential", e.name())
-	}
-	var kinds []string
-	text.EachVolatile(clean, func(kind string, from, _ int) {
-		fixed := kind == text.ClockTime && (strings.HasSuffix(clean[:from], "ince ") || strings.HasSuffix(clean[:from], "until "))
-		if !fixed && !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
-		}
-	})
-	if kinds != nil {
-		c.report(volatile, e.place, "the message of %s holds volatile text: %s", e.name(), strings.Join(kinds, ", "))
-	}
 }

@@ -36,6 +36,7 @@ var byName = map[string]polarity{
 var byLastWord = map[string]polarity{
 	"ready": positive, "available": positive, "healthy": positive, "succeeded": positive, "successful": positive,
 	"success": positive, "synced": positive, "synchronized": positive, "valid": positive, "admitted": positive,
+	"deployed": positive, "applied": positive,
 	"degraded": negative, "failed": negative, "failure": negative, "failing": negative, "error": negative, "errors": negative,
 	"unhealthy": negative, "unavailable": negative, "unready": negative, "invalid": negative, "pressure": negative, "stalled": negative,
 	"progressing": neutral,
@@ -67,7 +68,7 @@ func (o *object) polarityOf(e *entry, top bool) (p polarity, guessed bool) {
 	if e.typ == "Progressing" && !o.kind.closed {
 		// The reasons give a Deployment's convention away even where the kind is not known.
 		done := e.reason == "NewReplicaSetAvailable" || e.reason == "NewReplicationControllerAvailable"
-		failed := e.status == metav1.ConditionFalse && (top && o.kind.rollsOut || e.reason == "ProgressDeadlineExceeded")
+		failed := e.status == metav1.ConditionFalse && (top && o.kind.rollsOut || e.reason == "ProgressDeadlineExceeded" || e.reason == "RolloutAborted")
 		if done && e.status == metav1.ConditionTrue || failed {
 			return positive, false
 		}
@@ -85,7 +86,9 @@ func (o *object) polarityOf(e *entry, top bool) (p polarity, guessed bool) {
 	if len(w) == 0 {
 		return unjudged, false
 	}
-	p = byLastWord[w[len(w)-1]]
+	if p = byLastWord[w[len(w)-1]]; w[0] == "failed" && p == unjudged {
+		p = negative
+	}
 	if slices.ContainsFunc(w, func(word string) bool { return word == "no" || word == "not" || word == "non" || word == "without" }) {
 		// Only a denial right before the last word is plain: NotReady, NoErrors.
 		if len(w) < 2 || w[len(w)-2] != "not" && w[len(w)-2] != "no" {

@@ -151,11 +151,14 @@ var (
 	readyMismatch = &Rule{"CK030", "ready-and-reconciling",
 		"Ready is True beside Reconciling, or is not True with neither Reconciling nor Stalled to say why.",
 		"Derive Ready, Reconciling and Stalled from the same inputs.", kstatusOnly(Note)}
+	doubtfulPolarity = &Rule{"CK031", "name-against-reason",
+		"The status is bad by the last word of its type, and the reason is AsExpected.",
+		"Give the real reason; if this state is the good one, declare the type in Options.Types.", always(Warning)}
 )
 
 var rules = []*Rule{
 	malformed, missingType, invalidType, invalidStatus, missingReason, invalidReason, invalidMessage, missingTime,
 	invalidTime, duplicateType, invalidGeneration, unexplained, successReason, failureReason, failureText, opposites,
 	stalledPair, staleGeneration, futureGeneration, placeholderTime, futureTime, longProgress, foreignType, absentType,
-	secret, volatile, controlText, unlistedReason, noGeneration, readyMismatch,
+	secret, volatile, controlText, unlistedReason, noGeneration, readyMismatch, doubtfulPolarity,
 }

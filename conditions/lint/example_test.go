@@ -1,0 +1,49 @@
+package lint_test
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/conditions/lint"
+)
+
+func ExampleCheck() {
+	list := []metav1.Condition{{
+		Type: "Successful", Status: metav1.ConditionFalse, LastTransitionTime: metav1.Now(),
+		Reason: "Successful", Message: "Last reconciliation succeeded",
+	}}
+	findings, err := lint.Check(list, lint.Options{})
+	if err != nil {
+		panic(err)
+	}
+	for _, f := range findings {
+		fmt.Println(f)
+	}
+	// Output:
+	// error CK013 conditions[0]: Successful=False is bad, but its reason is Successful
+}
+
+func ExampleAssess() {
+	deployment := &appsv1.Deployment{}
+	deployment.Status.Conditions = []appsv1.DeploymentCondition{
+		{Type: "Available", Status: "True", Reason: "MinimumReplicasAvailable"},
+		{Type: "Progressing", Status: "False", Reason: "ProgressDeadlineExceeded"},
+	}
+	a, err := lint.Assess(deployment, lint.Options{})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(a.Health, a.Causes[0].Reason)
+	fmt.Println(a.Causes[0].Action)
+	// Output:
+	// Failing ProgressDeadlineExceeded
+	// Look at the newest pods and their events.
+}
+
+func ExampleRules() {
+	rule := lint.Rules()[4]
+	fmt.Println(rule.ID, rule.Name, rule.Level(lint.Metav1), rule.Level(lint.OpenShift))
+	// Output: CK005 missing-reason error note
+}
