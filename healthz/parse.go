@@ -38,11 +38,16 @@ func Parse(r io.Reader) (Report, error) {
 	if len(body) > MaxBody {
 		return Report{}, reasons.HealthReportInvalid.Errorf("the health report is larger than the limit of %d bytes", MaxBody)
 	}
-	whole := strings.TrimSpace(text.Clean(decode(body)))
+	// Text copied from a web page or a chat has no-break spaces.
+	whole := strings.TrimSpace(strings.ReplaceAll(text.Clean(decode(body)), "\u00a0", " "))
 	p := parser{index: map[string]int{}, warned: map[string]bool{}}
 	p.lines(whole, 0)
 	if len(p.Checks) == 0 && p.Outcome == Incomplete {
-		return parseOther(cmp.Or(p.said, whole)), nil
+		said := cmp.Or(p.said, whole)
+		p.Report = parseOther(said)
+		if p.troubled && p.Outcome == Passed {
+			p.said = said
+		}
 	}
 	if p.troubled && p.Outcome == Passed {
 		p.Outcome = Incomplete

@@ -46,6 +46,9 @@ func endpoint(u *url.URL) string {
 func secretsOf(u *url.URL) secrets {
 	const shortest = 6 // to mask "1" or "true" would garble the message
 	var found secrets
+	if u.Fragment != "" {
+		found = append(found, u.Fragment)
+	}
 	if password, _ := u.User.Password(); password != "" {
 		found = append(found, password)
 	} else if token := u.User.Username(); token != "" {

@@ -1,0 +1,115 @@
+// Package placement says why pods have no node.
+//
+// [CheckPods] reports the scheduler's own verdict, and is the one to prefer
+// where pods exist. [Check] predicts from a pod's spec and the nodes, and never
+// guesses at node roles.
+package placement
+
+import (
+	"slices"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+// Check returns an Unschedulable error if no node can take pod, and says how
+// many nodes fell to each cause: a cordon, not being ready, another taint, or
+// the pod's node selector and required node affinity. As in the scheduler, a
+// node counts under the first cause that applies, and its readiness is read
+// from its taints. A pod that names its node bypasses the scheduler, and passes.
+//
+// Nil does not promise a node: resources, host ports, volumes, pod affinity and
+// topology spread are not modelled. [CheckPods] reports those.
+func Check(pod *corev1.PodSpec, nodes []corev1.Node) error {
+	switch {
+	case pod == nil:
+		return reasons.ObservationFailed.Errorf("there is no pod spec to check")
+	case pod.NodeName != "":
+		return nil
+	case len(nodes) == 0:
+		return reasons.Unschedulable.Errorf("there are no nodes")
+	}
+	f := filter{
+		tolerations: withDefaults(pod.Tolerations),
+		affinity:    nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *pod}),
+	}
+	v := verdict{nodes: len(nodes)}
+	for i := range nodes {
+		c, taint := f.reject(&nodes[i])
+		if c == "" {
+			return nil
+		}
+		v.add(c, 1, taint)
+	}
+	message := v.String()
+	if v.counts[mismatched] > 0 && len(pod.NodeSelector) > 0 {
+		var pairs []string
+		for key, value := range pod.NodeSelector {
+			pairs = append(pairs, key+"="+value)
+		}
+		message += "; the node selector is " + text.List(pairs, maxListed)
+	}
+	if f.invalid != nil {
+		message += "; the node affinity is invalid: " + quote(f.invalid.Error())
+	}
+	return reasons.Unschedulable.Errorf("%s", message)
+}
+
+type filter struct {
+	tolerations []corev1.Toleration
+	affinity    nodeaffinity.RequiredNodeAffinity
+	invalid     error // why some affinity term can match no node
+}
+
+// reject returns why node cannot take the pod, or "". It keeps the order of the scheduler's filters.
+func (f *filter) reject(node *corev1.Node) (c cause, taintKey string) {
+	if node.Spec.Unschedulable && !f.tolerates(&corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+		return cordoned, ""
+	}
+	for i := range node.Spec.Taints {
+		taint := &node.Spec.Taints[i]
+		if taint.Effect != corev1.TaintEffectNoSchedule && taint.Effect != corev1.TaintEffectNoExecute || f.tolerates(taint) {
+			continue
+		}
+		if causeOfTaint(taint.Key) == notReady {
+			return notReady, ""
+		}
+		if c == "" || taint.Key < taintKey { // the same key in any order
+			c, taintKey = tainted, taint.Key
+		}
+	}
+	if c != "" {
+		return c, taintKey
+	}
+	matches, err := f.affinity.Match(node)
+	if matches {
+		return "", ""
+	}
+	if err != nil {
+		f.invalid = err
+	}
+	return mismatched, ""
+}
+
+func (f *filter) tolerates(taint *corev1.Taint) bool {
+	// A cluster that does not compare with Lt and Gt refuses such pods, so they are always honoured.
+	return scheduling.TolerationsTolerateTaint(logr.Discard(), f.tolerations, taint, true)
+}
+
+// withDefaults adds the tolerations that the API server gives every new pod, which a template lacks.
+func withDefaults(tolerations []corev1.Toleration) []corev1.Toleration {
+	all := slices.Clip(tolerations)
+	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		if !slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool {
+			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
+		}) {
+			all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+		}
+	}
+	return all
+}
