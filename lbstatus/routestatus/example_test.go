@@ -1,0 +1,57 @@
+package routestatus_test
+
+import (
+	"fmt"
+
+	routev1 "github.com/openshift/api/route/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/lbstatus/routestatus"
+	"github.com/condkit/condkit/reasons"
+)
+
+func ExampleCheck() {
+	route := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "web"}}
+	route.Status.Ingress = []routev1.RouteIngress{{
+		RouterName: "default",
+		Conditions: []routev1.RouteIngressCondition{
+			{Type: routev1.RouteAdmitted, Status: "False", Reason: "HostAlreadyClaimed", Message: "route other is older"},
+		},
+	}}
+
+	err := routestatus.Check(route)
+	fmt.Println(reasons.Of(err))
+	fmt.Println(err)
+	// Output:
+	// HostAlreadyClaimed
+	// Route demo/web: rejected by router "default" (HostAlreadyClaimed): route other is older
+}
+
+func ExampleChecker() {
+	route := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "web"}}
+	routestatus.Admit(route, routestatus.Admission{RouterName: "default", CanonicalHostname: "lb.example.com"})
+
+	fmt.Println(routestatus.Checker{RouterName: "shard"}.Check(route))
+	// Output: Route demo/web: no ingress status from router "shard", only from router "default"
+}
+
+func ExampleAdmit() {
+	route := &routev1.Route{}
+
+	admission := routestatus.Admission{RouterName: "router", CanonicalHostname: "lb.example.com", Writer: "shared-ingress"}
+	fmt.Println(routestatus.Admit(route, admission))
+
+	admission.CanonicalHostname = "" // the load balancer has lost its address
+	fmt.Println(routestatus.Admit(route, admission), route.Status.Ingress[0].RouterCanonicalHostname)
+	// Output:
+	// true
+	// false lb.example.com
+}
+
+func ExampleLastWriter() {
+	route := &routev1.Route{}
+	route.Annotations = map[string]string{"hypershift.openshift.io/route-status-writer": "hcp-router"}
+
+	fmt.Println(routestatus.LastWriter(route, ""))
+	// Output: hcp-router
+}
