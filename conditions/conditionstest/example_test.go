@@ -1,0 +1,103 @@
+package conditionstest_test
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/conditions/conditionstest"
+	"github.com/condkit/condkit/conditions/lint"
+	"github.com/condkit/condkit/merge"
+	"github.com/condkit/condkit/reasons"
+)
+
+// printer stands in for a *testing.T, and prints the first line of each failure.
+type printer struct{}
+
+func (printer) Helper() {}
+
+func (printer) Errorf(format string, args ...any) {
+	first, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\n")
+	fmt.Println(first)
+}
+
+var t printer
+
+func failingSite() *Site {
+	site := &Site{Status: SiteStatus{Host: "shop.example.com"}}
+	conditions.Set(&site.Status.Conditions, DatabaseReady.False(reasons.Timeout, "no answer from db:5432"))
+	return site
+}
+
+func ExampleGolden() {
+	site := failingSite()
+	conditionstest.Golden(t, "testdata/site.yaml", site, conditionstest.GoldenOptions{})
+
+	site.Status.Host = ""
+	conditionstest.Golden(t, "testdata/site.yaml", site, conditionstest.GoldenOptions{})
+	// Output: golden file testdata/site.yaml differs:
+}
+
+func ExampleTimeline() {
+	policy := merge.Policy{
+		Leaves:  []merge.Leaf{{Type: DatabaseReady}},
+		Rollups: []merge.Rollup{{Type: conditions.Degraded, Grace: 2 * time.Minute}},
+	}
+	tl := conditionstest.NewTimeline(t, policy, &Site{})
+	tl.LintEachWrite(lint.Warning, lint.Options{})
+
+	tl.Observe(DatabaseReady.False(reasons.Timeout, "no answer from db:5432"))
+	tl.Advance(time.Minute)
+	tl.Note("The grace period survives a restart.")
+	tl.Restart(15 * time.Second)
+	tl.Advance(time.Hour)
+
+	fmt.Print(tl) // in a test: tl.Golden("testdata/outage.timeline", conditionstest.GoldenOptions{})
+	// Output:
+	// # condkit timeline v1
+	// 0s        observe: write, requeue in 2m
+	//     DatabaseReady: absent -> False (Timeout)
+	//       | no answer from db:5432
+	//     Degraded: absent -> False (AsExpected)
+	//       | Pending, within the grace period: DatabaseReady: no answer from db:5432
+	//
+	// # The grace period survives a restart.
+	// 1m15s     restart: no write, requeue in 45s
+	// 2m        requeue: write
+	//     Degraded: False -> True (Timeout)
+	//       | DatabaseReady: no answer from db:5432
+}
+
+func ExampleHasCondition() {
+	site := failingSite()
+	conditionstest.HasCondition(t, site, DatabaseReady, metav1.ConditionTrue, reasons.AsExpected)
+	// Output: DatabaseReady is False (Timeout), want True (AsExpected)
+}
+
+func ExamplePassesLint() {
+	site := failingSite()
+	fmt.Println(conditionstest.PassesLint(t, site, lint.Warning, lint.Options{}))
+	// Output: true
+}
+
+func ExampleConverges() {
+	site, attempts := &Site{}, 0
+	conditionstest.Converges(t, func() (*Site, error) {
+		attempts++
+		conditions.Set(&site.Status.Conditions, DatabaseReady.False(reasons.Timeout, fmt.Sprint("attempt ", attempts)))
+		return site, nil
+	})
+	// Output: a second reconcile changed the object:
+}
+
+func ExampleIgnoreTimes() {
+	got := failingSite().Status.Conditions
+	want := []metav1.Condition{DatabaseReady.False(reasons.Timeout, "")}
+	diff := cmp.Diff(want, got, conditionstest.IgnoreTimes(), conditionstest.IgnoreMessages(), conditionstest.IgnoreOrder())
+	fmt.Println(diff == "")
+	// Output: true
+}
