@@ -10,8 +10,10 @@ import (
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -32,6 +34,9 @@ type gates struct {
 	byType     map[conditions.Type]*merge.Merger
 	byInput    map[string]*merge.Merger
 	vocabulary reasons.Vocabulary
+	clock      clock.PassiveClock
+	// horizon is the longest that a gate minds a bad spell after its end.
+	horizon time.Duration
 }
 
 func newGates(o UnionOptions) (*gates, error) {
@@ -45,6 +50,7 @@ func newGates(o UnionOptions) (*gates, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", option, err)
 		}
+		g.clock, g.horizon = m.Policy().Clock, max(g.horizon, 2*rollup.Grace+rollup.Recovery)
 		return m, nil
 	}
 	var err error
@@ -71,7 +77,12 @@ func newGates(o UnionOptions) (*gates, error) {
 // weigh reports whether any input counts against t. wake is when the first bad
 // input will count or, if t was bad, when the last will have recovered.
 func (g *gates) weigh(key string, t conditions.Type, inputs []operatorv1.OperatorCondition, wasBad bool) (counts bool, wake time.Duration, err error) {
+	settled := g.clock.Now().Add(-g.horizon - time.Minute) // a margin for a late pass or another host's clock
 	for _, c := range inputs {
+		// Most inputs have long been healthy, and no gate has anything to say about them.
+		if since := c.LastTransitionTime.Time; !isBad(t, c) && !valid.Placeholder(since) && since.Before(settled) {
+			continue
+		}
 		gate := cmp.Or(g.byInput[c.Type], g.byType[t])
 		if gate == nil {
 			counts = counts || isBad(t, c)

@@ -138,10 +138,11 @@ func (u *Union) Publish(ctx context.Context, p Publisher, co *configv1.ClusterOp
 	}
 	var result merge.Result
 	var applyErr error
-	_, err := p.Publish(ctx, co, nil, func(co *configv1.ClusterOperator) { result, applyErr = u.Apply(co, r) })
+	written, err := p.Publish(ctx, co, nil, func(co *configv1.ClusterOperator) { result, applyErr = u.Apply(co, r) })
 	if err != nil {
 		return merge.Result{}, err
 	}
+	result.Changed = written.Changed
 	return result, applyErr
 }
 
@@ -153,7 +154,10 @@ func (u *Union) inputsOf(t conditions.Type, all []operatorv1.OperatorCondition) 
 		}
 	}
 	slices.SortFunc(inputs, func(a, b operatorv1.OperatorCondition) int {
-		return cmp.Or(cmp.Compare(a.Type, b.Type), cmp.Compare(a.Status, b.Status), cmp.Compare(a.Message, b.Message))
+		if a.Type != b.Type {
+			return strings.Compare(a.Type, b.Type)
+		}
+		return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(a.Message, b.Message))
 	})
 	return inputs
 }
@@ -163,7 +167,13 @@ func isBad(t conditions.Type, c operatorv1.OperatorCondition) bool {
 }
 
 func badOf(t conditions.Type, inputs []operatorv1.OperatorCondition) []operatorv1.OperatorCondition {
-	return slices.DeleteFunc(slices.Clone(inputs), func(c operatorv1.OperatorCondition) bool { return !isBad(t, c) })
+	var bad []operatorv1.OperatorCondition
+	for _, c := range inputs {
+		if isBad(t, c) {
+			bad = append(bad, c)
+		}
+	}
+	return bad
 }
 
 // unite returns what t should be, and when that would change unaided.
