@@ -24,7 +24,7 @@ func TestConditionNamesEtcdWhenItStops(t *testing.T) {
 	require.NoError(t, err)
 	anonymous, err := rest.HTTPClientFor(rest.AnonymousClientConfig(server.Config))
 	require.NoError(t, err)
-	base := "https://" + server.ControlPlane.GetAPIServer().SecureServing.HostPort()
+	base := "https://" + server.ControlPlane.GetAPIServer().HostPort()
 	ctx, readyz := t.Context(), base+"/readyz"
 
 	await := func(healthy bool) {
