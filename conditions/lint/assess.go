@@ -78,7 +78,7 @@ func (c Cause) impact() int {
 	switch {
 	case c.Reason == "ClusterOperatorNotAvailable", c.Reason == "ClusterOperatorsNotAvailable", isSummary(c.Type):
 		return outage
-	case c.Type == "Failing" && strings.HasPrefix(string(c.Reason), "UpdatePayload"):
+	case c.Type == "Failing" && !strings.HasPrefix(string(c.Reason), "ClusterOperator") && c.Reason != "MultipleErrors":
 		return sideIssue
 	}
 	return degradation

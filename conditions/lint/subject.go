@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -151,7 +152,7 @@ func isContainer(v any) bool {
 
 func integer(v any) (int64, bool) {
 	number, _ := v.(json.Number)
-	n, err := number.Int64()
+	n, err := strconv.ParseInt(strings.TrimSuffix(number.String(), ".0"), 10, 64)
 	return n, err == nil
 }
 

@@ -129,6 +129,7 @@ func TestDiagnoses(t *testing.T) {
 		"service and event":  {service, lint.Failing, "QuotaExceeded"},
 		"odd conditions":     {strings.Replace(service, `"loadBalancer"`, `"conditions": {}, "loadBalancer"`, 1), lint.Failing, "QuotaExceeded"},
 		"odd times":          {strings.ReplaceAll(service, `:00Z"`, `:00+0000"`), lint.Failing, "QuotaExceeded"},
+		"port with a point":  {strings.Replace(service, "443", "443.0", 1), lint.Failing, "QuotaExceeded"},
 		"an earlier service": {strings.Replace(service, `"u1"`, `"u2"`, 1), lint.Waiting, "LoadBalancerPending"},
 		"the newer events":   {strings.NewReplacer("involvedObject", "regarding", `"message"`, `"note"`).Replace(service), lint.Failing, "QuotaExceeded"},
 		"address":            {strings.Replace(service, `"loadBalancer": {}`, `"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}`, 1), lint.Healthy, ""},

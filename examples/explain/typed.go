@@ -38,6 +38,8 @@ func tidy(key string, v any) any {
 			fields[key] = tidy(key, v[key])
 		}
 		return fields
+	case json.Number:
+		return json.Number(strings.TrimSuffix(v.String(), ".0"))
 	case string:
 		if !strings.HasSuffix(key, "Time") && !strings.HasSuffix(key, "Timestamp") {
 			return v
