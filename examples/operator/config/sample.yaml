@@ -1,4 +1,4 @@
-apiVersion: example.condkit.dev/v1
+apiVersion: demo.example.com/v1
 kind: Site
 metadata:
   name: web

@@ -18,9 +18,9 @@ import (
 	"github.com/condkit/condkit/merge/publish"
 )
 
-// +kubebuilder:rbac:groups=example.condkit.dev,resources=sites,verbs=get;list;watch
-// +kubebuilder:rbac:groups=example.condkit.dev,resources=sites/status,verbs=patch
-// +kubebuilder:rbac:groups=example.condkit.dev,resources=sites/finalizers,verbs=update
+// +kubebuilder:rbac:groups=demo.example.com,resources=sites,verbs=get;list;watch
+// +kubebuilder:rbac:groups=demo.example.com,resources=sites/status,verbs=patch
+// +kubebuilder:rbac:groups=demo.example.com,resources=sites/finalizers,verbs=update
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=events,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch

@@ -45,7 +45,7 @@ func TestPrintedCommandsWork(t *testing.T) {
 	shell.Env = append(shell.Environ(), "KUBECACHEDIR="+t.TempDir())
 	out, err := shell.CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	assert.Contains(t, string(out), "site.example.condkit.dev/web condition met")
+	assert.Contains(t, string(out), "site.demo.example.com/web condition met")
 	assert.Equal(t, 2, strings.Count(string(out), "service/web patched\n"), "%s", out)
 }
 

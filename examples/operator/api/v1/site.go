@@ -1,7 +1,7 @@
 // Package v1 holds the Site API.
 //
 // +kubebuilder:object:generate=true
-// +groupName=example.condkit.dev
+// +groupName=demo.example.com
 package v1
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 // GroupVersion is the API's group and version.
-var GroupVersion = schema.GroupVersion{Group: "example.condkit.dev", Version: "v1"}
+var GroupVersion = schema.GroupVersion{Group: "demo.example.com", Version: "v1"}
 
 // AddToScheme registers the API's types.
 func AddToScheme(s *runtime.Scheme) error {

@@ -22,14 +22,7 @@ rules:
   - update
   - watch
 - apiGroups:
-  - events.k8s.io
-  resources:
-  - events
-  verbs:
-  - create
-  - patch
-- apiGroups:
-  - example.condkit.dev
+  - demo.example.com
   resources:
   - sites
   verbs:
@@ -37,16 +30,23 @@ rules:
   - list
   - watch
 - apiGroups:
-  - example.condkit.dev
+  - demo.example.com
   resources:
   - sites/finalizers
   verbs:
   - update
 - apiGroups:
-  - example.condkit.dev
+  - demo.example.com
   resources:
   - sites/status
   verbs:
+  - patch
+- apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
   - patch
 - apiGroups:
   - route.openshift.io

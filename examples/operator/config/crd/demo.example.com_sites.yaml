@@ -4,9 +4,9 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.22.0
-  name: sites.example.condkit.dev
+  name: sites.demo.example.com
 spec:
-  group: example.condkit.dev
+  group: demo.example.com
   names:
     kind: Site
     listKind: SiteList
