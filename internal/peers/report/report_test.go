@@ -50,5 +50,5 @@ func TestFillKeepsTheProse(t *testing.T) {
 	}
 
 	_, err = fill(strings.Replace(filled, "<!-- end -->\n", "", 1), parse(sample))
-	require.ErrorContains(t, err, `no place for the table "targets"`)
+	require.ErrorContains(t, err, `no place for the table "machine"`)
 }
