@@ -51,7 +51,7 @@ func TestRealServiceIsDiagnosedFromRealEvents(t *testing.T) {
 	about := func() corev1.ObjectReference {
 		return corev1.ObjectReference{APIVersion: "v1", Kind: "Service", Namespace: ns, Name: svc.Name, UID: svc.UID}
 	}
-	at := func(seconds time.Duration) time.Time { return svc.CreationTimestamp.Add(seconds * time.Second) }
+	at := func(seconds int) time.Time { return svc.CreationTimestamp.Add(time.Duration(seconds) * time.Second) }
 	oldStyle := func(when time.Time, kind, reason, message string) {
 		require.NoError(t, c.Create(ctx, &corev1.Event{
 			ObjectMeta:     metav1.ObjectMeta{Namespace: ns, GenerateName: "web."},

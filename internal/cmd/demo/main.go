@@ -98,7 +98,7 @@ func newOperator(ctx context.Context, env *envtest.Environment, out io.Writer, p
 	if err != nil {
 		return nil, err
 	}
-	port, err := strconv.ParseInt(env.ControlPlane.GetAPIServer().SecureServing.Port, 10, 32)
+	port, err := strconv.ParseInt(env.ControlPlane.GetAPIServer().Port, 10, 32)
 	if err != nil {
 		return nil, err
 	}
