@@ -10,17 +10,12 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-// NoPodsAvailable is the reason for a workload that should have pods and has
-// none available. Give it class Terminal in a [reasons.Vocabulary], and such an
-// outage skips a roll-up's grace while the loss of some pods does not.
-const NoPodsAvailable reasons.Reason = "NoPodsAvailable"
-
 // CheckRollout returns nil for a Deployment, DaemonSet or StatefulSet, typed or
 // Unstructured, whose pods are all up to date and available. Otherwise the
 // error's reason is the first of these that fits:
 //
 //   - NotFound or Deleting.
-//   - [NoPodsAvailable], except in a Deployment's first roll-out.
+//   - NoPodsAvailable, except in a Deployment's first roll-out.
 //   - RollingOut, when the workload's controller has not seen the latest spec.
 //   - Why a Deployment cannot create pods, such as QuotaExceeded.
 //   - ProgressDeadlineExceeded: a Deployment is stuck. The other kinds have no
@@ -68,7 +63,7 @@ type workload struct {
 func (w *workload) check() error {
 	switch {
 	case w.desired > 0 && w.available == 0 && !w.first && w.observed != 0:
-		return w.fault(NoPodsAvailable, "is unavailable", w.stuckBecause)
+		return w.fault(reasons.NoPodsAvailable, "is unavailable", w.stuckBecause)
 	case w.observed < w.generation:
 		return reasons.RollingOut.Errorf("%s is waiting for its controller (%s)", w.name, generations(w.observed, w.generation))
 	case w.stuck != "":

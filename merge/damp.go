@@ -101,6 +101,9 @@ func (p *pass) rewords(i int, c *metav1.Condition) bool {
 	switch {
 	case !p.omits.Reason && stored.Reason != c.Reason:
 		if p.gradeOf(n, c) > p.gradeOf(n, stored) {
+			if t := p.slots[i].track; t != nil {
+				t.reasons.granted = 0 // or the way back would be free, again and again
+			}
 			return true
 		}
 		l = &p.track(i).reasons

@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/valid"
@@ -55,10 +57,10 @@ func (p *pass) gradeOf(n *node, c *metav1.Condition) grade {
 	}
 }
 
-// transitionOf returns c's transition time, if a timer can run from it, and else now.
+// transitionOf returns c's transition time, if a timer can run from it, and else this second.
 func (p *pass) transitionOf(c *metav1.Condition) (instant, bool) {
 	if c == nil || p.placeholder(c.LastTransitionTime.Time) || c.LastTransitionTime.After(p.clock) {
-		return p.now, false
+		return instant(p.clock.Unix() * int64(time.Second)), false
 	}
 	return instant(c.LastTransitionTime.UnixNano()), true
 }
@@ -77,11 +79,11 @@ func (p *pass) judge(i int) {
 		h = p.history(i)
 	}
 	if h != nil {
-		h.passDeadline(n.deadline, p.now)
+		h.passDeadline(p.now)
 		since = h.date(n.standing(statusOf(s.value)), since, dated)
 	}
-	s.since = since
-	if s.grade != healthy && s.grade < failing && n.deadline > 0 && p.now >= since.add(n.deadline) {
+	s.since, s.due = since, p.deadlineOf(n, s.value, since)
+	if p.now >= s.due {
 		s.grade, s.overdue = failing, true
 	}
 	if h == nil {
@@ -89,14 +91,34 @@ func (p *pass) judge(i int) {
 	}
 	// Stored times are whole seconds, too coarse for fast flips; they serve for a change made elsewhere.
 	at := p.now
-	if s.value == s.stored && h.standing != n.standing(statusOf(s.value)) {
+	if s.value == s.stored && h.standing != n.standing(statusOf(s.value)) && p.now >= since.add(time.Second) {
 		at = since
 	}
 	h.enter(n.standing(statusOf(s.value)), s.grade, at)
+	h.due = s.due
 	h.forget(p.now.add(-n.retention))
 	if s.grade != healthy {
 		h.reason = reasonOf(s.value)
 	}
+}
+
+// deadlineOf returns when c, if it is waiting, counts as failing.
+func (p *pass) deadlineOf(n *node, c *metav1.Condition, since instant) instant {
+	if n.deadline == 0 || !p.gradeOf(n, c).against(neutral) {
+		return never
+	}
+	// A leaf that could not be checked has its time from when it can be.
+	if c.Reason == string(reasons.Blocked) || c.Reason == string(reasons.NotYetObserved) {
+		for _, b := range n.blockers {
+			if p.slots[b].grade != healthy {
+				return never
+			}
+			if unblocked, dated := p.transitionOf(p.slots[b].value); dated {
+				since = max(since, unblocked)
+			}
+		}
+	}
+	return since.add(n.deadline)
 }
 
 // history returns node i's history, starting one from what is stored. It is nil while there is nothing to tell.
@@ -113,21 +135,26 @@ func (p *pass) history(i int) *history {
 		return nil
 	}
 	h := &p.track(i).history
-	h.standing = n.standing(n.healthy)
+	h.standing, h.due = n.standing(n.healthy), never
 	if s.stored != nil {
 		since, dated := p.transitionOf(s.stored)
 		if h.since, h.dated = since, dated; dated {
 			h.knownFrom = since
 		}
-		h.reason = reasonOf(s.stored)
+		h.reason, h.due = reasonOf(s.stored), p.deadlineOf(n, s.stored, since)
 		h.enter(n.standing(statusOf(s.stored)), before, since)
 	}
 	return h
 }
 
+// reasonOf returns the reason that an unhealthy c, which may be missing, gives a roll-up.
 func reasonOf(c *metav1.Condition) string {
-	if c == nil {
+	switch {
+	case c == nil:
 		return string(reasons.NotYetObserved)
+	case c.Reason == string(reasons.AsExpected):
+		return string(reasons.Unspecified)
+	default:
+		return valid.Reason(c.Reason)
 	}
-	return valid.Reason(c.Reason)
 }

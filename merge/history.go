@@ -31,11 +31,11 @@ type history struct {
 	spells []spell
 	// knownFrom is the stored transition time when the history began. Before it anything may have happened.
 	knownFrom instant
-	// since is when the input took its standing.
-	since    instant
-	reason   string   // the last bad one
-	dated    bool     // since is the input's own time
-	standing standing // zero until the history has begun
+	// since is when the input took its standing, and due when that passes its deadline.
+	since, due instant
+	reason     string   // the last bad one
+	dated      bool     // since is the input's own time
+	standing   standing // zero until the history has begun
 }
 
 func (h *history) open() *spell {
@@ -55,9 +55,9 @@ func (h *history) date(s standing, own instant, dated bool) instant {
 }
 
 // passDeadline turns a spell of waiting into one of failing at the moment that it became one.
-func (h *history) passDeadline(deadline time.Duration, now instant) {
-	if s := h.open(); s != nil && !s.failing && deadline > 0 && now >= h.since.add(deadline) {
-		h.enter(h.standing, failing, h.since.add(deadline))
+func (h *history) passDeadline(now instant) {
+	if s := h.open(); s != nil && !s.failing && now > h.due {
+		h.enter(h.standing, failing, h.due)
 	}
 }
 
@@ -109,7 +109,7 @@ func (h *history) forget(before instant) {
 // Spells that touch, such as pending and then failed, make one outage.
 func (h *history) weigh(rollup polarity, grace time.Duration, t instant) (bad time.Duration, spells, outages int) {
 	from := t.add(-2 * grace)
-	lastEnd := from - 1
+	lastEnd := -never
 	for _, s := range h.spells {
 		if !rollup.minds(s.failing) || s.end <= from || s.end == s.start {
 			continue

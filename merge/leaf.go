@@ -10,13 +10,17 @@ import (
 
 // skip merges a leaf that the pass did not observe.
 func (p *pass) skip(i int) {
+	stored := p.slots[i].stored
+	unblocked := stored != nil && stored.Reason == string(reasons.Blocked) && len(p.nodes[i].blockers) > 0
 	for _, b := range p.nodes[i].blockers {
-		if blocker := &p.slots[b]; blocker.observation > 0 && blocker.grade != healthy {
+		blocker := &p.slots[b]
+		unblocked = unblocked && blocker.grade == healthy
+		if blocker.observation > 0 && blocker.grade != healthy {
 			p.observe(i, &metav1.Condition{Status: metav1.ConditionUnknown, Reason: string(reasons.Blocked), Message: p.nodes[b].blocking})
 			return
 		}
 	}
-	if p.slots[i].stored != nil {
+	if stored != nil && !unblocked {
 		p.keep(i)
 		return
 	}

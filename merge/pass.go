@@ -52,7 +52,8 @@ type slot struct {
 
 	grade   grade
 	overdue bool
-	since   instant // when an unhealthy value took its status
+	// since is when an unhealthy value took its status, and due when it passes its deadline.
+	since, due instant
 }
 
 func (p *pass) reset() {

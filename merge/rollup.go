@@ -85,9 +85,7 @@ func (p *pass) weighInputs(n *node, bad bool) verdict {
 		if s.grade == healthy && s.track == nil && (!bad || n.recovery == 0) || p.isEcho(in) {
 			continue
 		}
-		if deadline := p.nodes[in.node].deadline; deadline > 0 && s.grade != healthy && s.grade < failing {
-			p.wakeAt(s.since.add(deadline))
-		}
+		p.wakeAt(s.due)
 		if !s.grade.against(n.polarity) {
 			if until := p.countsUntil(n, in); until > v.calmAt {
 				v.calmAt, v.lingering = until, in.node

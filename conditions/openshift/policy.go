@@ -51,7 +51,7 @@ func Policy(l Leaves) merge.Policy {
 		}
 		return types
 	}
-	outage, _ := reasons.Vocabulary{}.Lookup(conditions.NoPodsAvailable)
+	outage, _ := reasons.Vocabulary{}.Lookup(reasons.NoPodsAvailable)
 	outage.Class = reasons.Terminal
 
 	p := merge.Policy{

@@ -35,7 +35,7 @@ func TestPolicy(t *testing.T) {
 		"a retry is no progress":   {synced.FromError(reasons.Conflict.Errorf("retrying")), time.Minute, ""},
 		"a blip":                   {serving.FromError(broken), 30 * time.Second, ""},
 		"an outage":                {serving.FromError(broken), time.Minute, "Available"},
-		"no pods, no grace":        {serving.False(conditions.NoPodsAvailable, ""), 0, "Available Degraded"},
+		"no pods, no grace":        {serving.False(reasons.NoPodsAvailable, ""), 0, "Available Degraded"},
 		"Upgradeable stands apart": {rootSecret.FromError(broken), time.Hour, "Upgradeable"},
 		"so does evaluation":       {oldCipher.FromError(broken), time.Hour, "EvaluationConditionsDetected"},
 	}

@@ -1,0 +1,105 @@
+package merge_test
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/merge"
+	"github.com/condkit/condkit/reasons"
+)
+
+var fullPolicy = policyOf([]merge.Leaf{{Type: A, Deadline: time.Hour, KeepLastKnown: time.Minute}, {Type: B}},
+	merge.Rollup{Type: available, Grace: time.Minute}, merge.Rollup{Type: progressing},
+	merge.Rollup{Type: degraded, Grace: 2 * time.Minute, Recovery: time.Minute})
+
+func TestSteadyPassAllocatesNothing(t *testing.T) {
+	for _, obj := range []metav1.Object{&Widget{}, &configv1.ClusterOperator{}} {
+		for _, reason := range []reasons.Reason{reasons.AsExpected, reasons.Pending, reasons.Timeout} {
+			r := newRig(t, fullPolicy)
+			pass := func() {
+				a := A.False(reason, "dial tcp 192.0.2.1:443: i/o timeout")
+				if reason == reasons.AsExpected {
+					a = A.True(reason, "serving")
+				}
+				if _, err := r.merger.Apply(obj, a, B.FromError(nil)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			pass()
+			// The least of many runs: under the race detector a sync.Pool drops items at random.
+			least := 1.0
+			for range 50 {
+				least = min(least, testing.AllocsPerRun(1, pass))
+			}
+			assert.Zero(t, least, "%T %s", obj, reason)
+		}
+	}
+}
+
+func heap() int {
+	runtime.GC()
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestMemoryEmptiesItself(t *testing.T) {
+	const objects = 2000
+	r := newRig(t, fullPolicy)
+	lists := make([][]metav1.Condition, objects)
+	round := func(c metav1.Condition) {
+		r.step(10 * time.Second)
+		for i := range lists {
+			_, err := merge.ApplyList(r.merger, &lists[i], merge.Subject{Key: fmt.Sprint(i)}, c, B.FromError(nil))
+			require.NoError(t, err)
+		}
+	}
+	base := heap()
+	perObject := func() int { clear(lists); return (heap() - base) / objects }
+
+	round(up)
+	assert.Less(t, perObject(), 16)
+	for range 20 {
+		round(up)
+		round(down)
+	}
+	assert.InDelta(t, 600, perObject(), 400)
+	// The objects were deleted while failing: only passes for others follow.
+	r.step(2*time.Hour).apply(up, B.FromError(nil))
+	assert.Less(t, perObject(), 16)
+	runtime.KeepAlive(r)
+}
+
+func TestRecreatedObjectInheritsNoMemory(t *testing.T) {
+	r := newRig(t, fullPolicy)
+	r.apply(up)
+	r.apply(A.Unknown("R", ""))
+	r.UID = "uid-2"
+	r.step(time.Minute).apply(A.Unknown("R", ""))
+	r.is(A, "True/AsExpected")
+}
+
+func TestConcurrentPasses(t *testing.T) {
+	r := newRig(t, fullPolicy)
+	var wg sync.WaitGroup
+	for i := range 8 {
+		wg.Go(func() {
+			w := &Widget{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(i / 2)}}
+			for round := range 500 {
+				_, err := r.merger.Apply(w, []metav1.Condition{up, down}[round%2])
+				assert.NoError(t, err)
+			}
+			assert.Equal(t, metav1.ConditionFalse, w.Status.Conditions[0].Status)
+		})
+	}
+	wg.Wait()
+}

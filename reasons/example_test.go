@@ -1,0 +1,48 @@
+package reasons_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/condkit/condkit/reasons"
+)
+
+func ExampleReason_Errorf() {
+	err := reasons.InvalidSpec.Errorf("spec.size is %d; the most is 5", 7)
+	fmt.Println(reasons.Of(err), "-", err)
+	// Output: InvalidSpec - spec.size is 7; the most is 5
+}
+
+func ExampleOf() {
+	slow := fmt.Errorf("asking the vault: %w", context.DeadlineExceeded)
+	fmt.Println(reasons.Of(slow))
+	fmt.Println(reasons.Of(errors.Join(reasons.Pending.Errorf("volume is attaching"), slow)))
+	fmt.Println(reasons.Of(errors.New("boom")), reasons.Of(nil))
+	// Output:
+	// Timeout
+	// Timeout
+	// ReconcileError AsExpected
+}
+
+func ExampleVocabulary_With() {
+	const Restoring reasons.Reason = "Restoring"
+	vocabulary := reasons.Vocabulary{}.With(reasons.Entry{
+		Reason:  Restoring,
+		Class:   reasons.Waiting,
+		Meaning: "A backup is being restored.",
+		Action:  "Wait.",
+	})
+
+	entry, _ := vocabulary.Lookup(Restoring)
+	fmt.Println(entry.Class)
+	for row := range strings.Lines(vocabulary.Markdown()) {
+		if strings.Contains(row, "Restoring") {
+			fmt.Print(row)
+		}
+	}
+	// Output:
+	// Waiting
+	// | `Restoring` | Waiting | A backup is being restored. | Wait. |
+}
