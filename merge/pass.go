@@ -124,6 +124,10 @@ func (p *pass) collect(list access.List, g generations, inputs, observed []metav
 func (p *pass) run(observed []metav1.Condition) {
 	for _, i := range p.order {
 		n, s := &p.nodes[i], &p.slots[i]
+		if s.observation > 0 && p.stillHealthy(n, s, &observed[s.observation-1]) {
+			s.value = s.stored
+			continue
+		}
 		if n.role == foreignRole {
 			s.value = s.stored
 		} else if s.stored != nil && !valid.Status(s.stored.Status) {

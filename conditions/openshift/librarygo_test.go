@@ -6,10 +6,8 @@ import (
 	"testing"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
-	"github.com/openshift/library-go/pkg/operator/events"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
@@ -41,17 +39,24 @@ func TestUpdateFunc(t *testing.T) {
 	assert.ErrorContains(t, openshift.UpdateFunc(m, "", nil, conditions.Ready.FromError(nil))(status), "not a leaf")
 }
 
+type event struct{ Type, Reason, Message string }
+
+// events stands in for library-go's recorder; internal/peers tests with the real one.
+type events []event
+
+func (e *events) Event(reason, message string)   { *e = append(*e, event{"Normal", reason, message}) }
+func (e *events) Warning(reason, message string) { *e = append(*e, event{"Warning", reason, message}) }
+
 func TestRecord(t *testing.T) {
-	recorder := events.NewInMemoryRecorder("test", clock.RealClock{})
+	var sent events
 	transitions := []merge.Transition{
 		{Type: openshift.Degraded, From: "False", To: openshift.Degraded.True("Sync", "100%d")},
 		{Type: openshift.Progressing, From: "False", To: openshift.Progressing.True("Web", "")},
 		{Type: openshift.Available, To: openshift.Available.True("AsExpected", strings.Repeat("x", 5000))},
 	}
 	openshift.Record(nil, "", transitions)
-	openshift.Record(recorder, "clusteroperator/dns", transitions)
+	openshift.Record(&sent, "clusteroperator/dns", transitions)
 
-	sent := recorder.Events()
 	require.Len(t, sent, 3)
 	assert.Equal(t, []string{"Warning", "Normal", "Normal"}, []string{sent[0].Type, sent[1].Type, sent[2].Type})
 	assert.Equal(t, "OperatorStatusChanged", sent[0].Reason)

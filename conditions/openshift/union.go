@@ -147,12 +147,9 @@ func (u *Union) Publish(ctx context.Context, p Publisher, co *configv1.ClusterOp
 }
 
 func (u *Union) inputsOf(t conditions.Type, all []operatorv1.OperatorCondition) []operatorv1.OperatorCondition {
-	var inputs []operatorv1.OperatorCondition
-	for _, c := range all {
-		if strings.HasSuffix(c.Type, t.String()) && !slices.Contains(u.retired, c.Type) {
-			inputs = append(inputs, c)
-		}
-	}
+	inputs := slices.DeleteFunc(slices.Clone(all), func(c operatorv1.OperatorCondition) bool {
+		return !strings.HasSuffix(c.Type, t.String()) || slices.Contains(u.retired, c.Type)
+	})
 	slices.SortFunc(inputs, func(a, b operatorv1.OperatorCondition) int {
 		if a.Type != b.Type {
 			return strings.Compare(a.Type, b.Type)

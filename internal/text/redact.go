@@ -113,14 +113,19 @@ func urlPassword(s string, i int) (from, to int) {
 	if port := skip(password, 0, isDigit); port > 0 && strings.IndexByte("/?#,", at(password, port)) >= 0 {
 		return 0, 0
 	}
-	// People leave "/" and "@" unescaped: take the last "@" before the host's end.
-	end := strings.IndexByte(password, '@')
-	if end < 0 {
-		return 0, 0
+	// People leave "/" and "@" unescaped: go on to an "@" that something like a host follows.
+	end := 0
+	for k := range len(password) {
+		if password[k] == '@' {
+			end = k
+			host := password[k+1 : skip(password, k+1, func(c byte) bool { return c != '/' && c != '?' && c != '@' })]
+			if strings.ContainsAny(host, ".:,") && at(password, k+1+len(host)) != '@' {
+				break
+			}
+		}
 	}
-	host := skip(password, end, func(c byte) bool { return c != '/' && c != '?' && c != ',' })
 	from = i + colon + 1
-	return from, from + strings.LastIndexByte(password[:host], '@')
+	return from, from + end
 }
 
 // dsnPassword finds the password in MySQL's "user:password@tcp(host)".

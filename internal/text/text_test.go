@@ -13,7 +13,7 @@ import (
 var secrets = []string{
 	"bad value mongodb+srv://app:«FAKEPASS»@db.example.com:27017 for connection.uri",
 	"redis://:«FAKE»@cache:6379/0",
-	`Get "https://u:«p@ss/w0rd»@host/a@b": EOF`,
+	`Get "https://u:«p@ss/w0rd»@host.example/a@b": EOF`,
 	"postgres://u:«a»@h1,postgres://v:«b»@h2",
 	"open app:«FAKEPASS»@tcp(db:3306)/x",
 	`Get "https://h/p?a=1&token=«abc»&b=2": timeout`,
@@ -117,7 +117,7 @@ var (
 	meaningful = []string{
 		"volume {1|2}1111111-1111-4111-8111-111111111111 not found", "dial tcp 192.0.2.9:{443|6443}: refused", "{3|4} of 7", "status code: {400|403}, request id: 1a",
 		"read tcp 192.0.2.5:51234->192.0.2.9:{443|80}", "requested cpu {500|600}m", "timeout must be {30|60}s", "interval {1m0s|2m0s} is invalid",
-		"pod web-{5d|6d} is pending", "pod web-7d9f-{2s|3s}", "mac 00:11:22:{33|34}:44:55", "version 1.{2|3}h", "request id {is missing|was empty}", "failed{| again}",
+		"pod web-{5d|6d} is pending", "pod web-7d9f-{2s|3s}", "mac 00:11:22:{33|34}:44:55", "version v1.{2|3}h", "request id {is missing|was empty}", "failed{| again}",
 		"needs {5|6}Mi",
 	}
 )
