@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/errtree"
 	"github.com/condkit/condkit/reasons"
 )
@@ -55,7 +56,11 @@ func Aggregate[T any](target Type, items []T, source Type, o AggregateOptions) m
 		if !ok && item != nil {
 			return misuse(target, fmt.Sprintf("Aggregate needs Kubernetes objects, not %T", item))
 		}
-		t.addObject(obj)
+		if c := t.current(obj); c != nil && c.Status == t.good && o.Skip == nil {
+			t.healthy++
+		} else {
+			t.addObject(obj, c)
+		}
 	}
 	return t.condition(target)
 }
@@ -100,7 +105,8 @@ func causeOf(err error) cause {
 	return c
 }
 
-func (t *tally) addObject(obj metav1.Object) {
+// addObject counts obj. current is its condition, if that has been found already.
+func (t *tally) addObject(obj metav1.Object, current *metav1.Condition) {
 	if isNil(obj) {
 		t.add(cause{unhealthy, reasons.NotFound, "the object does not exist"}, member{})
 		return
@@ -108,11 +114,13 @@ func (t *tally) addObject(obj metav1.Object) {
 	if t.options.Skip != nil && t.options.Skip(obj) {
 		return
 	}
-	if t.shortcut == nil {
-		t.shortcut = new(newShortcut(obj))
-	}
 	var r report
-	err := t.shortcut.read(&r, obj, t.source)
+	var err error
+	if current == nil {
+		err = r.read(obj, t.source)
+	} else {
+		r.Condition, r.found = *current, true
+	}
 	if err == nil && r.Status == t.good && !r.stale() {
 		t.healthy++
 		return
@@ -129,6 +137,19 @@ func (t *tally) addObject(obj metav1.Object) {
 	default:
 		t.add(cause{healthOf(r.Status, t.good), reasons.Reason(r.Reason), r.Message}, m)
 	}
+}
+
+// current returns obj's condition where that is quick to find and plainly not stale.
+func (t *tally) current(obj metav1.Object) *metav1.Condition {
+	list := t.shortcut.List(obj)
+	if list == nil {
+		t.shortcut = access.ShortcutFor(obj) // for the next item
+		return nil
+	}
+	if i := index(*list, t.source); i >= 0 && (*list)[i].ObservedGeneration >= obj.GetGeneration() {
+		return &(*list)[i]
+	}
+	return nil
 }
 
 func (t *tally) condition(target Type) metav1.Condition {

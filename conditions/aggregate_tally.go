@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -58,7 +59,7 @@ type group struct {
 // tally counts items, keeping only the names that the message will show.
 type tally struct {
 	options  AggregateOptions
-	shortcut *shortcut
+	shortcut access.Shortcut
 	source   string
 	good     metav1.ConditionStatus
 	activity bool // the source is neutral, so an item that is not at rest is not thereby failing
@@ -67,13 +68,19 @@ type tally struct {
 	states  [len(stateNames)]int
 	byCause map[cause]*group
 	groups  []*group
+
+	lastCause cause
+	last      *group
 }
 
 func (t *tally) add(c cause, m member) {
-	g := t.byCause[c]
-	if g == nil {
-		g = t.groupFor(c)
+	// Items mostly fail alike, and comparing is cheaper than hashing.
+	if t.last == nil || c != t.lastCause {
+		if t.last, t.lastCause = t.byCause[c], c; t.last == nil {
+			t.last = t.groupFor(c)
+		}
 	}
+	g := t.last
 	g.size++
 	t.states[g.state]++
 	g.first = keepFirst(g.first, m, maxMembers, compareMembers)

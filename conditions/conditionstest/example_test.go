@@ -97,7 +97,8 @@ func ExampleConverges() {
 func ExampleIgnoreTimes() {
 	got := failingSite().Status.Conditions
 	want := []metav1.Condition{DatabaseReady.False(reasons.Timeout, "")}
-	diff := cmp.Diff(want, got, conditionstest.IgnoreTimes(), conditionstest.IgnoreMessages(), conditionstest.IgnoreOrder())
+	diff := cmp.Diff(want, got, conditionstest.IgnoreTimes(), conditionstest.IgnoreGenerations(),
+		conditionstest.IgnoreMessages(), conditionstest.IgnoreOrder())
 	fmt.Println(diff == "")
 	// Output: true
 }

@@ -37,7 +37,10 @@ func Find(obj any) (List, error) {
 	if plan.err != nil {
 		return List{}, plan.err
 	}
-	return typedList{root: v, path: plan.conditions, layout: plan.layout}.list(), nil
+	if direct := plan.shortcut.List(obj); direct != nil {
+		return List{direct: direct}, nil
+	}
+	return List{typed: typedList{root: v, path: plan.conditions, layout: plan.layout}}, nil
 }
 
 // Slice returns the list that ptr, a pointer to a slice of conditions, points to.
@@ -56,7 +59,7 @@ func Slice(ptr any) (List, error) {
 	if layout.err != nil {
 		return List{}, layout.err
 	}
-	return typedList{root: v.Elem(), layout: layout}.list(), nil
+	return List{typed: typedList{root: v.Elem(), layout: layout}}, nil
 }
 
 // Read returns the conditions. The result may share memory with the list: do not change it.

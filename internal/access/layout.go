@@ -54,6 +54,7 @@ func own(v reflect.Value) reflect.Value {
 type plan struct {
 	conditions, generation path
 	layout                 *layout
+	shortcut               Shortcut
 	err                    error
 }
 
@@ -76,7 +77,7 @@ func planFor(t reflect.Type) *plan {
 	if status, statusType := field(t, "status"); status != nil {
 		if list, listType := field(statusType, "conditions"); list != nil && listType.Kind() == reflect.Slice {
 			p.conditions, p.layout = slices.Concat(status, list), layoutFor(listType.Elem())
-			p.err = p.layout.err
+			p.shortcut, p.err = newShortcut(t, p.conditions), p.layout.err
 		}
 		if generation := intField(statusType, "observedGeneration"); generation != nil {
 			p.generation = slices.Concat(status, generation)

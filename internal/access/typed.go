@@ -15,16 +15,6 @@ type typedList struct {
 	layout *layout
 }
 
-// list takes the short way for a plain []metav1.Condition.
-func (l typedList) list() List {
-	if slice := l.slice(); l.layout.standard && slice.CanAddr() {
-		if direct, ok := slice.Addr().Interface().(*[]metav1.Condition); ok {
-			return List{direct: direct}
-		}
-	}
-	return List{typed: l}
-}
-
 func (l typedList) slice() reflect.Value {
 	if l.path == nil {
 		return l.root

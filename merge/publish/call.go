@@ -110,7 +110,7 @@ func (c *call[T]) catchUp(ctx context.Context) {
 	fresh, _ := toObject(c.base)
 	if c.unsure != nil && c.unsure.storedIn(c.base, fresh["status"]) {
 		c.owing = c.unsure
-		c.stored(ctx, c.unsure)
+		c.stored(ctx, c.unsure, nil)
 	}
 	// If someone has written status since, or none was written, the edits must decide again.
 	if c.owing != nil && (len(c.owing.changes) == 0 || !reflect.DeepEqual(fresh["status"], c.owing.after)) {

@@ -230,6 +230,10 @@ func TestErrorsNameTheCure(t *testing.T) {
 		assert.ErrorContains(t, err, "+kubebuilder:subresource:status")
 		assert.False(t, apierrors.IsNotFound(err))
 	})
+	t.Run("no conditions in the schema", func(t *testing.T) {
+		f := setUp(t, noList)
+		assert.ErrorContains(t, f.fails(f.publisher(leaf(Database)), f.create()), "add it to the schema of widgets.nolist.example.com")
+	})
 	t.Run("no permission", func(t *testing.T) {
 		f := setUp(t, mapList)
 		config := rest.CopyConfig(f.server.Config)

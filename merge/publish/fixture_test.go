@@ -73,6 +73,7 @@ const (
 	pruning    = "pruning"
 	noStatus   = "nostatus"
 	loose      = "loose"
+	noList     = "nolist"
 )
 
 const crdTemplate = `
@@ -121,6 +122,9 @@ func crd(t *testing.T, variant string) *apiextensionsv1.CustomResourceDefinition
 	lines := slices.DeleteFunc(strings.Split(crdTemplate, "\n"), func(l string) bool { return strings.Contains(l, "not "+variant) })
 	definition := &apiextensionsv1.CustomResourceDefinition{}
 	require.NoError(t, yaml.UnmarshalStrict([]byte(strings.ReplaceAll(strings.Join(lines, "\n"), "VARIANT", variant)), definition))
+	if variant == noList {
+		delete(definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties, "conditions")
+	}
 	return definition
 }
 
@@ -144,7 +148,7 @@ func setUp(t *testing.T, variant string) *fixture {
 	s := shared.Get(t)
 	install.Do(func() {
 		var options envtest.CRDInstallOptions
-		for _, v := range []string{mapList, atomicList, pruning, noStatus, loose} {
+		for _, v := range []string{mapList, atomicList, pruning, noStatus, loose, noList} {
 			options.CRDs = append(options.CRDs, crd(t, v))
 		}
 		options.MaxTime = time.Minute

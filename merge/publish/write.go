@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/condkit/condkit/reasons"
 )
 
 // jsonBody is a patch that is encoded when it is sent.
@@ -40,8 +42,10 @@ func (c *call[T]) writeStatus(ctx context.Context, p *plan) error {
 		err = c.patchStatus(ctx, jsonBody{kind, body})
 	}
 	switch {
+	case err == nil && len(p.result.Transitions) > 0 && len(c.types.ownIn(c.base)) == 0:
+		return reasons.Invalid.Errorf("the server dropped status.conditions; add it to the schema of %s", c.groupResource())
 	case err == nil:
-		c.stored(ctx, p)
+		c.stored(ctx, p, p.changes)
 		return nil
 	case failedTest(err):
 		if p.exact {
@@ -85,14 +89,15 @@ func (c *call[T]) apply(ctx context.Context, p *plan) error {
 	return c.patchStatus(ctx, patch, client.ForceOwnership)
 }
 
-// stored follows a status write that is known to have succeeded. c.base holds its outcome.
-func (c *call[T]) stored(ctx context.Context, p *plan) {
+// stored follows a status write that is known to have succeeded. c.base holds
+// its outcome, and answered are the changes that it is the server's direct answer to.
+func (c *call[T]) stored(ctx context.Context, p *plan, answered []operation) {
 	c.unsure = nil
 	c.result.Changed = true
 	c.result.Transitions = append(c.result.Transitions, p.result.Transitions...)
 	answer, _ := toObject(c.base)
 	p.after = answer["status"]
-	if pruned := c.recent.wrote(c.base, p.changes, p.after); len(pruned) > 0 {
+	if pruned := c.recent.wrote(c.base, answered, p.after); len(pruned) > 0 {
 		log.FromContext(ctx).Info("The server dropped status fields; add them to the CRD's schema", "fields", pruned)
 	}
 	c.announce(ctx, p.result.Transitions)
