@@ -88,12 +88,12 @@ func compile(p Policy) (*graph, error) {
 	g := &graph{index: map[string]int{}}
 	for i, leaf := range p.Leaves {
 		if err := g.declare(leaf.Type, leafRole); err != nil {
-			return nil, fmt.Errorf("Leaves[%d]: %w", i, err)
+			return nil, fmt.Errorf("in Leaves[%d]: %w", i, err)
 		}
 	}
 	for i, rollup := range p.Rollups {
 		if err := g.declare(rollup.Type, rollupRole); err != nil {
-			return nil, fmt.Errorf("Rollups[%d]: %w", i, err)
+			return nil, fmt.Errorf("in Rollups[%d]: %w", i, err)
 		}
 	}
 	for i, leaf := range p.Leaves {
@@ -156,7 +156,7 @@ func (g *graph) findOwn(field string, t conditions.Type, want role, what string)
 		err = fmt.Errorf("%s is not a %s of this policy", t, what)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", field, err)
+		return 0, fmt.Errorf("in %s: %w", field, err)
 	}
 	return i, nil
 }
@@ -201,7 +201,7 @@ func (g *graph) linkRollup(i int, r Rollup) (err error) {
 	for _, t := range r.From {
 		in := input{grace: r.Grace}
 		if in.node, err = g.find(t); err != nil {
-			return fmt.Errorf("From: %w", err) //nolint:staticcheck // a field's name
+			return fmt.Errorf("in From: %w", err)
 		}
 		if listed[t] {
 			return fmt.Errorf("%s is in From twice", t)

@@ -66,13 +66,13 @@ func TestGraceRunsFromTheStoredTime(t *testing.T) {
 
 func TestGraceHidesNoRealTrouble(t *testing.T) {
 	policy := policyOf(leaves(A, B), merge.Rollup{Type: available, Grace: time.Minute})
-	healthy := func() *rig {
+	healthy := func(t *testing.T) *rig {
 		r := newRig(t, policy)
 		r.apply(up, B.FromError(nil))
 		return r
 	}
 	t.Run("a short spell is held, at its generation", func(t *testing.T) {
-		r := healthy()
+		r := healthy(t)
 		r.Generation = 2
 		r.apply(down, B.FromError(nil))
 		assert.Equal(t, 30*time.Second, r.step(30*time.Second).apply(down).RequeueAfter)
@@ -80,12 +80,12 @@ func TestGraceHidesNoRealTrouble(t *testing.T) {
 		assert.EqualValues(t, 1, r.get(available).ObservedGeneration)
 	})
 	t.Run("a terminal reason skips it", func(t *testing.T) {
-		r := healthy()
+		r := healthy(t)
 		r.apply(A.False(reasons.InvalidSpec, ""))
 		r.is(available, "False/InvalidSpec")
 	})
 	t.Run("brief recoveries do not renew it", func(t *testing.T) {
-		r := healthy()
+		r := healthy(t)
 		for cycle := range 12 {
 			r.apply(down)
 			r.step(50 * time.Second).apply(up)

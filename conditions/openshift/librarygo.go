@@ -38,8 +38,8 @@ type Recorder interface {
 
 // Record sends one OperatorStatusChanged event for each transition, a warning
 // for a change to an unhealthy status. Call it after the write succeeded.
-// subject names the object, as in "clusteroperator/dns".
-func Record(r Recorder, subject string, transitions []merge.Transition) {
+// name names the object, as in "clusteroperator/dns".
+func Record(r Recorder, name string, transitions []merge.Transition) {
 	const reason, maxNote = "OperatorStatusChanged", 1024
 	if r == nil {
 		return
@@ -49,7 +49,7 @@ func Record(r Recorder, subject string, transitions []merge.Transition) {
 		if t.From == "" {
 			change = fmt.Sprintf("set to %s", t.To.Status)
 		}
-		note := fmt.Sprintf("Status for %s changed: %s %s (%s)", subject, t.To.Type, change, cmp.Or(t.To.Message, t.To.Reason))
+		note := fmt.Sprintf("Status for %s changed: %s %s (%s)", name, t.To.Type, change, cmp.Or(t.To.Message, t.To.Reason))
 		send := r.Event
 		if _, activity := t.Type.(conditions.Neutral); t.Type != nil && !activity && t.To.Status == opposite(t.Type) {
 			send = r.Warning

@@ -10,7 +10,7 @@ import (
 )
 
 // collector makes the series at each scrape, so that times are current and nothing ticks in between.
-type collector struct{ *Recorder }
+type collector struct{ *Observer }
 
 func (c collector) Describe(ch chan<- *prometheus.Desc) {
 	ch <- c.status

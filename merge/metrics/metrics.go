@@ -1,5 +1,5 @@
-// Package metrics exports conditions as Prometheus series. Pass a [Recorder]
-// as the Observer of a publish.Publisher.
+// Package metrics exports conditions as Prometheus series. Pass an [Observer]
+// in the options of a publish.Publisher.
 //
 //	condkit_status_condition{group,kind,namespace,name,type,status}
 //	condkit_status_condition_current_status_seconds{group,kind,namespace,name,type,status,reason}
@@ -35,7 +35,7 @@ const (
 	otherReason     = "Other"
 )
 
-// Options configure a [Recorder]. The zero value works.
+// Options configure an [Observer]. The zero value works.
 type Options struct {
 	// MaxObjects is how many objects get series of their own. The default is 10,000.
 	MaxObjects int
@@ -46,8 +46,8 @@ type Options struct {
 	Clock clock.PassiveClock
 }
 
-// Recorder keeps the series of any number of Publishers. It is safe for concurrent use.
-type Recorder struct {
+// Observer keeps the series of any number of Publishers. It is safe for concurrent use.
+type Observer struct {
 	options                        Options
 	status, seconds                *prometheus.Desc
 	transitions, writes, untracked *prometheus.CounterVec
@@ -68,9 +68,9 @@ type state struct {
 	since                 time.Time
 }
 
-// New registers a Recorder's series with registry, such as controller-runtime's metrics.Registry.
-// A registry takes one Recorder: share it between Publishers.
-func New(registry prometheus.Registerer, o Options) (*Recorder, error) {
+// New registers an Observer's series with registry, such as controller-runtime's metrics.Registry.
+// A registry takes one Observer: share it between Publishers.
+func New(registry prometheus.Registerer, o Options) (*Observer, error) {
 	switch {
 	case registry == nil:
 		return nil, errors.New("metrics: the registry is nil")
@@ -85,7 +85,7 @@ func New(registry prometheus.Registerer, o Options) (*Recorder, error) {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, append([]string{"group", "kind"}, labels...))
 	}
-	r := &Recorder{
+	r := &Observer{
 		options: o, objects: map[object][]state{}, others: map[string]bool{},
 		status: prometheus.NewDesc("condkit_status_condition",
 			"1 for a condition's current status, 0 for the other two.", perObject, nil),
@@ -96,13 +96,13 @@ func New(registry prometheus.Registerer, o Options) (*Recorder, error) {
 		untracked:   counter("condkit_status_untracked_total", "Publishes of objects that have no series, because the limit on objects was reached."),
 	}
 	if err := registry.Register(collector{r}); err != nil {
-		return nil, fmt.Errorf("metrics: registering (a registry takes one Recorder): %w", err)
+		return nil, fmt.Errorf("metrics: registering (a registry takes one Observer): %w", err)
 	}
 	return r, nil
 }
 
 // Published records an object's stored conditions and what the publish did.
-func (r *Recorder) Published(kind schema.GroupKind, key types.NamespacedName, stored []metav1.Condition, result merge.Result) {
+func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, stored []metav1.Condition, result merge.Result) {
 	if r == nil {
 		return
 	}
@@ -141,7 +141,7 @@ func (r *Recorder) Published(kind schema.GroupKind, key types.NamespacedName, st
 }
 
 // Forget drops an object's series.
-func (r *Recorder) Forget(kind schema.GroupKind, key types.NamespacedName) {
+func (r *Observer) Forget(kind schema.GroupKind, key types.NamespacedName) {
 	if r == nil {
 		return
 	}
@@ -158,7 +158,7 @@ func objectOf(kind schema.GroupKind, key types.NamespacedName) object {
 	}
 }
 
-func (r *Recorder) stateOf(c metav1.Condition) state {
+func (r *Observer) stateOf(c metav1.Condition) state {
 	reason := valid.Reason(c.Reason)
 	if _, known := r.options.Vocabulary.Lookup(reasons.Reason(reason)); !known && !r.others[reason] {
 		if len(r.others) < maxOtherReasons {

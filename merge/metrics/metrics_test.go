@@ -25,7 +25,7 @@ var (
 	start = time.Date(2025, 3, 1, 10, 0, 0, 0, time.UTC)
 )
 
-func transition(r *metrics.Recorder, key types.NamespacedName, conditionType, reason string) {
+func transition(r *metrics.Observer, key types.NamespacedName, conditionType, reason string) {
 	c := metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, LastTransitionTime: metav1.NewTime(start)}
 	r.Published(site, key, []metav1.Condition{c}, merge.Result{Changed: true, Transitions: []merge.Transition{{To: c}}})
 }
@@ -79,17 +79,17 @@ func TestReasonsAreBounded(t *testing.T) {
 	assert.Equal(t, 100+2, testutil.CollectAndCount(registry, "condkit_status_condition_transitions_total"))
 
 	_, err = metrics.New(registry, metrics.Options{})
-	assert.ErrorContains(t, err, "a registry takes one Recorder")
+	assert.ErrorContains(t, err, "a registry takes one Observer")
 }
 
 func ExampleNew() {
 	registry := prometheus.NewRegistry() // in an operator: controller-runtime's metrics.Registry
-	recorder, err := metrics.New(registry, metrics.Options{})
+	observer, err := metrics.New(registry, metrics.Options{})
 	if err != nil {
 		panic(err)
 	}
-	// A Publisher with Options{Observer: recorder} makes this call.
-	recorder.Published(site, web, []metav1.Condition{{Type: "Ready", Status: metav1.ConditionTrue}}, merge.Result{Changed: true})
+	// A Publisher with Options{Observer: observer} makes this call.
+	observer.Published(site, web, []metav1.Condition{{Type: "Ready", Status: metav1.ConditionTrue}}, merge.Result{Changed: true})
 
 	families, _ := registry.Gather()
 	for _, family := range families {

@@ -94,11 +94,11 @@ func ExampleOptions_metrics() {
 	c := fake.NewClientBuilder().WithObjects(shop).WithStatusSubresource(shop).Build()
 	merger, _ := merge.New(merge.Policy{Leaves: []merge.Leaf{{Type: DatabaseReady}}})
 
-	recorder, err := metrics.New(ctrlmetrics.Registry, metrics.Options{})
+	observer, err := metrics.New(ctrlmetrics.Registry, metrics.Options{})
 	if err != nil {
 		panic(err)
 	}
-	status := publish.New[*Shop](c, merger, publish.Options{Observer: recorder})
+	status := publish.New[*Shop](c, merger, publish.Options{Observer: observer})
 
 	_, err = status.Publish(context.Background(), shop, []metav1.Condition{DatabaseReady.FromError(nil)})
 	families, _ := ctrlmetrics.Registry.Gather()

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/merge"
 )
@@ -30,6 +31,9 @@ func typesOf(policy merge.Policy) policyTypes {
 		for _, input := range rollup.From {
 			t.read[input.String()] = true
 		}
+	}
+	if ready := string(conditions.Ready); len(t.rollups) == 0 && t.own[ready] {
+		t.rollups[ready] = true // it speaks for the whole object, though it is observed
 	}
 	maps.Copy(t.own, t.rollups)
 	maps.Copy(t.read, t.rollups)

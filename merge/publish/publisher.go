@@ -29,7 +29,7 @@ type Options struct {
 	Reader client.Reader
 	// Recorder gets one event for each stored transition; pass the manager's GetEventRecorder(name).
 	Recorder events.EventRecorder
-	// Observer hears of every successful Publish; pass a metrics.Recorder.
+	// Observer hears of every successful Publish; pass a metrics.Observer.
 	Observer Observer
 	// ServerSideApply writes conditions by server-side apply, under a
 	// FieldManager that nothing else may apply status with. It locks on the
@@ -71,11 +71,13 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 }
 
 // Publish merges observed into obj's conditions, runs the edits, and writes
-// what changed. Other changes that the caller made to obj are not sent.
+// what changed. obj must be as it was read: a change that the caller made to it
+// is not sent, and hides the same change made by an edit.
 //
 // Edits run on a copy after the merge, and again after each conflict. They may
 // change the status, labels and annotations; the last two take a second request.
-// status.observedGeneration, where there is one, rises with the oldest roll-up.
+// status.observedGeneration, where there is one, rises with the oldest roll-up
+// or, in a policy without roll-ups, with Ready.
 //
 // On success obj holds what is stored, and Changed says whether anything was
 // written. On an error obj is as it was and the Result is zero. If the object

@@ -293,3 +293,12 @@ func TestObservedGenerationFollowsTheOldestRollup(t *testing.T) {
 	f.publish(p, w, Database.FromError(errDown))
 	assert.EqualValues(t, 2, w.Status.ObservedGeneration)
 }
+
+func TestObservedGenerationWithoutRollups(t *testing.T) {
+	f := setUp(t, mapList)
+	w := f.create()
+	f.publish(f.publisher(leaf(Backup)), w, Backup.FromError(nil))
+	assert.Zero(t, w.Status.ObservedGeneration, "a side controller does not speak for the object")
+	f.publish(f.publisher(leaf(conditions.Ready)), w, conditions.Ready.FromError(nil))
+	assert.EqualValues(t, 1, w.Status.ObservedGeneration)
+}
