@@ -129,6 +129,7 @@ func TestParseReadsPastes(t *testing.T) {
 		"shell":          func(s string) string { return "$ kubectl get --raw '/readyz?verbose'\n" + s + "$ " },
 		"repeated":       func(s string) string { return strings.Repeat("I0301 10:00:00.000000 1 healthz.go:191] "+s, 3) },
 		"web page":       func(s string) string { return strings.ReplaceAll(s, " ", "\u00a0") },
+		"syslog":         func(s string) string { return strings.ReplaceAll(s, "\n", "#012") },
 		"folded":         func(s string) string { return strings.ReplaceAll(s, "\n", " ") },
 		"escaped":        func(s string) string { return strings.ReplaceAll(s, "\n", `\n`) },
 		"logged field":   func(s string) string { return `"Probe" body=` + strconv.Quote(s) + ` pod="a"` },

@@ -13,6 +13,7 @@ const clientWrapper = "an error on the server ("
 
 // unfold restores the line breaks of a report that was folded onto one line.
 var unfold = strings.NewReplacer(
+	"#012", "\n", // syslog
 	" ok [+]", " ok\n[+]",
 	" ok [-]", " ok\n[-]",
 	" ok warn: ", " ok\nwarn: ",

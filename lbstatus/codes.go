@@ -97,6 +97,6 @@ var rules = []rule{
 	match(reasons.LoadBalancerMisconfigured,
 		"suitable subnets", "auto-discover subnets", "unable to resolve at least", "unable to discover at least",
 		"Multiple tagged security groups", "Multiple untagged security groups", "no certificate found",
-		"user supplied IP Address", "failed to get subnet", "no subnet-id", "floating-network-id",
+		"user supplied IP Address", "cannot find public IP", "failed to get subnet", "no subnet-id", "floating-network-id",
 		"failed to parse", "error parsing", "invalid annotation", "unsupported", "not supported"),
 }

@@ -101,13 +101,14 @@ var roles = map[string]role{
 	"FailedToCreateEndpoint":       {kind: unrelated},
 	"FailedToUpdateEndpoint":       {kind: unrelated},
 	"FailedToUpdateEndpointSlices": {kind: unrelated},
+	"OwnerRefInvalidNamespace":     {kind: unrelated},
 	"FailedToListPods":             {kind: unrelated},
 	"TopologyAwareHintsDisabled":   {kind: unrelated},
 }
 
 // bystanders begin the names of components whose warnings are not about the load balancer.
 var bystanders = []string{
-	"endpoint-", "ipallocator-repair", "portallocator-repair", "cert-manager", "external-dns", "kyverno", "gatekeeper",
+	"endpoint-", "garbage-collector", "ipallocator-repair", "portallocator-repair", "cert-manager", "external-dns", "kyverno", "gatekeeper",
 }
 
 func roleOf(e *corev1.Event) role {

@@ -107,15 +107,14 @@ func (p *pass) deadlineOf(n *node, c *metav1.Condition, since instant) instant {
 	if n.deadline == 0 || !p.gradeOf(n, c).against(neutral) {
 		return never
 	}
-	// A leaf that could not be checked has its time from when it can be.
-	if c.Reason == string(reasons.Blocked) || c.Reason == string(reasons.NotYetObserved) {
-		for _, b := range n.blockers {
-			if p.slots[b].grade != healthy {
-				return never
-			}
-			if unblocked, dated := p.transitionOf(p.slots[b].value); dated {
-				since = max(since, unblocked)
-			}
+	unchecked := c.Reason == string(reasons.Blocked) || c.Reason == string(reasons.NotYetObserved)
+	for _, b := range n.blockers {
+		if p.slots[b].grade != healthy {
+			return never
+		}
+		// A leaf that could not be checked has its time from when it can be.
+		if unblocked, dated := p.transitionOf(p.slots[b].value); dated && unchecked {
+			since = max(since, unblocked)
 		}
 	}
 	return since.add(n.deadline)
@@ -138,7 +137,10 @@ func (p *pass) history(i int) *history {
 	h.standing, h.due = n.standing(n.healthy), never
 	if s.stored != nil {
 		since, dated := p.transitionOf(s.stored)
-		if h.since, h.dated = since, dated; dated {
+		h.since, h.dated = since, dated
+		if before != healthy {
+			h.knownFrom = p.now // a change from failing to waiting leaves no time behind
+		} else if dated {
 			h.knownFrom = since
 		}
 		h.reason, h.due = reasonOf(s.stored), p.deadlineOf(n, s.stored, since)

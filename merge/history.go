@@ -29,7 +29,7 @@ func (s spell) within(from, to instant) time.Duration {
 // history is an input's recent bad spells, oldest first.
 type history struct {
 	spells []spell
-	// knownFrom is the stored transition time when the history began. Before it anything may have happened.
+	// knownFrom is where the history starts. Before it anything may have happened.
 	knownFrom instant
 	// since is when the input took its standing, and due when that passes its deadline.
 	since, due instant

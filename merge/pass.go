@@ -34,8 +34,9 @@ type pass struct {
 	now, wake  instant
 	generation generations
 	omits      access.Omissions
-	changed    bool
-	tracks     []*track
+	// changed says that the list needs writing; news, that it is for more than a missing generation, which a schema may prune.
+	changed, news bool
+	tracks        []*track
 
 	converted, inputs []metav1.Condition
 	message           []byte
@@ -60,7 +61,7 @@ func (p *pass) reset() {
 	clear(p.slots)
 	clear(p.converted)
 	clear(p.inputs)
-	p.inputs, p.tracks, p.changed = p.inputs[:0], nil, false
+	p.inputs, p.tracks, p.changed, p.news = p.inputs[:0], nil, false, false
 }
 
 // lookup finds a node by name. Lists mostly come in declaration order, so it tries a guess first.
@@ -150,8 +151,8 @@ func (p *pass) set(i int, c *metav1.Condition) {
 	n, s := &p.nodes[i], &p.slots[i]
 	old := s.stored
 	keepTime := old != nil && old.Status == c.Status && (p.omits.Time || p.dated(n, old))
-	if keepTime && !s.duplicated && old.ObservedGeneration == c.ObservedGeneration &&
-		(p.omits.Reason || old.Reason == c.Reason) && (p.omits.Message || old.Message == c.Message) {
+	same := keepTime && !s.duplicated && (p.omits.Reason || old.Reason == c.Reason) && (p.omits.Message || old.Message == c.Message)
+	if same && old.ObservedGeneration == c.ObservedGeneration {
 		s.value = old
 		return
 	}
@@ -167,7 +168,7 @@ func (p *pass) set(i int, c *metav1.Condition) {
 	} else if !p.omits.Time {
 		s.value.LastTransitionTime = valid.Stamp(p.clock)
 	}
-	p.changed = true
+	p.changed, p.news = true, p.news || !same || respecified(old, c)
 }
 
 // keep leaves node i as it is stored, but for a time or generation that cannot be right.

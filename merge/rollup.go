@@ -82,7 +82,7 @@ func (p *pass) weighInputs(n *node, bad bool) verdict {
 		s := &p.slots[in.node]
 		generation := p.inputGeneration(in.node)
 		v.oldestInput = min(v.oldestInput, generation)
-		if s.grade == healthy && s.track == nil && (!bad || n.recovery == 0) || p.isEcho(in) {
+		if s.grade == healthy && s.track == nil && (!bad || n.recovery == 0) {
 			continue
 		}
 		p.wakeAt(s.due)
@@ -90,6 +90,9 @@ func (p *pass) weighInputs(n *node, bad bool) verdict {
 			if until := p.countsUntil(n, in); until > v.calmAt {
 				v.calmAt, v.lingering = until, in.node
 			}
+			continue
+		}
+		if p.isEcho(in) {
 			continue
 		}
 		v.causes++
@@ -119,11 +122,15 @@ func (p *pass) inputGeneration(i int) int64 {
 
 // isEcho reports whether an unhealthy input only repeats what another input says.
 func (p *pass) isEcho(in *input) bool {
-	if g := p.slots[in.node].grade; g == healthy || g == terminal {
+	s := &p.slots[in.node]
+	if s.grade == healthy || s.grade == terminal {
 		return false
 	}
 	for _, b := range in.blockers {
-		if p.slots[b].grade != healthy {
+		blocker := &p.slots[b]
+		// Mere waiting does not explain a failure that came before it.
+		cameFirst := s.grade == failing && blocker.grade < failing && s.since < blocker.since
+		if blocker.grade != healthy && !cameFirst {
 			return true
 		}
 	}
@@ -164,7 +171,7 @@ func (p *pass) setRollup(i int, c *metav1.Condition) {
 	}
 	// Leaves have brakes of their own; another writer's conditions may not.
 	if stored != nil && p.nodes[i].hasForeign {
-		p.setDamped(i, c, !p.changed)
+		p.setDamped(i, c, !p.news)
 		return
 	}
 	p.set(i, c)

@@ -243,6 +243,44 @@ func TestRootCauseHidesItsEchoes(t *testing.T) {
 	r.is(degraded, "False/AsExpected")
 }
 
+func TestBlipOfABlockerHidesNoOlderFailure(t *testing.T) {
+	for _, skipped := range []bool{false, true} {
+		r := newRig(t, policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}},
+			merge.Rollup{Type: degraded, Grace: 2 * time.Minute, Recovery: time.Minute}))
+		for i := range 100 {
+			observed := []metav1.Condition{up, B.FromError(errDown)}
+			if i%10 == 9 {
+				if observed[0] = A.Unknown("R", ""); skipped {
+					observed = observed[:1]
+				}
+			}
+			if r.step(10 * time.Second).apply(observed...); i > 13 {
+				r.is(degraded, "True/ReconcileError")
+			}
+		}
+	}
+}
+
+func TestRecoveryIntoWaitingSurvivesARestart(t *testing.T) {
+	r := newRig(t, policyOf(leaves(A), merge.Rollup{Type: degraded, Recovery: time.Minute}))
+	r.apply(down)
+	r.step(time.Hour).apply(A.False(reasons.Pending, ""))
+	r.restart()
+	assert.Equal(t, time.Minute, r.step(time.Second).apply().RequeueAfter)
+	r.is(degraded, "True/ReconcileError")
+}
+
+func TestPrunedGenerationLeavesTheBrakesOn(t *testing.T) {
+	r := newRig(t, policyOf(leaves(A), merge.Rollup{Type: available, From: []conditions.Type{A, B}}), stored(B.False("R", "request id: 1a"), hourAgo, 0))
+	r.apply(up)
+	r.Status.Conditions[0].Message = "request id: 2b"
+	for i := range r.Status.Conditions {
+		r.Status.Conditions[i].ObservedGeneration = 0
+	}
+	r.apply(up)
+	assert.Equal(t, "B: request id: 1a", r.get(available).Message)
+}
+
 func TestReadyRollups(t *testing.T) {
 	r := newRig(t, policyOf(leaves(A, B), merge.ReadyRollups(time.Minute)...))
 	r.apply(down)

@@ -10,11 +10,19 @@ func keyedValue(s string, sep int) (from, to int) {
 	before := at(s, keyStart-1)
 	inQuery := s[sep] == '=' && (before == '?' || before == '&' || before == '\\' && strings.HasPrefix(key, "u0026"))
 	quotedKey := isQuote(before) && isQuote(at(s, keyEnd))
+	if s[sep] == ':' && oneOfFold(key, "authorization") && hasPrefixFold(s[sep:], ": token ") {
+		from = sep + len(": token ")
+		if to = skip(s, from, isToken); opaque(s[from:to]) {
+			return from, to
+		}
+	}
 	if !secretKey(key) && (!inQuery || !secretParameter(key)) && (!quotedKey || key != "secret" && key != "auth") {
 		return 0, 0
 	}
 
-	from = sep + 1
+	if from = sep + 1; s[sep] == '=' && at(s, from) == '>' {
+		from++
+	}
 	if s[sep] == ':' || keyEnd < sep {
 		from = skip(s, from, func(c byte) bool { return c == ' ' })
 	}
@@ -29,10 +37,38 @@ func keyedValue(s string, sep int) (from, to int) {
 	}
 	to = valueEnd(s, from, s[sep] == ':')
 	value := strings.TrimRight(s[from:to], ",:.)]}")
-	if s[sep] == ':' && !credentialAfterColon(value, at(s, from+len(value))) {
+	if oneOfFold(value, "true", "false") || s[sep] == ':' && !credentialAfterColon(value, at(s, from+len(value))) {
 		return 0, 0
 	}
 	return from, from + len(value)
+}
+
+// flagValue finds the value in "--password x", which starts at i.
+func flagValue(s string, i int) (from, to int) {
+	if isWord(at(s, i-1)) {
+		return 0, 0
+	}
+	end := skip(s, i, isWord)
+	if at(s, end) != ' ' || !secretKey(s[i:end]) {
+		return 0, 0
+	}
+	// "--token is required" is prose.
+	if to = skip(s, end+1, func(c byte) bool { return c > ' ' && !isQuote(c) }); at(s, end+1) == '-' || !opaque(s[end+1:to]) {
+		return 0, 0
+	}
+	return end + 1, to
+}
+
+// elementValue finds the value in "<Password>x</Password>", whose first tag ends at i.
+func elementValue(s string, i int) (from, to int) {
+	start := skipBack(s, i, isWord)
+	if at(s, start-1) != '<' || !secretKey(s[start:i]) {
+		return 0, 0
+	}
+	if to = skip(s, i+1, func(c byte) bool { return c != '<' }); at(s, to+1) != '/' {
+		return 0, 0
+	}
+	return i + 1, to
 }
 
 // valueEnd returns where an unquoted value ends: at a space, a quote or the next "key=".

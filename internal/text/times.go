@@ -43,6 +43,15 @@ func clockTime(s string, i int) int {
 	return end
 }
 
+// fixedTime reports whether the text before a time makes it part of a name, or the end of something's validity.
+func fixedTime(before string) bool {
+	if last := at(before, len(before)-1); (last == '-' || last == '_') && isLetter(at(before, len(before)-2)) {
+		return true
+	}
+	before = strings.TrimRight(before, ` :="`)
+	return endsInKey(before, "validuntil", "expires", "expiresat", "expireson", "expiry", "notafter")
+}
+
 func fraction(s string, i int) int {
 	if at(s, i) == '.' && isDigit(at(s, i+1)) {
 		return skip(s, i+1, isDigit)
@@ -62,7 +71,7 @@ func age(s string, i int) int {
 			end++
 		}
 	}
-	if parts == 0 || isWord(at(s, end)) {
+	if parts == 0 || isWord(at(s, end)) || hasPrefixFold(s[end:], " cpu") || hasPrefixFold(s[end:], " of cpu") {
 		return 0
 	}
 	wordEnd := skipBack(s, i, func(c byte) bool { return !isAlnum(c) })
@@ -94,7 +103,7 @@ func durationPart(s string, i int) int {
 	end := skip(s, start, isLetter)
 	switch unit := s[start:end]; unit {
 	case "ns", "us", "ms", "s", "m", "h", "d", "y":
-		if start == number {
+		if start == number || unit == "ms" {
 			return end
 		}
 	default:

@@ -78,7 +78,7 @@ func volatileAt(s string, i int) (kind string, end int) {
 	if end = requestID(s, i); end > i {
 		return RequestID, end
 	}
-	if end = clockTime(s, i); end > i {
+	if end = clockTime(s, i); end > i && !fixedTime(s[:i]) {
 		return ClockTime, end
 	}
 	if !isDigit(s[i]) {
@@ -106,8 +106,17 @@ func requestID(s string, i int) int {
 			return end
 		}
 	}
-	label := s[:skipBack(s, i, func(c byte) bool { return isQuote(c) || strings.IndexByte(" :=[(", c) >= 0 })]
-	if len(label) == i || !endsInKey(strings.TrimSuffix(label, "-2"), "requestid", "reqid", "hostid", "amzid", "correlationid",
+	label := s[:skipBack(s, i, func(c byte) bool { return isQuote(c) || strings.IndexByte(" :=[(>", c) >= 0 })]
+	labelled := strings.ContainsAny(s[len(label):i], ":=>")
+	if isUUID(s[i:]) {
+		if label = strings.TrimSuffix(label, " is"); strings.HasSuffix(label, "(request") {
+			return skip(s, i, isWord)
+		}
+	}
+	if len(label) == i || endsInKey(label, "pullrequestid", "mergerequestid") || !labelled && endsInKey(label, "hostid") {
+		return 0
+	}
+	if !endsInKey(strings.TrimSuffix(label, "-2"), "requestid", "reqid", "hostid", "amzid", "correlationid", "rayid",
 		"traceid", "spanid", "activityid", "trackingid", "operationid", "auditid", "reconcileid", "transactionid",
 		"authorizationfailuremessage") {
 		return 0
@@ -115,7 +124,7 @@ func requestID(s string, i int) int {
 	end := skip(s, i, func(c byte) bool { return isToken(c) || c == ':' })
 	id := strings.TrimRight(s[i:end], ".:")
 	// "request id is missing" is prose.
-	if !hasDigit(id) && !strings.ContainsAny(s[len(label):i], ":=") && !opaque(id) {
+	if !hasDigit(id) && !labelled && !opaque(id) {
 		return 0
 	}
 	return i + len(id)

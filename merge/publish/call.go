@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -93,13 +94,34 @@ func (c *call[T]) attempt(ctx context.Context) error {
 		}
 		c.result.RequeueAfter = p.result.RequeueAfter
 		if len(p.changes) > 0 {
-			if err := c.writeStatus(ctx, p); err != nil {
+			again, err := c.write(ctx, p)
+			if err != nil {
 				return err
+			}
+			if again {
+				return c.attempt(ctx)
 			}
 		}
 		c.owing = p
 	}
 	return c.writeMetadata(ctx, c.owing.metadata)
+}
+
+// write stores p's status, unless it turns out that c.base did not show enough: then the attempt must start again.
+func (c *call[T]) write(ctx context.Context, p *plan) (again bool, err error) {
+	// A first status replaces any that is there, so do not take the word of a caller who may have cleared it.
+	if c.raw == nil && isEmpty(p.before) && slices.ContainsFunc(c.base.GetManagedFields(),
+		func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" }) {
+		c.stale = true
+		return true, nil
+	}
+	// Edits that found nothing to do leave the write unlocked, so they may have looked at stale fields.
+	idle := len(c.edits) > 0 && !c.result.Changed && len(p.metadata) == 0 && c.ownConditionsOnly(p)
+	expected := without(asObject(p.after), "conditions")
+	if err := c.writeStatus(ctx, p); err != nil {
+		return false, err
+	}
+	return idle && !reflect.DeepEqual(expected, without(asObject(p.after), "conditions")), nil
 }
 
 // catchUp compares a fresh base with the writes of earlier attempts.

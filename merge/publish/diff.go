@@ -18,6 +18,10 @@ type operation struct {
 	shape string
 	// incidental marks a step that is needed only for the sake of others.
 	incidental bool
+	// assumption marks a check that the caller's object shows what the server holds.
+	assumption bool
+	// overwrites marks a step that replaces a value which is there.
+	overwrites bool
 }
 
 // place is a position in the status.
@@ -76,8 +80,27 @@ func (d *differ) value(at place, before, after, raw any) {
 	case holdsObjects(before) && holdsObjects(after):
 		d.list(at, asList(before), asList(after), asList(raw))
 	default:
+		if isEmpty(before) && (isObject || holdsObjects(after)) {
+			d.assume(operation{Op: "test", Path: at.path, Value: raw})
+		}
 		d.step("add", at, withoutNulls(after), false)
+		d.steps[len(d.steps)-1].overwrites = !isEmpty(before)
 	}
+}
+
+// assume adds checks without which a caller who changed the object before publishing could make the patch hit other writers' entries.
+func (d *differ) assume(checks ...operation) {
+	for _, o := range checks {
+		o.incidental, o.assumption = true, true
+		d.steps = append(d.steps, o)
+	}
+}
+
+// lengthIs tests the length of a list. JSON patch has no such test, but it can test where an appended marker lands.
+func lengthIs(list place, n int) []operation {
+	const marker = "end"
+	end := list.entry(n).path
+	return []operation{{Op: "add", Path: list.path + "/-", Value: marker}, {Op: "test", Path: end, Value: marker}, {Op: "remove", Path: end}}
 }
 
 func (d *differ) object(at place, before, after, raw object) {
@@ -93,7 +116,13 @@ func (d *differ) object(at place, before, after, raw object) {
 func (d *differ) list(at place, before, after, raw []any) {
 	type entry struct{ before, raw any }
 	var entries []entry
+	d.assume(lengthIs(at, len(before))...)
 	for i, b := range before {
+		for _, key := range nameFields {
+			if name, ok := asObject(b)[key].(string); ok && name != "" {
+				d.assume(operation{Op: "test", Path: at.entry(i).field(key).path, Value: name})
+			}
+		}
 		entries = append(entries, entry{before: b})
 		if len(raw) == len(before) {
 			entries[i].raw = raw[i]
@@ -131,9 +160,12 @@ func sameEntry(a, b any) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-// nameOf returns the values that commonly tell the entries of a status list apart, or nil.
+// nameFields commonly tell the entries of a status list apart.
+var nameFields = []string{"type", "name", "namespace", "routerName", "controllerName", "parentRef"}
+
+// nameOf returns an entry's name fields, or nil.
 func nameOf(entry any) (name []any) {
-	for _, key := range []string{"type", "name", "namespace", "routerName", "controllerName", "parentRef"} {
+	for _, key := range nameFields {
 		if value := asObject(entry)[key]; value != nil {
 			name = append(name, key, value)
 		}

@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -66,7 +65,7 @@ func mayHaveLanded(err error) bool {
 	case reasons.ServerError, reasons.WebhookFailed, reasons.Timeout, reasons.ConnectionRefused, reasons.Unreachable, reasons.DNSLookupFailed:
 		return true
 	case reasons.ReconcileError:
-		return !meta.IsNoMatchError(err) && !errors.As(err, new(*json.UnsupportedValueError))
+		return !meta.IsNoMatchError(err)
 	default:
 		return false
 	}

@@ -30,22 +30,28 @@ func (c *call[T]) statusPatch(p *plan) (types.PatchType, any) {
 		return types.MergePatchType, object{"metadata": object{"resourceVersion": version}, "status": withoutNulls(p.after)}
 	}
 	if guards, ok := c.guards(p); ok {
-		return types.JSONPatchType, append(guards, p.changes...)
+		return types.JSONPatchType, slices.DeleteFunc(append(guards, p.changes...), func(o operation) bool { return o.assumption })
 	}
 	// This gives a real conflict where a test would give "invalid", and stops a write to a recreated object too.
 	lock := operation{Op: "replace", Path: "/metadata/resourceVersion", Value: version}
 	return types.JSONPatchType, append([]operation{lock}, p.changes...)
 }
 
-// ownConditionsOnly reports whether p only changes or appends the policy's conditions, and status.observedGeneration.
+// ownConditionsOnly reports whether p only changes or appends the policy's conditions, and the status.observedGeneration that follows them.
 func (c *call[T]) ownConditionsOnly(p *plan) bool {
+	ours := []string{"conditions"}
+	if len(c.types.rollups) > 0 {
+		ours = append(ours, "observedGeneration")
+	}
 	for _, o := range p.changes {
-		if o.shape != generationPlace.shape && !strings.HasPrefix(o.shape+"/", conditionsPlace.shape+"/") && o.shape != statusPlace.shape {
+		if !o.incidental && o.shape != statusPlace.shape && !slices.ContainsFunc(ours, func(field string) bool {
+			return strings.HasPrefix(o.shape+"/", statusPlace.field(field).shape+"/")
+		}) {
 			return false
 		}
 	}
 	before, after := conditionsIn(p.before), conditionsIn(p.after)
-	if len(after) < len(before) || isEmpty(p.before) && !isEmpty(without(asObject(p.after), "conditions", "observedGeneration")) {
+	if len(after) < len(before) || isEmpty(p.before) && !isEmpty(without(asObject(p.after), ours...)) {
 		return false
 	}
 	for i, entry := range after {
@@ -111,12 +117,7 @@ func (c *call[T]) guards(p *plan) (tests []operation, ok bool) {
 		}
 	}
 	if whole {
-		// JSON patch cannot test a length, but it can test where an appended marker lands.
-		const marker = "end"
-		end := conditionsPlace.entry(len(before)).path
-		tests = append(tests, operation{Op: "add", Path: conditionsPlace.path + "/-", Value: marker})
-		test(end, marker)
-		tests = append(tests, operation{Op: "remove", Path: end})
+		tests = append(tests, lengthIs(conditionsPlace, len(before))...)
 	}
 	return tests, true
 }

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/condkit/condkit/merge"
 )
@@ -27,8 +28,12 @@ type plan struct {
 	metadata object
 }
 
-func toObject(obj any) (object, error) {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+// toObject goes through JSON, so that an Unstructured's 1.0 and 1 compare as the server sees them.
+func toObject(obj any) (content object, err error) {
+	data, err := json.Marshal(obj)
+	if err == nil {
+		err = json.Unmarshal(data, &content)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("encoding %T: %w", obj, err)
 	}

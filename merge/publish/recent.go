@@ -3,6 +3,7 @@ package publish
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,8 +77,11 @@ func (r *recent) prunes(obj metav1.Object, changes []operation) bool {
 		return false
 	}
 	for _, o := range changes {
-		shapes := shapesOf(o.shape, o.Value, map[string]bool{})
-		if !o.incidental && (len(shapes) == 0 || slices.ContainsFunc(slices.Collect(maps.Keys(shapes)), func(s string) bool { return !pruned[s] })) {
+		if o.incidental {
+			continue
+		}
+		shapes := slices.Collect(maps.Keys(shapesOf(o.shape, o.Value, map[string]bool{})))
+		if o.overwrites || len(shapes) == 0 || slices.ContainsFunc(shapes, func(s string) bool { return !pruned[s] }) {
 			return false
 		}
 	}
@@ -90,7 +94,9 @@ func (r *recent) wrote(answer metav1.Object, changes []operation, status any) (n
 	pruned := map[string]bool{}
 	maps.Copy(pruned, known)
 	for _, o := range changes {
-		shapesOf(o.shape, o.Value, pruned)
+		if !o.incidental {
+			shapesOf(o.shape, o.Value, pruned)
+		}
 	}
 	for shape := range shapesOf(statusPlace.shape, status, map[string]bool{}) {
 		delete(pruned, shape)
@@ -105,10 +111,13 @@ func (r *recent) wrote(answer metav1.Object, changes []operation, status any) (n
 		r.writes = map[objectID]lastWrite{}
 	}
 	r.writes[idOf(answer)] = w
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(pruned)), func(shape string) bool { return known[shape] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(pruned)), func(shape string) bool { return known[shape] || strings.HasSuffix(shape, zeroSuffix) })
 }
 
-// shapesOf adds to shapes the shape of each value in v that is not empty.
+// zeroSuffix keeps zero values apart: a Go struct shows one for a field that was dropped.
+const zeroSuffix = "=0"
+
+// shapesOf adds to shapes the shape of each value in v.
 func shapesOf(shape string, v any, shapes map[string]bool) map[string]bool {
 	switch v := v.(type) {
 	case object:
@@ -119,10 +128,12 @@ func shapesOf(shape string, v any, shapes map[string]bool) map[string]bool {
 		for _, entry := range v {
 			shapesOf(shape+"/*", entry, shapes)
 		}
+	case nil:
 	default:
-		if !isEmpty(v) {
-			shapes[shape] = true
+		if isEmpty(v) {
+			shape += zeroSuffix
 		}
+		shapes[shape] = true
 	}
 	return shapes
 }

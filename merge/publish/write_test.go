@@ -302,3 +302,50 @@ func TestObservedGenerationWithoutRollups(t *testing.T) {
 	f.publish(f.publisher(leaf(conditions.Ready)), w, conditions.Ready.FromError(nil))
 	assert.EqualValues(t, 1, w.Status.ObservedGeneration)
 }
+
+func TestCallersOwnChangesHarmNobody(t *testing.T) {
+	for name, tamper := range map[string]func(*Widget){
+		"an entry removed":   func(w *Widget) { w.Status.Conditions = w.Status.Conditions[1:] },
+		"the list cleared":   func(w *Widget) { w.Status.Conditions, w.Status.Host = nil, "mine" },
+		"the status cleared": func(w *Widget) { w.Status = Widget{}.Status },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t, atomicList)
+			f.create()
+			f.seed(foreignStatus)
+			w := f.live()
+			tamper(w)
+			_, err := f.publisher(leaf(Database)).Publish(t.Context(), w, []metav1.Condition{Database.FromError(errDown)}, func(w *Widget) { w.Status.Host = "h" })
+			require.NoError(t, err)
+			assert.Equal(t, []string{"Old=True", "BackupHealthy=True", "DatabaseReady=False"}, summary(f.live().Status.Conditions))
+		})
+	}
+}
+
+func TestEditsReachTheServer(t *testing.T) {
+	for _, apply := range []bool{false, true} {
+		f := setUp(t, mapList)
+		p := publish.New[*Widget](f.client, f.merger(leaf(Database)), publish.Options{FieldManager: "test", ServerSideApply: apply})
+		w := f.create()
+		edit := func(w *Widget) { w.Status.ObservedGeneration = 1 }
+		for _, cause := range []error{nil, errDown} {
+			_, err := p.Publish(t.Context(), w, []metav1.Condition{Database.FromError(cause)}, edit)
+			require.NoError(t, err)
+			assert.EqualValues(t, 1, f.live().Status.ObservedGeneration)
+			f.seed("{observedGeneration: null}") // w, like a stale cache, still shows it
+		}
+	}
+}
+
+func TestValuesThatTheServerStoresOtherwiseAreWrittenOnce(t *testing.T) {
+	f := setUp(t, mapList)
+	f.create()
+	p := publish.New[*unstructured.Unstructured](f.client, nil, publish.Options{})
+	for range 3 {
+		_, err := p.Publish(t.Context(), f.raw(), nil, func(u *unstructured.Unstructured) {
+			u.Object["status"] = map[string]any{"observedGeneration": 1.0, "pruned": int64(0)}
+		})
+		require.NoError(t, err)
+	}
+	assert.Equal(t, oneWrite, f.requests())
+}
