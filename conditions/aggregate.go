@@ -45,7 +45,17 @@ func Aggregate[T any](target Type, items []T, source Type, o AggregateOptions) m
 	t := tally{options: o, source: source.String(), good: source.HealthyStatus()}
 	_, t.activity = source.(Neutral)
 	_, byValue := any((*T)(nil)).(metav1.Object)
+	reader := access.ItemsOf[T]()
 	for i := range items {
+		// The commonest case needs no more: a condition that is plainly current, and healthy.
+		var current *metav1.Condition
+		list, generation := reader.Read(&items[i])
+		if k := index(list, t.source); k >= 0 && list[k].ObservedGeneration >= generation {
+			if current = &list[k]; current.Status == t.good && o.Skip == nil {
+				t.healthy++
+				continue
+			}
+		}
 		var item any
 		if byValue {
 			item = &items[i]
@@ -56,11 +66,7 @@ func Aggregate[T any](target Type, items []T, source Type, o AggregateOptions) m
 		if !ok && item != nil {
 			return misuse(target, fmt.Sprintf("Aggregate needs Kubernetes objects, not %T", item))
 		}
-		if c := t.current(obj); c != nil && c.Status == t.good && o.Skip == nil {
-			t.healthy++
-		} else {
-			t.addObject(obj, c)
-		}
+		t.addObject(obj, current)
 	}
 	return t.condition(target)
 }
@@ -137,19 +143,6 @@ func (t *tally) addObject(obj metav1.Object, current *metav1.Condition) {
 	default:
 		t.add(cause{healthOf(r.Status, t.good), reasons.Reason(r.Reason), r.Message}, m)
 	}
-}
-
-// current returns obj's condition where that is quick to find and plainly not stale.
-func (t *tally) current(obj metav1.Object) *metav1.Condition {
-	list := t.shortcut.List(obj)
-	if list == nil {
-		t.shortcut = access.ShortcutFor(obj) // for the next item
-		return nil
-	}
-	if i := index(*list, t.source); i >= 0 && (*list)[i].ObservedGeneration >= obj.GetGeneration() {
-		return &(*list)[i]
-	}
-	return nil
 }
 
 func (t *tally) condition(target Type) metav1.Condition {

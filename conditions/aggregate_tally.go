@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -59,7 +58,6 @@ type group struct {
 // tally counts items, keeping only the names that the message will show.
 type tally struct {
 	options  AggregateOptions
-	shortcut access.Shortcut
 	source   string
 	good     metav1.ConditionStatus
 	activity bool // the source is neutral, so an item that is not at rest is not thereby failing

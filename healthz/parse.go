@@ -40,7 +40,9 @@ func Parse(r io.Reader) (Report, error) {
 	}
 	// Text copied from a web page or a chat has no-break spaces.
 	whole := strings.TrimSpace(strings.ReplaceAll(text.Clean(decode(body)), "\u00a0", " "))
-	p := parser{index: map[string]int{}, warned: map[string]bool{}}
+	marks := strings.Count(whole, "[+]") + strings.Count(whole, "[-]")
+	p := parser{index: make(map[string]int, marks), warned: map[string]bool{}}
+	p.Checks = slices.Grow(p.Checks, marks)
 	p.lines(whole, 0)
 	if len(p.Checks) == 0 && p.Outcome == Incomplete {
 		said := cmp.Or(p.said, whole)

@@ -41,6 +41,7 @@ type identity struct{ kind, namespace, name, uid string }
 // memory holds records by a hash of their identity. It has no goroutine: passes sweep it.
 type memory struct {
 	shards    [shardCount]shard
+	size      atomic.Int64 // of all shards together
 	nextSweep atomic.Int64
 }
 
@@ -51,29 +52,39 @@ type shard struct {
 	_       [40]byte // keeps the locks on cache lines of their own
 }
 
-func (id identity) key() uint64 { return maphash.Comparable(seed, id) }
-
-// run runs p with the record under key, and keeps what is still needed of it.
-func (m *memory) run(key uint64, p *pass, observed []metav1.Condition) {
+// run runs p with the object's record, and keeps what is still needed of it.
+func (m *memory) run(id *identity, p *pass, observed []metav1.Condition) {
+	// While every object is healthy there is nothing to look up.
+	empty := m.size.Load() == 0
+	if empty {
+		if p.run(observed); len(p.tracks) == 0 {
+			return
+		}
+	}
+	key := maphash.Comparable(seed, *id)
 	s := &m.shards[key%shardCount]
 	s.Lock()
 	defer s.Unlock()
 	old, had := s.records[key]
-	if had && p.now >= old.seen.add(-maxStepBack) {
-		p.tracks = old.tracks
-		for _, t := range p.tracks {
-			p.slots[t.node].track = t
+	if !empty {
+		if had && p.now >= old.seen.add(-maxStepBack) {
+			p.recall(old)
 		}
+		p.run(observed)
 	}
-	p.run(observed)
-	if r := p.record(); len(r.tracks) > 0 {
+	switch r := p.record(); {
+	case len(r.tracks) > 0:
 		if s.records == nil {
 			s.records = map[uint64]record{}
 		}
 		s.records[key] = r
 		s.peak = max(s.peak, len(s.records))
-	} else if had {
+		if !had {
+			m.size.Add(1)
+		}
+	case had:
 		delete(s.records, key)
+		m.size.Add(-1)
 	}
 }
 
@@ -84,26 +95,35 @@ func (m *memory) sweep(now instant) {
 		return
 	}
 	for i := range m.shards {
-		m.shards[i].sweep(now)
+		m.size.Add(-m.shards[i].sweep(now))
 	}
 }
 
-func (s *shard) sweep(now instant) {
+func (s *shard) sweep(now instant) (dropped int64) {
 	s.Lock()
 	defer s.Unlock()
 	for key, r := range s.records {
 		if now >= r.expires {
 			delete(s.records, key)
+			dropped++
 		}
 	}
 	if 2*len(s.records) >= s.peak {
-		return
+		return dropped
 	}
 	// A map never gives its buckets back.
 	old := s.records
 	if s.records, s.peak = nil, len(old); s.peak > 0 {
 		s.records = make(map[uint64]record, s.peak)
 		maps.Copy(s.records, old)
+	}
+	return dropped
+}
+
+func (p *pass) recall(r record) {
+	p.tracks = r.tracks
+	for _, t := range p.tracks {
+		p.slots[t.node].track = t
 	}
 }
 

@@ -95,7 +95,7 @@ func (m *Merger) ApplyAsOf(obj metav1.Object, generation int64, observed ...meta
 		id.kind = reflect.TypeOf(obj).String()
 	}
 	current := obj.GetGeneration()
-	return m.apply(list, id.key(), generations{current, min(generation, current)}, nil, observed)
+	return m.apply(list, &id, generations{current, min(generation, current)}, nil, observed)
 }
 
 // ApplyList is Apply for a list that lives elsewhere than status.conditions. C
@@ -108,10 +108,10 @@ func ApplyList[C any](m *Merger, list *[]C, s Subject, observed ...metav1.Condit
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	return m.apply(l, identity{name: s.Key}.key(), generations{s.Generation, s.Generation}, s.Inputs, observed)
+	return m.apply(l, &identity{name: s.Key}, generations{s.Generation, s.Generation}, s.Inputs, observed)
 }
 
-func (m *Merger) apply(list access.List, key uint64, g generations, inputs, observed []metav1.Condition) (Result, error) {
+func (m *Merger) apply(list access.List, id *identity, g generations, inputs, observed []metav1.Condition) (Result, error) {
 	p := m.passes.Get().(*pass)
 	defer m.passes.Put(p)
 	defer p.reset()
@@ -121,7 +121,7 @@ func (m *Merger) apply(list access.List, key uint64, g generations, inputs, obse
 	}
 	p.clock = m.policy.Clock.Now()
 	p.now = instant(p.clock.UnixNano())
-	m.memory.run(key, p, observed)
+	m.memory.run(id, p, observed)
 	m.memory.sweep(p.now)
 
 	result, err := p.write(list)

@@ -37,8 +37,8 @@ func Find(obj any) (List, error) {
 	if plan.err != nil {
 		return List{}, plan.err
 	}
-	if direct := plan.shortcut.List(obj); direct != nil {
-		return List{direct: direct}, nil
+	if plan.shortcut.usual {
+		return List{direct: plan.shortcut.list(v.UnsafePointer())}, nil
 	}
 	return List{typed: typedList{root: v, path: plan.conditions, layout: plan.layout}}, nil
 }

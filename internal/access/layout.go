@@ -54,7 +54,7 @@ func own(v reflect.Value) reflect.Value {
 type plan struct {
 	conditions, generation path
 	layout                 *layout
-	shortcut               Shortcut
+	shortcut               shortcut
 	err                    error
 }
 

@@ -7,49 +7,68 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Shortcut reaches the []metav1.Condition of one object type by its offset.
-// Through reflect that step takes half the time of an aggregate, and a tenth of a steady merge.
-// The zero value fits nothing.
-type Shortcut struct {
-	pointer reflect.Type
-	offset  uintptr
+// shortcut reaches the fields of the usual object by their offsets. Through
+// reflect that step is most of an aggregate's time, and a tenth of a steady merge's.
+type shortcut struct {
+	// usual means a struct that holds its metadata and status by value, and metav1.Conditions in that.
+	usual                  bool
+	conditions, generation uintptr
 }
 
-// ShortcutFor returns the shortcut for obj's type. There is one for a pointer
-// to a struct that holds its status by value, and metav1.Conditions in it.
-func ShortcutFor(obj any) Shortcut {
-	if obj == nil {
-		return Shortcut{}
-	}
-	return planFor(reflect.TypeOf(obj)).shortcut
-}
-
-func newShortcut(pointer reflect.Type, p path) Shortcut {
+func newShortcut(pointer reflect.Type, conditions path) (s shortcut) {
 	if pointer.Kind() != reflect.Pointer {
-		return Shortcut{}
+		return s
 	}
-	t, offset := pointer.Elem(), uintptr(0)
+	metadata, _ := field(pointer, "metadata")
+	listOffset, list := offsetOf(pointer.Elem(), conditions)
+	metaOffset, meta := offsetOf(pointer.Elem(), metadata)
+	if list == nil || list.Kind() != reflect.Slice || list.Elem() != reflect.TypeFor[metav1.Condition]() || meta != reflect.TypeFor[metav1.ObjectMeta]() {
+		return s
+	}
+	return shortcut{true, listOffset, metaOffset + unsafe.Offsetof(metav1.ObjectMeta{}.Generation)}
+}
+
+// offsetOf returns where p leads in t, and the type there: nil if a pointer is on the way.
+func offsetOf(t reflect.Type, p path) (offset uintptr, at reflect.Type) {
 	for _, i := range p {
 		if t.Kind() != reflect.Struct {
-			return Shortcut{}
+			return 0, nil
 		}
 		f := t.Field(i)
 		t, offset = f.Type, offset+f.Offset
 	}
-	if t.Kind() != reflect.Slice || t.Elem() != reflect.TypeFor[metav1.Condition]() {
-		return Shortcut{}
-	}
-	return Shortcut{pointer, offset}
+	return offset, t
 }
 
-// List returns obj's conditions, or nil if obj is nil or of another type.
-func (s Shortcut) List(obj any) *[]metav1.Condition {
-	if s.pointer == nil || reflect.TypeOf(obj) != s.pointer {
-		return nil
+func (s shortcut) list(obj unsafe.Pointer) *[]metav1.Condition {
+	return (*[]metav1.Condition)(unsafe.Add(obj, s.conditions))
+}
+
+// Items reads many objects of type T, a struct or a pointer to one, without looking the type up for each.
+type Items[T any] struct {
+	shortcut shortcut
+	pointers bool
+}
+
+// ItemsOf returns the reader for T.
+func ItemsOf[T any]() Items[T] {
+	if t := reflect.TypeFor[T](); t.Kind() == reflect.Pointer {
+		return Items[T]{planFor(t).shortcut, true}
 	}
-	start := reflect.ValueOf(obj).UnsafePointer()
-	if start == nil {
-		return nil
+	return Items[T]{planFor(reflect.TypeFor[*T]()).shortcut, false}
+}
+
+// Read returns an item's conditions and metadata.generation. For a nil item, or
+// a type that is not laid out as usual, it returns nothing: then use [Find].
+func (r Items[T]) Read(item *T) (conditions []metav1.Condition, generation int64) {
+	if !r.shortcut.usual {
+		return nil, 0
 	}
-	return (*[]metav1.Condition)(unsafe.Add(start, s.offset))
+	obj := unsafe.Pointer(item)
+	if r.pointers {
+		if obj = *(*unsafe.Pointer)(obj); obj == nil {
+			return nil, 0
+		}
+	}
+	return *r.shortcut.list(obj), *(*int64)(unsafe.Add(obj, r.shortcut.generation))
 }
