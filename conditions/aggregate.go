@@ -47,10 +47,10 @@ func Aggregate[T any](target Type, items []T, source Type, o AggregateOptions) m
 	_, byValue := any((*T)(nil)).(metav1.Object)
 	reader := access.ItemsOf[T]()
 	for i := range items {
-		// The commonest case needs no more: a condition that is plainly current, and healthy.
+		// The commonest case needs no more: a condition that is current, and healthy.
 		var current *metav1.Condition
-		list, generation := reader.Read(&items[i])
-		if k := index(list, t.source); k >= 0 && list[k].ObservedGeneration >= generation {
+		list, generation, observed := reader.Read(&items[i])
+		if k := index(list, t.source); k >= 0 && !stale(cmp.Or(list[k].ObservedGeneration, observed), generation) {
 			if current = &list[k]; current.Status == t.good && o.Skip == nil {
 				t.healthy++
 				continue

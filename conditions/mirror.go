@@ -118,9 +118,7 @@ func (r *report) read(obj metav1.Object, conditionType string) error {
 	return nil
 }
 
-func (r *report) stale() bool {
-	return r.ObservedGeneration != 0 && r.ObservedGeneration < r.generation
-}
+func (r *report) stale() bool { return stale(r.ObservedGeneration, r.generation) }
 
 func (r *report) generations() string { return generations(r.ObservedGeneration, r.generation) }
 

@@ -24,8 +24,10 @@ func IsHealthy(list []metav1.Condition, t Type) bool {
 // one. A condition that is missing, or that states no generation, is not stale.
 func IsStale(list []metav1.Condition, t Type, generation int64) bool {
 	c, _ := Find(list, t)
-	return c.ObservedGeneration > 0 && c.ObservedGeneration < generation
+	return stale(c.ObservedGeneration, generation)
 }
+
+func stale(observed, current int64) bool { return observed > 0 && observed < current }
 
 func index(list []metav1.Condition, t string) int {
 	for i := range list {

@@ -77,11 +77,14 @@ func planFor(t reflect.Type) *plan {
 	if status, statusType := field(t, "status"); status != nil {
 		if list, listType := field(statusType, "conditions"); list != nil && listType.Kind() == reflect.Slice {
 			p.conditions, p.layout = slices.Concat(status, list), layoutFor(listType.Elem())
-			p.shortcut, p.err = newShortcut(t, p.conditions), p.layout.err
+			p.err = p.layout.err
 		}
 		if generation := intField(statusType, "observedGeneration"); generation != nil {
 			p.generation = slices.Concat(status, generation)
 		}
+	}
+	if p.err == nil {
+		p.shortcut = newShortcut(t, p.conditions, p.generation)
 	}
 	plans.Store(t, p)
 	return p

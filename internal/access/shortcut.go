@@ -13,9 +13,11 @@ type shortcut struct {
 	// usual means a struct that holds its metadata and status by value, and metav1.Conditions in that.
 	usual                  bool
 	conditions, generation uintptr
+	// observed is that of status.observedGeneration, or 0 if there is none.
+	observed uintptr
 }
 
-func newShortcut(pointer reflect.Type, conditions path) (s shortcut) {
+func newShortcut(pointer reflect.Type, conditions, observed path) (s shortcut) {
 	if pointer.Kind() != reflect.Pointer {
 		return s
 	}
@@ -25,7 +27,11 @@ func newShortcut(pointer reflect.Type, conditions path) (s shortcut) {
 	if list == nil || list.Kind() != reflect.Slice || list.Elem() != reflect.TypeFor[metav1.Condition]() || meta != reflect.TypeFor[metav1.ObjectMeta]() {
 		return s
 	}
-	return shortcut{true, listOffset, metaOffset + unsafe.Offsetof(metav1.ObjectMeta{}.Generation)}
+	observedOffset, number := offsetOf(pointer.Elem(), observed)
+	if observed != nil && (number != reflect.TypeFor[int64]() || observedOffset == 0) {
+		return s
+	}
+	return shortcut{true, listOffset, metaOffset + unsafe.Offsetof(metav1.ObjectMeta{}.Generation), observedOffset}
 }
 
 // offsetOf returns where p leads in t, and the type there: nil if a pointer is on the way.
@@ -58,17 +64,20 @@ func ItemsOf[T any]() Items[T] {
 	return Items[T]{planFor(reflect.TypeFor[*T]()).shortcut, false}
 }
 
-// Read returns an item's conditions and metadata.generation. For a nil item, or
-// a type that is not laid out as usual, it returns nothing: then use [Find].
-func (r Items[T]) Read(item *T) (conditions []metav1.Condition, generation int64) {
+// Read returns an item's conditions, metadata.generation and status.observedGeneration.
+// For a nil item, or a type that is not laid out as usual, it returns nothing: then use [Find].
+func (r Items[T]) Read(item *T) (conditions []metav1.Condition, generation, observed int64) {
 	if !r.shortcut.usual {
-		return nil, 0
+		return nil, 0, 0
 	}
 	obj := unsafe.Pointer(item)
 	if r.pointers {
 		if obj = *(*unsafe.Pointer)(obj); obj == nil {
-			return nil, 0
+			return nil, 0, 0
 		}
 	}
-	return *r.shortcut.list(obj), *(*int64)(unsafe.Add(obj, r.shortcut.generation))
+	if r.shortcut.observed != 0 {
+		observed = *(*int64)(unsafe.Add(obj, r.shortcut.observed))
+	}
+	return *r.shortcut.list(obj), *(*int64)(unsafe.Add(obj, r.shortcut.generation)), observed
 }
