@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/errtree"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -103,17 +102,9 @@ func labelFor(source Type) string {
 	return "ready"
 }
 
-func causeOf(err error) cause {
-	c := cause{unhealthy, reasons.Of(err), errtree.Text(err)}
-	if entry, _ := (reasons.Vocabulary{}).Lookup(c.reason); entry.Class == reasons.Unobserved {
-		c.health = unknown
-	}
-	return c
-}
-
 // addObject counts obj. current is its condition, if that has been found already.
 func (t *tally) addObject(obj metav1.Object, current *metav1.Condition) {
-	if isNil(obj) {
+	if access.IsNil(obj) {
 		t.add(cause{unhealthy, reasons.NotFound, "the object does not exist"}, member{})
 		return
 	}

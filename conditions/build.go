@@ -72,11 +72,19 @@ func (t Negative) FromError(err error) metav1.Condition {
 }
 
 func failure(t string, status metav1.ConditionStatus, err error) metav1.Condition {
-	r := reasons.Of(err)
-	if entry, _ := (reasons.Vocabulary{}).Lookup(r); entry.Class == reasons.Unobserved {
+	c := causeOf(err)
+	if c.health == unknown {
 		status = metav1.ConditionUnknown
 	}
-	return build(t, status, r, errtree.Text(err))
+	return build(t, status, c.reason, c.message)
+}
+
+func causeOf(err error) cause {
+	c := cause{unhealthy, reasons.Of(err), errtree.Text(err)}
+	if entry, _ := (reasons.Vocabulary{}).Lookup(c.reason); entry.Class == reasons.Unobserved {
+		c.health = unknown
+	}
+	return c
 }
 
 func build(t string, status metav1.ConditionStatus, r reasons.Reason, message string) metav1.Condition {

@@ -32,7 +32,7 @@ func Mirror(target Type, upstream metav1.Object, source Type, getErr error) meta
 		return unhealthy.as(target, reasons.NotFound, errtree.Text(getErr))
 	case getErr != nil:
 		return unknown.as(target, reasons.ObservationFailed, "cannot read "+describe(upstream)+": "+errtree.Text(getErr))
-	case isNil(upstream):
+	case access.IsNil(upstream):
 		return unhealthy.as(target, reasons.NotFound, describe(upstream)+" does not exist")
 	}
 
@@ -126,14 +126,9 @@ func generations(observed, current int64) string {
 	return fmt.Sprintf("generation observed %d, current %d", observed, current)
 }
 
-func isNil(obj any) bool {
-	v := reflect.ValueOf(obj)
-	return obj == nil || v.Kind() == reflect.Pointer && v.IsNil()
-}
-
 // describe returns "Kind namespace/name", or as much of it as is known.
 func describe(obj metav1.Object) string {
-	if isNil(obj) || obj.GetName() == "" {
+	if access.IsNil(obj) || obj.GetName() == "" {
 		return kindOf(obj)
 	}
 	return kindOf(obj) + " " + qualified(obj.GetNamespace(), obj.GetName())
@@ -149,7 +144,7 @@ func kindOf(obj metav1.Object) string {
 	if name := t.Elem().Name(); name != "Unstructured" && name != "PartialObjectMetadata" {
 		return cmp.Or(name, nameless)
 	}
-	if typed, ok := obj.(schema.ObjectKind); ok && !isNil(obj) {
+	if typed, ok := obj.(schema.ObjectKind); ok && !access.IsNil(obj) {
 		return cmp.Or(typed.GroupVersionKind().Kind, nameless)
 	}
 	return nameless

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -13,7 +14,7 @@ const onDelete = "its pods are replaced only when someone deletes them"
 
 func readWorkload(obj metav1.Object) (workload, error) {
 	name := describe(obj)
-	if isNil(obj) {
+	if access.IsNil(obj) {
 		return workload{}, reasons.NotFound.Errorf("%s does not exist", name)
 	}
 	typed, err := typedWorkload(obj)

@@ -74,13 +74,14 @@ func (p *pass) judge(i int) {
 	s.grade = p.gradeOf(n, s.value)
 	since, dated := p.transitionOf(s.value)
 
+	standing := n.standing(statusOf(s.value))
 	var h *history
 	if n.retention > 0 || n.deadline > 0 && !dated {
 		h = p.history(i)
 	}
 	if h != nil {
 		h.passDeadline(p.now)
-		since = h.date(n.standing(statusOf(s.value)), since, dated)
+		since = h.date(standing, since, dated)
 	}
 	s.since, s.due = since, p.deadlineOf(n, s.value, since)
 	if p.now >= s.due {
@@ -91,10 +92,10 @@ func (p *pass) judge(i int) {
 	}
 	// Stored times are whole seconds, too coarse for fast flips; they serve for a change made elsewhere.
 	at := p.now
-	if s.value == s.stored && h.standing != n.standing(statusOf(s.value)) && p.now >= since.add(time.Second) {
+	if s.value == s.stored && h.standing != standing && p.now >= since.add(time.Second) {
 		at = since
 	}
-	h.enter(n.standing(statusOf(s.value)), s.grade, at)
+	h.enter(standing, s.grade, at)
 	h.due = s.due
 	h.forget(p.now.add(-n.retention))
 	if s.grade != healthy {

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/access"
 )
 
 // decode returns a copy of subject as JSON values.
@@ -20,17 +22,8 @@ func decode(subject any) (any, error) {
 	if !v.IsValid() {
 		return nil, errors.New("the subject is nil")
 	}
-	// Unstructured marshals itself only through a pointer.
-	pointer := reflect.New(v.Type())
-	pointer.Elem().Set(v)
-	data, err := json.Marshal(pointer.Interface())
+	tree, err := access.Tree(v)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %T: %w", subject, err)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
 		return nil, fmt.Errorf("cannot read %T: %w", subject, err)
 	}
 	return tree, nil

@@ -130,22 +130,5 @@ func scalar(v any) string {
 	return ""
 }
 
-// shape names a JSON value's type.
-func shape(v any) string {
-	switch v.(type) {
-	case nil:
-		return "null"
-	case string:
-		return "a string"
-	case bool:
-		return "a boolean"
-	case []any:
-		return "a list"
-	case map[string]any:
-		return "an object"
-	}
-	return "a number"
-}
-
 // brief makes the subject's text fit to quote in a finding.
 func brief(s string) string { return text.Bounded(text.OneLine(s), 120) }

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 )
@@ -13,11 +14,11 @@ import (
 func (c *checker) checkListShape(l *list) {
 	items, isList := l.raw.([]any)
 	if !isList && l.raw != nil {
-		c.report(malformed, l.place, "conditions is %s, not a list", shape(l.raw))
+		c.report(malformed, l.place, "conditions is %s, not a list", access.Shape(l.raw))
 	}
 	for i, item := range items {
 		if _, ok := item.(map[string]any); !ok {
-			c.report(malformed, place{path: fmt.Sprintf("%s[%d]", l.path, i)}, "the entry is %s, not an object", shape(item))
+			c.report(malformed, place{path: fmt.Sprintf("%s[%d]", l.path, i)}, "the entry is %s, not an object", access.Shape(item))
 		}
 	}
 }
@@ -26,7 +27,7 @@ func (c *checker) checkListShape(l *list) {
 func (c *checker) checkSchema(e *entry) {
 	for _, field := range []string{"type", "reason", "message"} {
 		if _, ok := e.raw[field].(string); !ok && e.raw[field] != nil {
-			c.report(malformed, e.place, "the %s of %s is %s, not a string", field, e.name(), shape(e.raw[field]))
+			c.report(malformed, e.place, "the %s of %s is %s, not a string", field, e.name(), access.Shape(e.raw[field]))
 		}
 	}
 	if e.typ == "" {
@@ -38,7 +39,7 @@ func (c *checker) checkSchema(e *entry) {
 	case e.raw["status"] == nil:
 		c.report(invalidStatus, e.place, "%s has no status", e.name())
 	case !isString:
-		c.report(invalidStatus, e.place, "the status of %s is %s, not a string", e.name(), shape(e.raw["status"]))
+		c.report(invalidStatus, e.place, "the status of %s is %s, not a string", e.name(), access.Shape(e.raw["status"]))
 	case !valid.Status(metav1.ConditionStatus(status)):
 		c.report(invalidStatus, e.place, "%s has the status %q", e.name(), brief(status))
 	}
@@ -60,7 +61,7 @@ func (c *checker) checkSchema(e *entry) {
 	}
 	if raw := e.raw["observedGeneration"]; raw != nil {
 		if n, ok := integer(raw); !ok || n < 0 {
-			c.report(invalidGeneration, e.place, "the observedGeneration of %s is %s (%s)", e.name(), shape(raw), brief(scalar(raw)))
+			c.report(invalidGeneration, e.place, "the observedGeneration of %s is %s (%s)", e.name(), access.Shape(raw), brief(scalar(raw)))
 		}
 	}
 	c.checkTimeForm(e)

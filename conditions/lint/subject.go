@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -95,17 +95,8 @@ func decode(subject any) (any, error) {
 	default:
 		return nil, fmt.Errorf("lint: %T is neither an object nor a list of conditions", subject)
 	}
-	// Unstructured marshals itself only through a pointer.
-	pointer := reflect.New(v.Type())
-	pointer.Elem().Set(v)
-	data, err := json.Marshal(pointer.Interface())
+	tree, err := access.Tree(v)
 	if err != nil {
-		return nil, fmt.Errorf("lint: cannot read %T: %w", subject, err)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
 		return nil, fmt.Errorf("lint: cannot read %T: %w", subject, err)
 	}
 	if _, isText := tree.(string); isText {

@@ -26,13 +26,13 @@ type unstructured interface{ UnstructuredContent() map[string]any }
 
 // Find returns the list at status.conditions of a typed or unstructured object.
 func Find(obj any) (List, error) {
-	v := reflect.ValueOf(obj)
-	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+	if IsNil(obj) {
 		return List{}, errors.New("the object is nil")
 	}
 	if u, ok := obj.(unstructured); ok {
 		return List{raw: rawList{object: u}}, nil
 	}
+	v := reflect.ValueOf(obj)
 	plan := planFor(v.Type())
 	if plan.err != nil {
 		return List{}, plan.err
@@ -176,14 +176,14 @@ func (c Change) each(stored []metav1.Condition, visit func(from int, set *metav1
 // ObservedGeneration returns status.observedGeneration, and whether obj has such a field.
 // An unstructured object has it only once it is set.
 func ObservedGeneration(obj any) (int64, bool) {
-	v := reflect.ValueOf(obj)
-	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+	if IsNil(obj) {
 		return 0, false
 	}
 	if u, ok := obj.(unstructured); ok {
 		status, _ := u.UnstructuredContent()["status"].(map[string]any)
 		return rawInt(status["observedGeneration"])
 	}
+	v := reflect.ValueOf(obj)
 	path := planFor(v.Type()).generation
 	return readInt(path.follow(v)), path != nil
 }

@@ -25,12 +25,12 @@ func (l rawList) entries() ([]any, error) {
 	value := l.object.UnstructuredContent()["status"]
 	status, ok := value.(map[string]any)
 	if !ok && value != nil {
-		return nil, fmt.Errorf("status is %s, not an object", kindOf(value))
+		return nil, fmt.Errorf("status is %s, not an object", Shape(value))
 	}
 	value = status["conditions"]
 	entries, ok := value.([]any)
 	if !ok && value != nil {
-		return nil, fmt.Errorf("status.conditions is %s, not a list", kindOf(value))
+		return nil, fmt.Errorf("status.conditions is %s, not a list", Shape(value))
 	}
 	return entries, nil
 }
@@ -65,13 +65,13 @@ func (l rawList) get(t string) (metav1.Condition, bool, error) {
 func readRaw(entry any, i int) (c metav1.Condition, err error) {
 	fields, ok := entry.(map[string]any)
 	if !ok {
-		return c, fmt.Errorf("status.conditions[%d] is %s, not an object", i, kindOf(entry))
+		return c, fmt.Errorf("status.conditions[%d] is %s, not an object", i, Shape(entry))
 	}
 	text := func(name string) string {
 		value := fields[name]
 		s, ok := value.(string)
 		if !ok && value != nil {
-			err = fmt.Errorf("status.conditions[%d].%s is %s, not a string", i, name, kindOf(value))
+			err = fmt.Errorf("status.conditions[%d].%s is %s, not a string", i, name, Shape(value))
 		}
 		return s
 	}
@@ -80,7 +80,7 @@ func readRaw(entry any, i int) (c metav1.Condition, err error) {
 	c.LastTransitionTime.Time = parseTime(text("lastTransitionTime"))
 	generation := fields["observedGeneration"]
 	if c.ObservedGeneration, ok = rawInt(generation); !ok && generation != nil {
-		err = fmt.Errorf("status.conditions[%d].observedGeneration is %s, not a whole number", i, kindOf(generation))
+		err = fmt.Errorf("status.conditions[%d].observedGeneration is %s, not a whole number", i, Shape(generation))
 	}
 	return c, err
 }
@@ -148,24 +148,6 @@ func rawInt(value any) (int64, bool) {
 		return i, err == nil
 	}
 	return 0, false
-}
-
-func kindOf(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case string:
-		return "a string"
-	case bool:
-		return "a boolean"
-	case int, int64, float64, json.Number:
-		return "a number"
-	case []any:
-		return "a list"
-	case map[string]any:
-		return "an object"
-	}
-	return fmt.Sprintf("a Go %T", value)
 }
 
 // parseTime reads the forms that CRDs let through. Any other counts as no time.
