@@ -8,8 +8,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,30 +59,6 @@ func TestRedactNamedValues(t *testing.T) {
 	assert.Equal(t, conditions.Ready.False(reasons.Unauthorized, `no user has "[redacted]", sent as ?x=[redacted]; nor [redacted]`), conditions.Ready.FromError(err))
 	assert.Equal(t, "a [redacted]; b", conditions.Ready.FromError(conditions.Redact(errors.Join(errors.New("b"), errors.New("a xyz")), "xyz")).Message)
 	assert.NoError(t, conditions.Redact(nil, "x"))
-}
-
-func TestSet(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // a fake clock
-		var list []metav1.Condition
-		since := func() time.Duration { return time.Since(list[0].LastTransitionTime.Time) }
-		assert.True(t, conditions.Set(&list, conditions.Ready.True("Synced", "request id: 1a")))
-		time.Sleep(time.Hour)
-		assert.False(t, conditions.Set(&list, conditions.Ready.True("Synced", "request id: 2b")))
-		assert.True(t, conditions.Set(&list, conditions.Ready.True("Other", "")))
-		assert.Equal(t, time.Hour, since(), "a new reason does not move the time")
-
-		old := list[0]
-		old.ObservedGeneration = 5
-		assert.True(t, conditions.Set(&list, old))
-		assert.Equal(t, time.Hour, since())
-		old.Status = metav1.ConditionFalse
-		assert.True(t, conditions.Set(&list, old))
-		assert.Zero(t, since(), "a copy's old time is not used")
-
-		list[0].LastTransitionTime = metav1.Unix(0, 0)
-		assert.True(t, conditions.Set(&list, old))
-		assert.NotZero(t, list[0].LastTransitionTime.Unix())
-	})
 }
 
 func TestSetLeavesAValidList(t *testing.T) {

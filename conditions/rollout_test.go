@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/reasons"
@@ -74,7 +75,7 @@ func TestCheckRollout(t *testing.T) {
 			"QuotaExceeded: Deployment w is stuck: 1 of 2 pods available, 1 of 2 updated; pod is forbidden: exceeded quota",
 		},
 		"deleting": {
-			deployment(counts{2, 2, 2, 2}, done, func(d *appsv1.Deployment) { d.DeletionTimestamp = new(metav1.Unix(1e9, 0)) }), true,
+			deployment(counts{2, 2, 2, 2}, done, func(d *appsv1.Deployment) { d.DeletionTimestamp = ptr.To(metav1.Unix(1e9, 0)) }), true,
 			"Deleting: Deployment w is being deleted",
 		},
 

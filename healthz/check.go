@@ -142,7 +142,8 @@ func requestError(ctx context.Context, target *url.URL, err error, hide secrets)
 			reason = reasons.Of(ctx.Err())
 		}
 	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok && withURL.Err != nil {
+	var withURL *url.Error
+	if errors.As(err, &withURL) && withURL.Err != nil {
 		err = withURL.Err
 	}
 	message := hide.quote(err.Error(), maxQuote)

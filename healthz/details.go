@@ -19,7 +19,11 @@ func addDetails(ctx context.Context, client *http.Client, target *url.URL, repor
 	for i := range report.Checks {
 		// The server chose the name: one with ".." must not lead the credentials to another path.
 		if c := &report.Checks[i]; c.Detail == "" && slices.Contains(listed, c.Name) && fs.ValidPath(c.Name) {
-			wg.Go(func() { c.Detail = detail(ctx, client, *target, c.Name) })
+			wg.Add(1)
+			go func() {
+				defer wg.Done()
+				c.Detail = detail(ctx, client, *target, c.Name)
+			}()
 		}
 	}
 	wg.Wait()

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/lbstatus"
 	"github.com/condkit/condkit/reasons"
@@ -92,7 +93,7 @@ func TestEventHistory(t *testing.T) {
 
 func TestDeletionQuotesOnlyItsOwnFailures(t *testing.T) {
 	svc := service()
-	svc.DeletionTimestamp = new(after(60))
+	svc.DeletionTimestamp = ptr.To(after(60))
 	err := lbstatus.Check(svc, []corev1.Event{warning(10, "SyncLoadBalancerFailed", "old"), warning(70, "DeleteLoadBalancerFailed", "in use")})
 	requireDiagnosis(t, err, reasons.Deleting, "Service demo/web is being deleted (since 2025-03-01T10:01:00Z); DeleteLoadBalancerFailed: in use")
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/lbstatus"
 	"github.com/condkit/condkit/reasons"
@@ -32,7 +33,7 @@ func TestCheckTellsStatesApart(t *testing.T) {
 	type entry = corev1.LoadBalancerIngress
 	ready := entry{IP: "192.0.2.20"}
 	edited := func(edit func(*corev1.Service), entries ...entry) *corev1.Service {
-		return new(with(*service(entries...), edit))
+		return ptr.To(with(*service(entries...), edit))
 	}
 	condition := func(kind string, status metav1.ConditionStatus, reason, message string) func(*corev1.Service) {
 		return func(s *corev1.Service) {
@@ -50,7 +51,7 @@ func TestCheckTellsStatesApart(t *testing.T) {
 		"default type": {edited(func(s *corev1.Service) { s.Spec.Type = "" }), reasons.WrongServiceType,
 			"Service demo/web has type ClusterIP, not LoadBalancer"},
 		"deleted, address still there": {edited(func(s *corev1.Service) {
-			s.DeletionTimestamp, s.Finalizers = new(after(60)), []string{"service.k8s.aws/resources"}
+			s.DeletionTimestamp, s.Finalizers = ptr.To(after(60)), []string{"service.k8s.aws/resources"}
 		}, ready), reasons.Deleting, "Service demo/web is being deleted (since 2025-03-01T10:01:00Z), held by service.k8s.aws/resources"},
 		"no entries": {service(), reasons.LoadBalancerPending, silent},
 		"empty entry": {service(entry{}), reasons.LoadBalancerAddressMissing,
@@ -59,11 +60,11 @@ func TestCheckTellsStatesApart(t *testing.T) {
 			"Service demo/web has 2 ingress entries with no host name or IP"},
 		"ready":                    {service(ready), reasons.AsExpected, ""},
 		"ready after an empty one": {service(entry{}, ready), reasons.AsExpected, ""},
-		"empty port error":         {service(entry{IP: "192.0.2.20", Ports: []corev1.PortStatus{{Port: 80, Error: new("")}}}), reasons.AsExpected, ""},
+		"empty port error":         {service(entry{IP: "192.0.2.20", Ports: []corev1.PortStatus{{Port: 80, Error: ptr.To("")}}}), reasons.AsExpected, ""},
 		"port errors": {service(entry{IP: "192.0.2.20", Ports: []corev1.PortStatus{
-			{Port: 80}, {Port: 53, Protocol: "UDP", Error: new("100% unsupported")}, {Port: 443, Error: new("NoCertificate")},
+			{Port: 80}, {Port: 53, Protocol: "UDP", Error: ptr.To("100% unsupported")}, {Port: 443, Error: ptr.To("NoCertificate")},
 		}}), reasons.LoadBalancerPortsError, "Service demo/web cannot serve some ports: 443/TCP (NoCertificate), 53/UDP (100% unsupported)"},
-		"port error without an address": {service(entry{Ports: []corev1.PortStatus{{Port: 80, Error: new("Taken")}}}), reasons.LoadBalancerPortsError,
+		"port error without an address": {service(entry{Ports: []corev1.PortStatus{{Port: 80, Error: ptr.To("Taken")}}}), reasons.LoadBalancerPortsError,
 			"Service demo/web cannot serve some ports: 80/TCP (Taken); it has an ingress entry with no host name or IP"},
 		"ports condition": {edited(condition("LoadBalancerPortsError", "True", "LoadBalancerMixedProtocolNotSupported", "TCP and UDP"), ready),
 			reasons.LoadBalancerPortsError, "Service demo/web cannot serve some ports: LoadBalancerMixedProtocolNotSupported: TCP and UDP"},
@@ -78,7 +79,7 @@ func TestCheckTellsStatesApart(t *testing.T) {
 		"another controller works": {edited(condition("ProxyReady", "False", "ProxyPending", "starting")),
 			reasons.LoadBalancerProvisioning, plain + "; ProxyReady=False ProxyPending: starting"},
 		"condition of unknown polarity": {edited(condition("Draining", "False", "No", "")), reasons.LoadBalancerPending, silent},
-		"class": {edited(func(s *corev1.Service) { s.Spec.LoadBalancerClass = new("service.k8s.aws/nlb") }),
+		"class": {edited(func(s *corev1.Service) { s.Spec.LoadBalancerClass = ptr.To("service.k8s.aws/nlb") }),
 			reasons.LoadBalancerPending, silent + `; it needs a controller for loadBalancerClass "service.k8s.aws/nlb"`},
 		"annotation": {edited(func(s *corev1.Service) {
 			s.Annotations = map[string]string{"service.beta.kubernetes.io/aws-load-balancer-type": "external"}
@@ -127,7 +128,7 @@ func TestIngressGetsTheSameDiagnosis(t *testing.T) {
 	ing := &networkingv1.Ingress{ObjectMeta: service().ObjectMeta}
 	const nothing = lead + "no controller has reported on it, so it may still be provisioning; "
 	requireDiagnosis(t, lbstatus.CheckIngress(ing, nil), reasons.LoadBalancerPending, nothing+"it names no ingress class")
-	ing.Spec.IngressClassName = new("alb")
+	ing.Spec.IngressClassName = ptr.To("alb")
 	requireDiagnosis(t, lbstatus.CheckIngress(ing, nil), reasons.LoadBalancerPending, nothing+`it needs a controller for ingress class "alb"`)
 
 	events := []corev1.Event{warning(1, "FailedBuildModel", "Failed build model due to no certificate found for host: a.example.com")}
@@ -137,6 +138,6 @@ func TestIngressGetsTheSameDiagnosis(t *testing.T) {
 	require.NoError(t, lbstatus.CheckIngress(ing, events))
 	assert.Equal(t, "alb.example.com", lbstatus.IngressAddress(ing))
 
-	ing.Status.LoadBalancer.Ingress[1].Ports = []networkingv1.IngressPortStatus{{Port: 443, Error: new("NoCertificate")}}
+	ing.Status.LoadBalancer.Ingress[1].Ports = []networkingv1.IngressPortStatus{{Port: 443, Error: ptr.To("NoCertificate")}}
 	requireDiagnosis(t, lbstatus.CheckIngress(ing, events), reasons.LoadBalancerPortsError, "Ingress demo/web cannot serve some ports: 443/TCP (NoCertificate)")
 }

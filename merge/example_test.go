@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/merge"
@@ -122,7 +123,7 @@ func ExampleApplyList() {
 }
 
 func ExampleKeep() {
-	host, addresses, zones, port := "lb.example.com", []string{"192.0.2.1"}, map[string]int{"a": 1}, new(443)
+	host, addresses, zones, port := "lb.example.com", []string{"192.0.2.1"}, map[string]int{"a": 1}, ptr.To(443)
 
 	// The load balancer has lost its address for a moment.
 	merge.Keep(&host, "")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 )
 
 // Keep stores observed unless it is empty: not knowing a value now does not
@@ -41,7 +42,7 @@ func KeepPointer[T any](stored **T, observed *T) (changed bool) {
 	if stored == nil || observed == nil || equal(*stored, observed) {
 		return false
 	}
-	*stored = new(*observed)
+	*stored = ptr.To(*observed)
 	return true
 }
 

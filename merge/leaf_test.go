@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/merge"
@@ -190,17 +191,17 @@ func TestGenerations(t *testing.T) {
 }
 
 func TestKeep(t *testing.T) {
-	host, list, labels, count := "a", []string{"a"}, map[string]string{"a": "b"}, new(1)
+	host, list, labels, count := "a", []string{"a"}, map[string]string{"a": "b"}, ptr.To(1)
 	assert.Equal(t, []bool{false, false, false, false}, []bool{
 		merge.Keep(&host, ""), merge.KeepSlice(&list, nil), merge.KeepMap(&labels, map[string]string{}), merge.KeepPointer(&count, nil)})
 	assert.Equal(t, []bool{false, false, false, false}, []bool{
-		merge.Keep(&host, "a"), merge.KeepSlice(&list, []string{"a"}), merge.KeepMap(&labels, map[string]string{"a": "b"}), merge.KeepPointer(&count, new(1))})
+		merge.Keep(&host, "a"), merge.KeepSlice(&list, []string{"a"}), merge.KeepMap(&labels, map[string]string{"a": "b"}), merge.KeepPointer(&count, ptr.To(1))})
 	assert.Equal(t, []bool{true, true, true, true}, []bool{
-		merge.Keep(&host, "c"), merge.KeepSlice(&list, []string{"c"}), merge.KeepMap(&labels, map[string]string{"c": "d"}), merge.KeepPointer(&count, new(0))})
+		merge.Keep(&host, "c"), merge.KeepSlice(&list, []string{"c"}), merge.KeepMap(&labels, map[string]string{"c": "d"}), merge.KeepPointer(&count, ptr.To(0))})
 	assert.Equal(t, []any{"c", []string{"c"}, map[string]string{"c": "d"}, 0}, []any{host, list, labels, *count})
 
-	seen := new(metav1.NewTime(start))
-	assert.False(t, merge.KeepPointer(&seen, new(metav1.NewTime(start.In(time.FixedZone("", 3600))))))
+	seen := ptr.To(metav1.NewTime(start))
+	assert.False(t, merge.KeepPointer(&seen, ptr.To(metav1.NewTime(start.In(time.FixedZone("", 3600))))))
 	type private struct{ n int }
 	hidden := []private{{1}}
 	assert.True(t, merge.KeepSlice(&hidden, []private{{2}}))

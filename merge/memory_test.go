@@ -92,14 +92,16 @@ func TestConcurrentPasses(t *testing.T) {
 	r := newRig(t, fullPolicy)
 	var wg sync.WaitGroup
 	for i := range 8 {
-		wg.Go(func() {
+		wg.Add(1)
+		go func() {
+			defer wg.Done()
 			w := &Widget{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(i / 2)}}
 			for round := range 500 {
 				_, err := r.merger.Apply(w, []metav1.Condition{up, down}[round%2])
 				assert.NoError(t, err)
 			}
 			assert.Equal(t, metav1.ConditionFalse, w.Status.Conditions[0].Status)
-		})
+		}()
 	}
 	wg.Wait()
 }

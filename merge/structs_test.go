@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/condkit/condkit/merge"
@@ -158,7 +159,7 @@ func TestListsOfOneObjectAreApart(t *testing.T) {
 
 func TestSharedMemoryIsNotChanged(t *testing.T) {
 	m := newRig(t, policyOf(leaves(A))).merger
-	cached := []*pointers{{Kind: "A", State: new("True")}}
+	cached := []*pointers{{Kind: "A", State: ptr.To("True")}}
 	list := cached
 	_, err := merge.ApplyList(m, &list, merge.Subject{}, down)
 	require.NoError(t, err)

@@ -1,5 +1,7 @@
 package reasons
 
+import "slices"
+
 // Reasons for any condition. [Vocabulary.Lookup] describes each.
 const (
 	AsExpected        Reason = "AsExpected"
@@ -10,6 +12,7 @@ const (
 	Stale             Reason = "Stale"
 	Pending           Reason = "Pending"
 	Deleting          Reason = "Deleting"
+	Paused            Reason = "Paused"
 	ReconcileError    Reason = "ReconcileError"
 	Unspecified       Reason = "Unspecified"
 	InvalidSpec       Reason = "InvalidSpec"
@@ -65,16 +68,6 @@ const (
 	HostAlreadyClaimed   Reason = "HostAlreadyClaimed"
 )
 
-// Reasons for workloads and their placement. [Vocabulary.Lookup] describes each.
-const (
-	RollingOut               Reason = "RollingOut"
-	ProgressDeadlineExceeded Reason = "ProgressDeadlineExceeded"
-	WorkloadUnavailable      Reason = "WorkloadUnavailable"
-	NoPodsAvailable          Reason = "NoPodsAvailable"
-	Unschedulable            Reason = "Unschedulable"
-	HostPortConflict         Reason = "HostPortConflict"
-)
-
 var standard = index([]Entry{
 	{AsExpected, Healthy, false, "Nothing is wrong.", "Nothing."},
 	{NotYetObserved, Unobserved, false, "The controller has not looked at this yet.", "Wait. If it lasts, check that the controller runs."},
@@ -84,6 +77,7 @@ var standard = index([]Entry{
 	{Stale, Unobserved, false, "The last report is about an older generation of the object.", "Wait. If it lasts, check that object's controller."},
 	{Pending, Waiting, false, "Work is under way.", "Wait."},
 	{Deleting, Waiting, false, "The object is being deleted.", "Wait. If it lasts, look at its finalizers."},
+	{Paused, Waiting, false, "Reconciliation was paused on purpose.", "Resume it when you are ready."},
 	{ReconcileError, Failing, false, "An error of no known kind occurred.", "Read the message and the controller's log."},
 	{Unspecified, Failing, false, "The condition's writer gave no reason.", "Read the message."},
 	{InvalidSpec, Terminal, false, "The spec cannot work as it is written.", "Correct the field that the message names."},
@@ -125,18 +119,11 @@ var standard = index([]Entry{
 	{RouteHostnameMissing, Waiting, false, "A router admitted the Route but gave no canonical host name.", "Check the router's load balancer, and the writer that the message names."},
 	{RouteRejected, Failing, false, "A router refused the Route.", "Read the router's reason in the message."},
 	{HostAlreadyClaimed, Failing, false, "An older Route has the same host.", "Change the host, or remove the older Route."},
+}, workloadEntries)
 
-	{RollingOut, Waiting, false, "A workload is moving to a new revision or size.", "Wait."},
-	{ProgressDeadlineExceeded, Failing, false, "A roll-out has stopped making progress.", "Look at the newest pods and their events."},
-	{WorkloadUnavailable, Failing, false, "A workload has too few available pods.", "Look at its pods and their events."},
-	{NoPodsAvailable, Failing, false, "A workload that should have pods has none available.", "Look at its pods and their events."},
-	{Unschedulable, Failing, false, "No node can take the pod.", "Add a node that fits, or change what the pod asks for."},
-	{HostPortConflict, Failing, false, "The pod's host ports are taken on the nodes that fit.", "Free the ports, or choose others."},
-})
-
-func index(entries []Entry) map[Reason]Entry {
-	table := make(map[Reason]Entry, len(entries))
-	for _, e := range entries {
+func index(groups ...[]Entry) map[Reason]Entry {
+	table := map[Reason]Entry{}
+	for _, e := range slices.Concat(groups...) {
 		table[e.Reason] = e
 	}
 	return table

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/conditionstest"
@@ -54,8 +55,8 @@ func TestEachOptionHidesOnlyItsOwnDifference(t *testing.T) {
 }
 
 func TestOptionsGoByJSONName(t *testing.T) {
-	a := []jobCondition{{Kind: "A", State: "True", Text: "one", Beat: new(metav1.NewTime(noon))}, {Kind: "B"}}
-	b := []jobCondition{{Kind: "B"}, {Kind: "A", State: "True", Text: "two", Beat: new(metav1.NewTime(noon.Add(time.Hour)))}}
+	a := []jobCondition{{Kind: "A", State: "True", Text: "one", Beat: ptr.To(metav1.NewTime(noon))}, {Kind: "B"}}
+	b := []jobCondition{{Kind: "B"}, {Kind: "A", State: "True", Text: "two", Beat: ptr.To(metav1.NewTime(noon.Add(time.Hour)))}}
 	assert.Empty(t, cmp.Diff(a, b, conditionstest.IgnoreTimes(), conditionstest.IgnoreMessages(), conditionstest.IgnoreOrder()))
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"pgregory.net/rapid"
 
 	"github.com/condkit/condkit/conditions"
@@ -57,9 +58,9 @@ func everyShape(now time.Time) *job {
 	j := &job{ObjectMeta: metav1.ObjectMeta{Name: "left-out", ResourceVersion: now.String()}}
 	j.Status.Conditions = []jobCondition{
 		{Kind: "Ready", State: "False"},
-		{Kind: "Old", State: "Unknown", Text: "ends in a space ", Since: new(metav1.Unix(0, 0))},
+		{Kind: "Old", State: "Unknown", Text: "ends in a space ", Since: ptr.To(metav1.Unix(0, 0))},
 		{
-			Kind: "Degraded", State: "True", Why: "Timeout", Since: new(metav1.NewTime(now)), Beat: new(metav1.NewTime(now)),
+			Kind: "Degraded", State: "True", Why: "Timeout", Since: ptr.To(metav1.NewTime(now)), Beat: ptr.To(metav1.NewTime(now)),
 			Text:   "first: no answer since " + now.Format(time.RFC3339Nano) + "\nsecond: refused",
 			Result: map[string]any{"answer": "yes", "big": int64(1<<53 + 1), "done": false, "empty": []any{}, "share": 0.5, "unset": nil},
 		},

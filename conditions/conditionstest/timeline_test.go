@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/conditionstest"
@@ -69,7 +70,7 @@ func script(t conditionstest.T, message string) *conditionstest.Timeline {
 	j.Generation++
 	j.Status.Conditions = append(j.Status.Conditions, jobCondition{Kind: "Ready", State: "not a status", Why: "not a reason"})
 	tl.Reconcile(func(*merge.Merger) (merge.Result, error) {
-		j.Status.Conditions[0] = jobCondition{Kind: "Ready", State: "False", Why: "NotFound", Since: new(metav1.NewTime(noon))}
+		j.Status.Conditions[0] = jobCondition{Kind: "Ready", State: "False", Why: "NotFound", Since: ptr.To(metav1.NewTime(noon))}
 		j.Status.Parents[0].Conditions[0].Status = "Unknown"
 		return merge.Result{}, nil
 	})

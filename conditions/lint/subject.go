@@ -177,7 +177,8 @@ func conditionStructs(t reflect.Type, isList bool, seen, found map[reflect.Type]
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		conditionStructs(t.Elem(), isList, seen, found)
 	case reflect.Struct:
-		for field := range t.Fields() {
+		for i := range t.NumField() {
+			field := t.Field(i)
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "spec" && name != "-" {
 				conditionStructs(field.Type, name == "conditions", seen, found)
 			}

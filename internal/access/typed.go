@@ -128,6 +128,6 @@ func readTime(v reflect.Value) time.Time {
 	case v.Kind() == reflect.String:
 		return parseTime(v.String())
 	}
-	t, _ := reflect.TypeAssert[time.Time](v)
+	t, _ := v.Interface().(time.Time)
 	return t
 }

@@ -21,18 +21,20 @@ var (
 
 	// mayImport says, for each public package, which others it may depend on.
 	mayImport = map[string][]string{
-		"reasons":                   {},
-		"healthz":                   {"reasons"},
-		"lbstatus":                  {"reasons"},
-		"lbstatus/routestatus":      {"reasons"},
-		"lbstatus/placement":        {"reasons"},
-		"conditions":                {"reasons"},
-		"conditions/lint":           {"reasons", "conditions"},
-		"merge":                     {"reasons", "conditions"},
-		"merge/publish":             {"reasons", "conditions", "merge"},
-		"merge/metrics":             {"reasons", "conditions", "merge"},
-		"conditions/openshift":      {"reasons", "conditions", "merge"},
-		"conditions/conditionstest": {"reasons", "conditions", "merge", "conditions/lint"},
+		"reasons":              {},
+		"healthz":              {"reasons"},
+		"lbstatus":             {"reasons"},
+		"lbstatus/routestatus": {"reasons"},
+		"lbstatus/placement":   {"reasons"},
+		"conditions":           {"reasons"},
+		"conditions/lint":      {"reasons", "conditions", "healthz", "lbstatus/placement", "conditions/workload"},
+		"merge":                {"reasons", "conditions"},
+		"merge/publish":        {"reasons", "conditions", "merge"},
+		"merge/metrics":        {"reasons", "conditions", "merge"},
+		"conditions/openshift": {"reasons", "conditions", "merge"},
+		"conditions/workload":  {"reasons", "conditions", "healthz", "lbstatus/placement"},
+		"conditions/conditionstest/reconciletest": {"reasons", "conditions", "merge", "healthz", "lbstatus/placement", "conditions/workload", "conditions/lint", "conditions/conditionstest"},
+		"conditions/conditionstest":               {"reasons", "conditions", "merge", "healthz", "lbstatus/placement", "conditions/workload", "conditions/lint"},
 	}
 
 	heavy      = []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime", "github.com/openshift/", "github.com/prometheus/"}
@@ -78,7 +80,7 @@ func TestDataFlowsOneWay(t *testing.T) {
 				assert.Contains(t, mayImport[pkg], dep, "%s depends on %s", pkg, dep)
 			}
 		}
-		if pkg != "conditions/conditionstest" {
+		if !strings.HasPrefix(pkg, "conditions/conditionstest") {
 			assert.Empty(t, matching(deps, frameworks...), "%s depends on a test framework", pkg)
 		}
 	}

@@ -3,6 +3,8 @@ package testenv
 import (
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
@@ -11,7 +13,7 @@ func Environment(crds ...string) *envtest.Environment {
 	env := &envtest.Environment{
 		CRDDirectoryPaths:     crds,
 		ErrorIfCRDPathMissing: true,
-		UseExistingCluster:    new(false),
+		UseExistingCluster:    ptr.To(false),
 		// Generous, because tests share few cores with the compiler.
 		ControlPlaneStartTimeout: 3 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,

@@ -7,10 +7,9 @@ package placement
 
 import (
 	"slices"
+	"strconv"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/condkit/condkit/internal/text"
@@ -97,8 +96,34 @@ func (f *filter) reject(node *corev1.Node) (c cause, taintKey string) {
 }
 
 func (f *filter) tolerates(taint *corev1.Taint) bool {
-	// A cluster that does not compare with Lt and Gt refuses such pods, so they are always honoured.
-	return scheduling.TolerationsTolerateTaint(logr.Discard(), f.tolerations, taint, true)
+	return slices.ContainsFunc(f.tolerations, func(t corev1.Toleration) bool { return tolerates(t, taint) })
+}
+
+// tolerates is the scheduler's rule. Kubernetes' own helper for it has no signature that fits every supported version.
+func tolerates(t corev1.Toleration, taint *corev1.Taint) bool {
+	otherEffect := t.Effect != "" && t.Effect != taint.Effect
+	otherKey := t.Key != "" && t.Key != taint.Key
+	if otherEffect || otherKey {
+		return false
+	}
+	switch t.Operator {
+	case "", corev1.TolerationOpEqual:
+		return t.Value == taint.Value
+	case corev1.TolerationOpExists:
+		return true
+	case "Lt": // A cluster that does not compare numbers refuses such pods, so these are always honoured.
+		return less(taint.Value, t.Value)
+	case "Gt":
+		return less(t.Value, taint.Value)
+	}
+	return false
+}
+
+// less reports whether a and b are plain decimal integers, and a is the smaller.
+func less(a, b string) bool {
+	x, _ := strconv.ParseInt(a, 10, 64)
+	y, _ := strconv.ParseInt(b, 10, 64)
+	return strconv.FormatInt(x, 10) == a && strconv.FormatInt(y, 10) == b && x < y
 }
 
 // withDefaults adds the tolerations that the API server gives every new pod, which a template lacks.

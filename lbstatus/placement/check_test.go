@@ -56,7 +56,7 @@ func TestCheck(t *testing.T) {
 		"readiness is read by taint": {anywhere, []corev1.Node{notYetTainted}, ""},
 		"a named node":               {&corev1.PodSpec{NodeName: "a"}, []corev1.Node{cordon(node("a"))}, ""},
 		"a numeric toleration": {
-			tolerating(corev1.Toleration{Key: "k", Operator: corev1.TolerationOpGt, Value: "1"}),
+			tolerating(corev1.Toleration{Key: "k", Operator: "Gt", Value: "1"}),
 			[]corev1.Node{node("a", corev1.Taint{Key: "k", Value: "2", Effect: corev1.TaintEffectNoSchedule})}, "",
 		},
 		"no nodes": {anywhere, nil, "there are no nodes"},

@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/internal/testenv"
 	"github.com/condkit/condkit/lbstatus/placement"
@@ -79,7 +80,7 @@ func (c cluster) schedule(spec corev1.PodSpec) corev1.Pod {
 
 // replaceNodes returns once the scheduler sees these nodes and no others.
 func (c cluster) replaceNodes(nodes []corev1.Node) {
-	now := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}
+	now := metav1.DeleteOptions{GracePeriodSeconds: ptr.To(int64(0))}
 	require.NoError(c.t, c.pods.DeleteCollection(c.t.Context(), now, metav1.ListOptions{}))
 	require.NoError(c.t, c.nodes.DeleteCollection(c.t.Context(), now, metav1.ListOptions{}))
 	c.awaitVerdict("no nodes available")

@@ -8,6 +8,7 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Admission is one router's acceptance of a Route.
@@ -72,7 +73,7 @@ func (a Admission) write(entry *routev1.RouteIngress, spec *routev1.RouteSpec) (
 		if a.Now.IsZero() {
 			a.Now = time.Now()
 		}
-		c.LastTransitionTime = new(metav1.NewTime(a.Now.Truncate(time.Second)))
+		c.LastTransitionTime = ptr.To(metav1.NewTime(a.Now.Truncate(time.Second)))
 		changed = true
 	}
 	return changed

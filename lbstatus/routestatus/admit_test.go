@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/lbstatus/routestatus"
 )
@@ -18,7 +19,7 @@ func TestAdmitTouchesOnlyItsOwn(t *testing.T) {
 	want := route.DeepCopy()
 	mine := &want.Status.Ingress[1]
 	mine.Host, mine.WildcardPolicy, mine.RouterCanonicalHostname = "www.example.com", routev1.WildcardPolicyNone, "lb-1"
-	mine.Conditions[1] = routev1.RouteIngressCondition{Type: routev1.RouteAdmitted, Status: "True", LastTransitionTime: new(metav1.NewTime(start))}
+	mine.Conditions[1] = routev1.RouteIngressCondition{Type: routev1.RouteAdmitted, Status: "True", LastTransitionTime: ptr.To(metav1.NewTime(start))}
 
 	admit := func(hostname string, after time.Duration) bool {
 		return routestatus.Admit(route, routestatus.Admission{RouterName: "mine", CanonicalHostname: hostname, Now: start.Add(after)})

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/lbstatus/routestatus"
 	"github.com/condkit/condkit/reasons"
@@ -96,7 +97,7 @@ func TestCheckBoundsItsMessage(t *testing.T) {
 
 func TestLastWriter(t *testing.T) {
 	managed := func(manager string, after time.Duration, fields string) metav1.ManagedFieldsEntry {
-		e := metav1.ManagedFieldsEntry{Manager: manager, Time: new(metav1.NewTime(start.Add(after))), FieldsV1: &metav1.FieldsV1{}}
+		e := metav1.ManagedFieldsEntry{Manager: manager, Time: ptr.To(metav1.NewTime(start.Add(after))), FieldsV1: &metav1.FieldsV1{}}
 		require.NoError(t, e.FieldsV1.UnmarshalJSON([]byte(fields)))
 		return e
 	}

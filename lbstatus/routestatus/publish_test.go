@@ -74,10 +74,12 @@ func TestNoRevisionOfASharedRouteIsBlank(t *testing.T) {
 		var wg sync.WaitGroup
 		for name, reconcile := range reconcilers {
 			route := read()
-			wg.Go(func() {
+			wg.Add(1)
+			go func() {
+				defer wg.Done()
 				reconcile(route, fmt.Sprintf("%s.%d.example.com", name, round))
 				reconcile(route, "") // its load balancer loses the address
-			})
+			}()
 		}
 		wg.Wait()
 	}

@@ -24,9 +24,6 @@ func (c *call[T]) announce(ctx context.Context, transitions []merge.Transition) 
 	for _, t := range transitions {
 		log.FromContext(ctx).Info("Condition changed", "kind", c.kind.Kind, "object", c.name(),
 			"type", t.To.Type, "from", t.From, "to", t.To.Status, "reason", t.To.Reason, "message", t.To.Message)
-		if c.options.Recorder == nil {
-			continue
-		}
 		severity := corev1.EventTypeWarning
 		if _, neutral := t.Type.(conditions.Neutral); neutral || t.To.Status == t.Type.HealthyStatus() {
 			severity = corev1.EventTypeNormal
@@ -37,7 +34,12 @@ func (c *call[T]) announce(ctx context.Context, transitions []merge.Transition) 
 		}
 		// The recorder folds events that differ only in their note, so the type goes in the action.
 		reason, action := cmp.Or(t.To.Reason, string(reasons.Unspecified)), "Set"+t.To.Type
-		c.options.Recorder.Eventf(c.base, nil, severity, text.Head(reason, maxEventWord), text.Head(action, maxEventWord),
-			"%s", text.Cut(note, maxEventNote))
+		reason, note = text.Head(reason, maxEventWord), text.Cut(note, maxEventNote)
+		if c.options.Recorder != nil {
+			c.options.Recorder.Eventf(c.base, nil, severity, reason, text.Head(action, maxEventWord), "%s", note)
+		}
+		if c.options.LegacyRecorder != nil {
+			c.options.LegacyRecorder.Event(c.base, severity, reason, note)
+		}
 	}
 }

@@ -40,9 +40,9 @@ func (r *ShopReconciler) SetupWithManager(mgr ctrl.Manager) error {
 		return err
 	}
 	r.status = publish.New[*Shop](mgr.GetClient(), merger, publish.Options{
-		FieldManager: "shop",
-		Reader:       mgr.GetAPIReader(),
-		Recorder:     mgr.GetEventRecorder("shop"),
+		FieldManager:   "shop",
+		Reader:         mgr.GetAPIReader(),
+		LegacyRecorder: mgr.GetEventRecorderFor("shop"),
 	})
 	return ctrl.NewControllerManagedBy(mgr).For(&Shop{}).Complete(r)
 }

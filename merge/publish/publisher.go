@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,6 +30,8 @@ type Options struct {
 	Reader client.Reader
 	// Recorder gets one event for each stored transition; pass the manager's GetEventRecorder(name).
 	Recorder events.EventRecorder
+	// LegacyRecorder is Recorder for the core events API; pass the manager's GetEventRecorderFor(name).
+	LegacyRecorder record.EventRecorder
 	// Observer hears of every successful Publish; pass a metrics.Observer.
 	Observer Observer
 	// ServerSideApply writes conditions by server-side apply, under a

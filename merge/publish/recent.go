@@ -3,13 +3,13 @@ package publish
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/clock"
 )
 
@@ -66,8 +66,9 @@ func (r *recent) outdates(obj metav1.Object) bool {
 	if version == "" {
 		return false
 	}
-	order, err := resourceversion.CompareResourceVersion(obj.GetResourceVersion(), version)
-	return err == nil && order < 0
+	have, err1 := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
+	written, err2 := strconv.ParseUint(version, 10, 64)
+	return err1 == nil && err2 == nil && have < written
 }
 
 // prunes reports whether the server is known to drop every one of the changes.

@@ -50,17 +50,23 @@ func TestEightWritersLoseNothing(t *testing.T) {
 				if together {
 					for round := range rounds {
 						for _, step := range steps {
-							wg.Go(func() { step(round) })
+							wg.Add(1)
+							go func() {
+								defer wg.Done()
+								step(round)
+							}()
 						}
 						wg.Wait()
 					}
 				} else {
 					for _, step := range steps {
-						wg.Go(func() {
+						wg.Add(1)
+						go func() {
+							defer wg.Done()
 							for round := range rounds {
 								step(round)
 							}
-						})
+						}()
 					}
 					wg.Wait()
 				}

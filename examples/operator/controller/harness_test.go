@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -114,7 +115,7 @@ func (c *cluster) startOperator() (stop func()) {
 	c.registry = prometheus.NewRegistry()
 	o := controller.Options{Registry: c.registry, HTTP: c.health.Client(), Clock: c.clock}
 	o.Manager.Metrics.BindAddress = "0"
-	o.Manager.Controller.SkipNameValidation = new(true)
+	o.Manager.Controller.SkipNameValidation = ptr.To(true)
 	o.Manager.Cache.DefaultNamespaces = map[string]cache.Config{c.namespace: {}}
 	ctx, cancel := context.WithCancel(c.t.Context())
 	done := make(chan error, 1)

@@ -70,10 +70,10 @@ func addController(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		client: mgr.GetClient(),
 		http:   o.HTTP,
 		sites: publish.New[*v1.Site](mgr.GetClient(), merger, publish.Options{
-			FieldManager: fieldManager,
-			Reader:       mgr.GetAPIReader(),
-			Recorder:     mgr.GetEventRecorder(fieldManager),
-			Observer:     observer,
+			FieldManager:   fieldManager,
+			Reader:         mgr.GetAPIReader(),
+			LegacyRecorder: mgr.GetEventRecorderFor(fieldManager),
+			Observer:       observer,
 		}),
 		routes: publish.New[*routev1.Route](mgr.GetClient(), nil, publish.Options{FieldManager: fieldManager, Reader: mgr.GetAPIReader()}),
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -104,7 +105,7 @@ func newOperator(ctx context.Context, env *envtest.Environment, out io.Writer, p
 	}
 	o := controller.Options{Registry: prometheus.NewRegistry(), HTTP: probes}
 	o.Manager.Metrics.BindAddress = "0"
-	o.Manager.Controller.SkipNameValidation = new(true)
+	o.Manager.Controller.SkipNameValidation = ptr.To(true)
 	mgr, err := controller.NewManager(ctx, env.Config, o)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,9 @@ rules:
   resources:
   - events
   verbs:
+  - create
   - list
+  - patch
   - watch
 - apiGroups:
   - ""
@@ -40,13 +42,6 @@ rules:
   resources:
   - sites/status
   verbs:
-  - patch
-- apiGroups:
-  - events.k8s.io
-  resources:
-  - events
-  verbs:
-  - create
   - patch
 - apiGroups:
   - route.openshift.io
