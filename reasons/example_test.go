@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/condkit/condkit/reasons"
 )
@@ -13,6 +14,16 @@ func ExampleReason_Errorf() {
 	err := reasons.InvalidSpec.Errorf("spec.size is %d; the most is 5", 7)
 	fmt.Println(reasons.Of(err), "-", err)
 	// Output: InvalidSpec - spec.size is 7; the most is 5
+}
+
+func ExampleReason_Wrap() {
+	_, err := time.ParseDuration("soon")
+	err = reasons.InvalidSpec.Wrap(err)
+	fmt.Println(reasons.Of(err), "-", err)
+	fmt.Println(reasons.InvalidSpec.Wrap(nil))
+	// Output:
+	// InvalidSpec - time: invalid duration "soon"
+	// <nil>
 }
 
 func ExampleOf() {

@@ -68,6 +68,7 @@ func TestOf(t *testing.T) {
 		}
 	}
 	assert.ErrorIs(t, reasons.Timeout.Errorf("x: %w", plain), plain)
+	assert.ErrorIs(t, reasons.Timeout.Wrap(plain), plain)
 }
 
 func TestOfRealConnections(t *testing.T) {

@@ -1,8 +1,8 @@
 // Package reasons is the vocabulary of condition reasons, and errors that carry one.
 //
-// A check returns an error made with [Reason.Errorf]; [Of] reads the reason
-// back, or recognises one in a foreign error. A [Vocabulary] says how bad each
-// reason is, what it means and what to do about it.
+// A check returns an error made with [Reason.Errorf] or [Reason.Wrap]. [Of] reads
+// the reason back, or recognises one in a foreign error. A [Vocabulary] says how
+// bad each reason is, what it means and what to do about it.
 package reasons
 
 import "fmt"
@@ -13,6 +13,15 @@ type Reason string
 // Errorf returns an error that carries r. It formats like [fmt.Errorf], and %w wraps.
 func (r Reason) Errorf(format string, args ...any) error {
 	return &carrier{reason: r, err: fmt.Errorf(format, args...)}
+}
+
+// Wrap returns an error that carries r, and has the text of err and wraps it.
+// Nil stays nil, so the result of a call can be wrapped without checking it.
+func (r Reason) Wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &carrier{reason: r, err: err}
 }
 
 type carrier struct {
