@@ -3,10 +3,12 @@ package conditions
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -18,13 +20,16 @@ type AggregateOptions struct {
 	Label string
 	// AtLeast is how many healthy items are enough. Zero means all of them.
 	AtLeast int
-	// IfEmpty, if not nil, is the result when no item applies, read as FromError reads it.
+	// IfEmpty, if not nil, is the result when no item applies. It is read as the errors in [MirrorOptions] are.
 	IfEmpty error
 	// Skip leaves the objects that do not apply out of the count. It gets a
 	// pointer to the item. For AggregateErrors, leave them out of the map.
 	Skip func(metav1.Object) bool
 	// Vocabulary says which cause is the worst. Pass the one that the merge policy has.
 	Vocabulary reasons.Vocabulary
+	// Each says how each item is read, as for [MirrorWith]. With Each.Verbatim,
+	// an aggregate that is not healthy has its worst cause's message and no other text.
+	Each MirrorOptions
 }
 
 // Aggregate builds one condition of type target from each item's condition of
@@ -41,20 +46,10 @@ func Aggregate[T any](target Type, items []T, source Type, o AggregateOptions) m
 		return misuse(target, "Aggregate needs a target and a source type")
 	}
 	o.Label = cmp.Or(o.Label, labelFor(source))
-	t := tally{options: o, source: source.String(), good: source.HealthyStatus()}
-	_, t.activity = source.(Neutral)
+	t := tally{options: o}
+	rd := reader{MirrorOptions: o.Each, source: source.String(), polarity: polarityOf(source), vocabulary: o.Vocabulary}
 	_, byValue := any((*T)(nil)).(metav1.Object)
-	reader := access.ItemsOf[T]()
 	for i := range items {
-		// The commonest case needs no more: a condition that is current, and healthy.
-		var current *metav1.Condition
-		list, generation, observed := reader.Read(&items[i])
-		if k := index(list, t.source); k >= 0 && !stale(cmp.Or(list[k].ObservedGeneration, observed), generation) {
-			if current = &list[k]; current.Status == t.good && o.Skip == nil {
-				t.healthy++
-				continue
-			}
-		}
 		var item any
 		if byValue {
 			item = &items[i]
@@ -65,7 +60,7 @@ func Aggregate[T any](target Type, items []T, source Type, o AggregateOptions) m
 		if !ok && item != nil {
 			return misuse(target, fmt.Sprintf("Aggregate needs Kubernetes objects, not %T", item))
 		}
-		t.addObject(obj, current)
+		t.addObject(obj, &rd)
 	}
 	return t.condition(target)
 }
@@ -83,7 +78,7 @@ func AggregateErrors(target Type, errs map[string]error, o AggregateOptions) met
 		if err == nil {
 			t.healthy++
 		} else {
-			t.add(causeOf(err), member{name: name})
+			t.add(causeOf(err, o.Vocabulary), member{name: name})
 		}
 	}
 	return t.condition(target)
@@ -102,38 +97,31 @@ func labelFor(source Type) string {
 	return "ready"
 }
 
-// addObject counts obj. current is its condition, if that has been found already.
-func (t *tally) addObject(obj metav1.Object, current *metav1.Condition) {
+func (t *tally) addObject(obj metav1.Object, rd *reader) {
 	if access.IsNil(obj) {
-		t.add(cause{unhealthy, reasons.NotFound, "the object does not exist"}, member{})
+		t.add(rd.notFound("the object does not exist"), member{})
 		return
 	}
 	if t.options.Skip != nil && t.options.Skip(obj) {
 		return
 	}
-	var r report
-	var err error
-	if current == nil {
-		err = r.read(obj, t.source)
-	} else {
-		r.Condition, r.found = *current, true
-	}
-	if err == nil && r.Status == t.good && !r.stale() {
+	r, err := rd.read(obj)
+	switch replacement := rd.replacement(obj, &r); {
+	case err != nil:
+		r = report{cause: cause{grade.Unknown, reasons.ObservationFailed, err.Error()}}
+	case replacement != nil:
+		r = report{cause: standIn(replacement, rd.vocabulary)}
+	case r.grade == grade.Healthy:
 		t.healthy++
 		return
-	}
-	m := member{namespace: obj.GetNamespace(), name: obj.GetName()}
-	switch {
-	case err != nil:
-		t.add(cause{unknown, reasons.ObservationFailed, err.Error()}, m)
 	case !r.found:
-		t.add(cause{unknown, reasons.NotYetObserved, "no " + t.source + " condition"}, m)
+		r.message = "no " + rd.source + " condition" + r.sections
 	case r.stale():
-		m.observed, m.current = r.ObservedGeneration, r.generation
-		t.add(cause{unknown, reasons.Stale, ""}, m)
-	default:
-		t.add(cause{healthOf(r.Status, t.good), reasons.Reason(r.Reason), r.Message}, m)
+		r.message = ""
+	case r.sections != "" && !rd.Verbatim:
+		r.message = strings.TrimSuffix(strings.TrimSpace(r.sections)+": "+r.message, ": ")
 	}
+	t.add(r.cause, member{obj.GetNamespace(), obj.GetName(), r.observed, r.current})
 }
 
 func (t *tally) condition(target Type) metav1.Condition {
@@ -143,20 +131,22 @@ func (t *tally) condition(target Type) metav1.Condition {
 	case o.AtLeast < 0:
 		return misuse(target, fmt.Sprintf("AtLeast is %d, and must not be negative", o.AtLeast))
 	case total == 0 && o.IfEmpty != nil:
-		c := causeOf(o.IfEmpty)
-		return c.health.as(target, c.reason, c.message)
+		return standIn(o.IfEmpty, o.Vocabulary).as(target)
 	}
 
 	worst := t.worst()
-	message := t.message(total, worst)
-	switch needed := cmp.Or(o.AtLeast, total); {
+	result := cause{grade: grade.Failing, message: t.message(total, worst)}
+	switch needed, possible := cmp.Or(o.AtLeast, total), t.healthy+t.states[unobserved]; {
 	case t.healthy >= needed:
-		return healthy.as(target, reasons.AsExpected, message)
-	case t.healthy+t.states[unobserved] >= needed:
-		return unknown.as(target, worst[0].reason, message)
-	case t.healthy+t.states[unobserved] == total: // nothing is wrong with the items, but there are too few
-		return unhealthy.as(target, reasons.NotFound, message)
-	default:
-		return unhealthy.as(target, worst[0].reason, message)
+		return cause{grade.Healthy, reasons.AsExpected, result.message}.as(target)
+	case possible >= needed:
+		result.grade = grade.Unknown
+	case possible == total: // nothing is wrong with the items, but there are too few
+		return cause{grade.Failing, reasons.NotFound, result.message}.as(target)
 	}
+	result.reason = worst[0].reason
+	if o.Each.Verbatim {
+		result.message = cmp.Or(worst[0].message, result.message)
+	}
+	return result.as(target)
 }

@@ -69,6 +69,19 @@ func ExampleMirror() {
 	// Node b reports Ready=False: no network plugin
 }
 
+func ExampleMirrorWith() {
+	var cache *corev1.Pod // not created, because the spec asks for none
+
+	const CacheReady conditions.Positive = "CacheReady"
+	c := conditions.MirrorWith(CacheReady, cache, conditions.Ready, nil, conditions.MirrorOptions{
+		IfNotFound: reasons.AsExpected.Errorf("the shop runs without a cache"),
+		IfDeleting: reasons.Deleting.Errorf("the cache is being removed"),
+		Verbatim:   true,
+	})
+	fmt.Println(c.Status, c.Message)
+	// Output: True the shop runs without a cache
+}
+
 func ExampleCheckRollout() {
 	for _, d := range []*appsv1.Deployment{exampleDeployment(1, 3), exampleDeployment(3, 2), exampleDeployment(3, 0)} {
 		err := conditions.CheckRollout(d)

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -20,13 +19,6 @@ const (
 	maxCauseText  = 2000
 	maxMemberText = 320
 )
-
-// cause is why an item is not healthy.
-type cause struct {
-	health  health
-	reason  reasons.Reason
-	message string
-}
 
 // state is the heading under which a cause is counted, from worst to best.
 type state int
@@ -57,10 +49,7 @@ type group struct {
 
 // tally counts items, keeping only the names that the message will show.
 type tally struct {
-	options  AggregateOptions
-	source   string
-	good     metav1.ConditionStatus
-	activity bool // the source is neutral, so an item that is not at rest is not thereby failing
+	options AggregateOptions
 
 	healthy int
 	states  [len(stateNames)]int
@@ -72,6 +61,10 @@ type tally struct {
 }
 
 func (t *tally) add(c cause, m member) {
+	if c.grade == grade.Healthy {
+		t.healthy++
+		return
+	}
 	// Items mostly fail alike, and comparing is cheaper than hashing.
 	if t.last == nil || c != t.lastCause {
 		if t.last, t.lastCause = t.byCause[c], c; t.last == nil {
@@ -84,16 +77,16 @@ func (t *tally) add(c cause, m member) {
 	g.first = keepFirst(g.first, m, maxMembers, compareMembers)
 }
 
-// groupFor files a cause that is new as it is written, though perhaps not in what it says.
+// groupFor finds or starts the group for a cause whose exact text has not been seen yet.
 func (t *tally) groupFor(c cause) *group {
 	if t.byCause == nil {
 		t.byCause = map[cause]*group{}
 	}
-	key := cause{c.health, reasons.Reason(valid.Reason(string(c.reason))), text.Stable(c.message)}
+	key := cause{c.grade, reasons.Reason(valid.Reason(string(c.reason))), text.Stable(c.message)}
 	g := t.byCause[key]
 	if g == nil {
-		g = &group{cause: cause{c.health, key.reason, c.message}, stable: key.message}
-		g.state, g.severity = t.grade(key)
+		g = &group{cause: cause{c.grade, key.reason, c.message}, stable: key.message}
+		g.state, g.severity = t.rank(key)
 		t.groups = append(t.groups, g)
 		t.byCause[key] = g
 	}
@@ -104,16 +97,16 @@ func (t *tally) groupFor(c cause) *group {
 	return g
 }
 
-func (t *tally) grade(c cause) (state, int) {
-	entry, known := t.options.Vocabulary.Lookup(c.reason)
-	class := entry.Class
-	switch {
-	case c.health == unknown:
-		return unobserved, class.Severity()
-	case t.activity && (!known || class == reasons.Healthy), class == reasons.Waiting, class == reasons.Unobserved:
-		return waiting, min(class.Severity(), reasons.Waiting.Severity())
-	default: // the status decides health, even beside a reason that says all is well
-		return failing, class.Severity()
+// rank returns the heading for a cause, and its severity among the causes under that heading.
+func (t *tally) rank(c cause) (state, int) {
+	entry, _ := t.options.Vocabulary.Lookup(c.reason)
+	switch c.grade {
+	case grade.Unknown:
+		return unobserved, entry.Class.Severity()
+	case grade.Waiting:
+		return waiting, min(entry.Class.Severity(), reasons.Waiting.Severity())
+	default:
+		return failing, entry.Class.Severity()
 	}
 }
 

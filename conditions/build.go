@@ -3,7 +3,7 @@ package conditions
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -72,19 +72,11 @@ func (t Negative) FromError(err error) metav1.Condition {
 }
 
 func failure(t string, status metav1.ConditionStatus, err error) metav1.Condition {
-	c := causeOf(err)
-	if c.health == unknown {
+	c := causeOf(err, reasons.Vocabulary{})
+	if c.grade == grade.Unknown {
 		status = metav1.ConditionUnknown
 	}
 	return build(t, status, c.reason, c.message)
-}
-
-func causeOf(err error) cause {
-	c := cause{unhealthy, reasons.Of(err), errtree.Text(err)}
-	if entry, _ := (reasons.Vocabulary{}).Lookup(c.reason); entry.Class == reasons.Unobserved {
-		c.health = unknown
-	}
-	return c
 }
 
 func build(t string, status metav1.ConditionStatus, r reasons.Reason, message string) metav1.Condition {

@@ -2,7 +2,6 @@ package conditions
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,9 +9,29 @@ import (
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/errtree"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/reasons"
 )
+
+// MirrorOptions says how another object's condition is read. The zero value reads it as [Mirror] does.
+//
+// Each error that is not nil stands in for the upstream's condition, and is read
+// as FromError reads it. One with reason AsExpected counts as healthy.
+type MirrorOptions struct {
+	// IfNotFound stands in for an upstream that is nil or was not found.
+	IfNotFound error
+	// IfUnreported stands in for a condition that the upstream does not have.
+	IfUnreported error
+	// IfStale stands in for a condition that is about an older generation.
+	IfStale error
+	// IfDeleting stands in for whatever an upstream that is being deleted says.
+	IfDeleting error
+	// AcceptStale takes the condition as it stands, whatever its generation.
+	// Use it for a condition that is set once, such as Initialized.
+	AcceptStale bool
+	// Verbatim passes the upstream's message on without naming the upstream. It is still redacted and bounded.
+	Verbatim bool
+}
 
 // Mirror passes on upstream's condition of type source as a condition of type
 // target. It keeps the reason, names the upstream object, and turns the status
@@ -24,106 +43,66 @@ import (
 //   - A missing condition is Unknown, NotYetObserved.
 //   - A stale one is Unknown, Stale: its observedGeneration, or without one
 //     status.observedGeneration, is behind the object's generation.
+//
+// If status.conditions lacks the type, Mirror takes the worst that Gateway API's
+// parents, ancestors or listeners, or an OpenShift Route's routers, say of it.
 func Mirror(target Type, upstream metav1.Object, source Type, getErr error) metav1.Condition {
-	switch {
-	case target == nil || source == nil:
+	return MirrorWith(target, upstream, source, getErr, MirrorOptions{})
+}
+
+// MirrorWith is [Mirror] with options.
+func MirrorWith(target Type, upstream metav1.Object, source Type, getErr error, o MirrorOptions) metav1.Condition {
+	if target == nil || source == nil {
 		return misuse(target, "Mirror needs a target and a source type")
-	case reasons.Of(getErr) == reasons.NotFound:
-		return unhealthy.as(target, reasons.NotFound, errtree.Text(getErr))
-	case getErr != nil:
-		return unknown.as(target, reasons.ObservationFailed, "cannot read "+describe(upstream)+": "+errtree.Text(getErr))
-	case access.IsNil(upstream):
-		return unhealthy.as(target, reasons.NotFound, describe(upstream)+" does not exist")
 	}
-
-	name := describe(upstream)
-	var r report
-	if err := r.read(upstream, source.String()); err != nil {
-		return unknown.as(target, reasons.ObservationFailed, "cannot read "+name+": "+err.Error())
-	}
-	if !r.found {
-		return unknown.as(target, reasons.NotYetObserved, name+" has no "+source.String()+" condition")
-	}
-	said := r.Type + "=" + string(r.Status)
-	if r.Message != "" {
-		said += ": " + r.Message
-	}
-	if r.stale() {
-		return unknown.as(target, reasons.Stale, name+" is stale ("+r.generations()+"); it last reported "+said)
-	}
-	h := healthOf(r.Status, source.HealthyStatus())
-	if h == healthy {
-		r.Reason = cmp.Or(r.Reason, string(reasons.AsExpected))
-	}
-	return h.as(target, reasons.Reason(r.Reason), name+" reports "+said)
-}
-
-// health is a status with the polarity taken out, from best to worst.
-type health uint8
-
-const (
-	healthy health = iota
-	unknown
-	unhealthy
-)
-
-func healthOf(status, good metav1.ConditionStatus) health {
+	rd := reader{MirrorOptions: o, source: source.String(), polarity: polarityOf(source)}
 	switch {
-	case status == good:
-		return healthy
-	case status == metav1.ConditionUnknown || !valid.Status(status):
-		return unknown
-	default:
-		return unhealthy
+	case reasons.Of(getErr) == reasons.NotFound:
+		return rd.notFound(errtree.Text(getErr)).as(target)
+	case getErr != nil:
+		return unreadable(upstream, getErr).as(target)
+	case access.IsNil(upstream):
+		return rd.notFound(describe(upstream) + " does not exist").as(target)
 	}
+	return rd.mirror(upstream).as(target)
 }
 
-func (h health) as(t Type, r reasons.Reason, message string) metav1.Condition {
-	status := metav1.ConditionFalse
-	if h == unknown {
-		status = metav1.ConditionUnknown
-	} else if (h == healthy) == (t.HealthyStatus() == metav1.ConditionTrue) {
-		status = metav1.ConditionTrue
-	}
-	return build(t.String(), status, r, message)
-}
-
-// misuse reports a wrong call where it will be seen. Without a type, nothing stores the result.
-func misuse(target Type, problem string) metav1.Condition {
-	if target == nil {
-		target = Positive("")
-	}
-	return unknown.as(target, reasons.ObservationFailed, "conditions: "+problem)
-}
-
-// report is what an object says of one condition type.
-type report struct {
-	metav1.Condition
-	found      bool
-	generation int64
-}
-
-func (r *report) read(obj metav1.Object, conditionType string) error {
-	list, err := access.Find(obj)
+func (rd *reader) mirror(upstream metav1.Object) cause {
+	r, err := rd.read(upstream)
 	if err != nil {
-		return err
+		return unreadable(upstream, err)
 	}
-	if r.Condition, r.found, err = list.Get(conditionType); err != nil || !r.found {
-		return err
+	if err := rd.replacement(upstream, &r); err != nil {
+		return standIn(err, rd.vocabulary)
 	}
-	// A condition's own generation is the better witness: many controllers hold the status's back while they fail.
-	if r.generation = obj.GetGeneration(); r.ObservedGeneration == 0 && r.generation > 0 {
-		r.ObservedGeneration, _ = access.ObservedGeneration(obj)
+	if r.grade == grade.Healthy {
+		r.reason = cmp.Or(r.reason, reasons.AsExpected)
 	}
-	return nil
+	name, said := describe(upstream), rd.source+"="+string(r.status)+r.sections
+	if r.message != "" {
+		said += ": " + r.message
+	}
+	switch {
+	case !r.found:
+		r.message = name + " has no " + rd.source + " condition" + r.sections
+	case r.stale():
+		r.message = name + " is stale (" + generations(r.observed, r.current) + "); it last reported " + said
+	case !rd.Verbatim:
+		r.message = name + " reports " + said
+	}
+	return r.cause
 }
 
-func (r *report) stale() bool { return stale(r.ObservedGeneration, r.generation) }
+func (rd *reader) notFound(message string) cause {
+	if rd.IfNotFound != nil {
+		return standIn(rd.IfNotFound, rd.vocabulary)
+	}
+	entry, _ := rd.vocabulary.Lookup(reasons.NotFound)
+	return cause{grade.Of(grade.Positive, metav1.ConditionFalse, entry.Class), reasons.NotFound, message}
+}
 
-func (r *report) generations() string { return generations(r.ObservedGeneration, r.generation) }
-
-func generations(observed, current int64) string {
-	return fmt.Sprintf("generation observed %d, current %d", observed, current)
+func unreadable(upstream metav1.Object, err error) cause {
+	return cause{grade.Unknown, reasons.ObservationFailed, "cannot read " + describe(upstream) + ": " + errtree.Text(err)}
 }
 
 // describe returns "Kind namespace/name", or as much of it as is known.

@@ -1,0 +1,63 @@
+package conditions
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/reasons"
+)
+
+// cause is a condition without a type, so that it can be passed on at any polarity.
+type cause struct {
+	grade   grade.Grade
+	reason  reasons.Reason
+	message string
+}
+
+// as builds the condition of type t that is as healthy as c.
+func (c cause) as(t Type) metav1.Condition {
+	status := metav1.ConditionUnknown
+	if c.grade != grade.Unknown {
+		status = polarityOf(t).Status(c.grade == grade.Healthy)
+	}
+	return build(t.String(), status, c.reason, c.message)
+}
+
+func polarityOf(t Type) grade.Polarity {
+	switch t.(type) {
+	case Negative:
+		return grade.Negative
+	case Neutral:
+		return grade.Neutral
+	}
+	return grade.Positive
+}
+
+// causeOf reads an error that is not nil. Only a standard reason can make it
+// Unknown, because FromError has no vocabulary.
+func causeOf(err error, v reasons.Vocabulary) cause {
+	reason, status := reasons.Of(err), metav1.ConditionFalse
+	if standard, _ := (reasons.Vocabulary{}).Lookup(reason); standard.Class == reasons.Unobserved {
+		status = metav1.ConditionUnknown
+	}
+	entry, _ := v.Lookup(reason)
+	return cause{grade.Of(grade.Positive, status, entry.Class), reason, errtree.Text(err)}
+}
+
+// standIn reads an error that an option gives in place of a condition.
+func standIn(err error, v reasons.Vocabulary) cause {
+	c := causeOf(err, v)
+	if c.reason == reasons.AsExpected {
+		c.grade = grade.Healthy
+	}
+	return c
+}
+
+// misuse reports a wrong call where it will be seen. Without a type, nothing stores the result.
+func misuse(target Type, problem string) metav1.Condition {
+	if target == nil {
+		target = Positive("")
+	}
+	return cause{grade.Unknown, reasons.ObservationFailed, "conditions: " + problem}.as(target)
+}

@@ -1,0 +1,142 @@
+package conditions
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+// reader reads one condition type from other objects, for Mirror and Aggregate alike.
+type reader struct {
+	MirrorOptions
+	source     string
+	polarity   grade.Polarity
+	vocabulary reasons.Vocabulary
+}
+
+// report is what an object says of the source type.
+type report struct {
+	// cause is Unknown for a condition that is missing or stale.
+	cause
+	status metav1.ConditionStatus
+	found  bool
+	// observed and current are the generations of a stale condition, and zero for any other.
+	observed, current int64
+	// sections names the parts of the status that say so, as in " for parent gw". It is empty for the object's own list.
+	sections string
+}
+
+func (r *report) stale() bool { return r.current != 0 }
+
+// read returns what obj, which is not nil, says in its own list, or else in its sections.
+func (rd *reader) read(obj metav1.Object) (report, error) {
+	list, err := access.Find(obj)
+	if err == nil {
+		c, found, err := list.Get(rd.source)
+		if err != nil {
+			return report{}, err
+		}
+		if found {
+			return rd.reportOf(obj, &c), nil
+		}
+	}
+	if !access.HasSections(obj) {
+		return unreported, err
+	}
+	return rd.readSections(obj)
+}
+
+var unreported = report{cause: cause{grade: grade.Unknown, reason: reasons.NotYetObserved}}
+
+func (rd *reader) reportOf(obj metav1.Object, c *metav1.Condition) report {
+	r := report{cause: cause{grade.Healthy, reasons.Reason(c.Reason), c.Message}, status: c.Status, found: true}
+	if c.Status != rd.polarity.Status(true) {
+		entry, _ := rd.vocabulary.Lookup(r.reason)
+		r.grade = grade.Of(rd.polarity, c.Status, entry.Class)
+	}
+	// A condition's own generation comes first, because many controllers hold the status's back while they fail.
+	observed, current := c.ObservedGeneration, obj.GetGeneration()
+	if observed == 0 && current > 1 {
+		observed, _ = access.ObservedGeneration(obj)
+	}
+	if stale(observed, current) && !rd.AcceptStale {
+		r.grade, r.reason, r.observed, r.current = grade.Unknown, reasons.Stale, observed, current
+	}
+	return r
+}
+
+// readSections returns the worst that any parent, listener or router says.
+func (rd *reader) readSections(obj metav1.Object) (report, error) {
+	content, err := access.Content(obj)
+	if err != nil {
+		return report{}, err
+	}
+	var current, leftBehind []sectionReport
+	for _, s := range access.Sections(content) {
+		list, _ := access.Slice(&s.Conditions) // a pointer to a []any is always accepted
+		c, found, err := list.Get(rd.source)
+		switch {
+		case err != nil:
+			return report{}, fmt.Errorf("%s %s: %w", s.Noun, s.Name, err)
+		case found && !s.InSpec && stale(c.ObservedGeneration, obj.GetGeneration()):
+			leftBehind = append(leftBehind, sectionReport{rd.reportOf(obj, &c), s})
+		case found:
+			current = append(current, sectionReport{rd.reportOf(obj, &c), s})
+		case s.Path == "":
+			current = append(current, sectionReport{unreported, s})
+		}
+	}
+	// Controllers often leave the entry of a former parent behind. It counts only until there is a newer one.
+	if !slices.ContainsFunc(current, func(s sectionReport) bool { return s.found }) {
+		current = append(current, leftBehind...)
+	}
+	return worstSection(current), nil
+}
+
+type sectionReport struct {
+	report
+	section access.Section
+}
+
+// worstSection does not depend on the order of the sections, which controllers do not keep.
+func worstSection(all []sectionReport) report {
+	if len(all) == 0 {
+		return unreported
+	}
+	worst := slices.MinFunc(all, func(a, b sectionReport) int {
+		return cmp.Or(cmp.Compare(b.grade, a.grade), cmp.Compare(a.reason, b.reason),
+			cmp.Compare(a.section.Name, b.section.Name), cmp.Compare(a.message, b.message))
+	})
+	var names []string
+	for _, s := range all {
+		if s.cause == worst.cause {
+			names = append(names, s.section.Noun+" "+s.section.Name)
+		}
+	}
+	worst.sections = " for " + text.List(names, maxMembers)
+	return worst.report
+}
+
+// replacement returns the error that the options put in place of r, or nil.
+func (rd *reader) replacement(obj metav1.Object, r *report) error {
+	switch {
+	case rd.IfDeleting != nil && obj.GetDeletionTimestamp() != nil:
+		return rd.IfDeleting
+	case !r.found:
+		return rd.IfUnreported
+	case r.stale():
+		return rd.IfStale
+	}
+	return nil
+}
+
+func generations(observed, current int64) string {
+	return fmt.Sprintf("generation observed %d, current %d", observed, current)
+}
