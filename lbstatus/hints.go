@@ -4,33 +4,60 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/condkit/condkit/internal/scheduler"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
 // serviceHints name what can leave a Service waiting in silence.
 func serviceHints(svc *corev1.Service, nodes []corev1.Node) []string {
-	const awsType = "service.beta.kubernetes.io/aws-load-balancer-type"
 	var hints []string
-	if class := svc.Spec.LoadBalancerClass; class != nil && *class != "" {
-		hints = append(hints, classHint("loadBalancerClass", *class))
+	class := ptr.Deref(svc.Spec.LoadBalancerClass, "")
+	if class != "" {
+		hints = append(hints, classHint("loadBalancerClass", class))
 	}
-	if value := svc.Annotations[awsType]; value == "external" || value == "nlb-ip" {
-		hints = append(hints, fmt.Sprintf("the annotation %s: %s leaves it to the AWS load balancer controller", awsType, value))
+	if hint := awsHint(svc.Annotations, class); hint != "" {
+		hints = append(hints, hint)
 	}
-	eligible := func(n corev1.Node) bool {
-		value, labelled := n.Labels[corev1.LabelNodeExcludeBalancers]
-		return !labelled || value == "false"
-	}
-	if len(nodes) > 0 && !slices.ContainsFunc(nodes, eligible) {
+	if len(nodes) > 0 && !slices.ContainsFunc(nodes, takesTraffic) {
 		hints = append(hints, "every node has the label "+corev1.LabelNodeExcludeBalancers)
 	}
 	return hints
+}
+
+// awsHint explains the annotation that makes AWS's cloud provider pass over a Service.
+func awsHint(annotations map[string]string, class string) string {
+	const (
+		typeKey   = "service.beta.kubernetes.io/aws-load-balancer-type"
+		targetKey = "service.beta.kubernetes.io/aws-load-balancer-nlb-target-type"
+	)
+	value := annotations[typeKey]
+	if value != "external" && value != "nlb-ip" {
+		return ""
+	}
+	hint := fmt.Sprintf("the annotation %s: %s leaves it to the AWS load balancer controller", typeKey, value)
+	hasTarget := annotations[targetKey] == "ip" || annotations[targetKey] == "instance"
+	if value == "external" && class == "" && !hasTarget {
+		hint += ", which ignores it unless " + targetKey + " is ip or instance"
+	}
+	return hint
+}
+
+// takesTraffic reads the label as k8s.io/cloud-provider does: any value but a false one excludes the node.
+func takesTraffic(n corev1.Node) bool {
+	value, labelled := n.Labels[corev1.LabelNodeExcludeBalancers]
+	if !labelled {
+		return true
+	}
+	excluded, err := strconv.ParseBool(value)
+	return err == nil && !excluded
 }
 
 func ingressHints(ing *networkingv1.Ingress) []string {
@@ -50,25 +77,22 @@ func classHint(field, class string) string {
 
 // addPods reports k3s's load balancer pods that have no node, once for each verdict of the scheduler.
 func (b *balancer) addPods(pods []corev1.Pod) {
-	stuck := map[string][]string{}
+	var own []*corev1.Pod
 	for i := range pods {
-		pod := &pods[i]
-		if pod.DeletionTimestamp != nil || !b.servedBy(pod) {
-			continue
-		}
-		for _, c := range pod.Status.Conditions {
-			if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse && c.Reason != corev1.PodReasonSchedulingGated {
-				verdict, _, _ := strings.Cut(tidy(c.Message), " preemption:")
-				stuck[verdict] = append(stuck[verdict], pod.Name)
-			}
+		if b.servedBy(&pods[i]) {
+			own = append(own, &pods[i])
 		}
 	}
-	for verdict, names := range stuck {
-		reason := reasons.Unschedulable
-		if strings.Contains(verdict, "free ports") {
-			reason = reasons.HostPortConflict
+	for _, g := range scheduler.Unplaced(own) {
+		if g.Reason == reasons.Pending {
+			continue
 		}
-		b.shown = append(b.shown, finding{reason, quote("no node for pod "+text.List(names, 1), verdict, "")})
+		names := make([]string, len(g.Pods))
+		for i, pod := range g.Pods {
+			names[i] = pod.Name
+		}
+		verdict, _, _ := strings.Cut(tidy(g.Verbatim), " preemption:")
+		b.shown = append(b.shown, finding{g.Reason, quote("no node for pod "+text.List(names, 1), verdict, "")})
 	}
 }
 
@@ -80,5 +104,8 @@ func (b *balancer) servedBy(pod *corev1.Pod) bool {
 	}
 	rest, ok := strings.CutPrefix(pod.Name, "svclb-"+b.meta.Name+"-")
 	uid, _, hasUID := strings.Cut(rest, "-")
-	return ok && (!hasUID || len(uid) == 8 && strings.HasPrefix(string(b.meta.UID), uid))
+	if !ok || !hasUID {
+		return ok
+	}
+	return len(uid) == 8 && strings.HasPrefix(string(b.meta.UID), uid)
 }

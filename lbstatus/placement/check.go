@@ -12,8 +12,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/condkit/condkit/internal/scheduler"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
+)
+
+// Bounds on a message.
+const (
+	maxListed = 5
+	maxQuote  = 400
 )
 
 // Check returns an Unschedulable error if no node can take pod, and says how
@@ -37,16 +44,16 @@ func Check(pod *corev1.PodSpec, nodes []corev1.Node) error {
 		tolerations: withDefaults(pod.Tolerations),
 		affinity:    nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: *pod}),
 	}
-	v := verdict{nodes: len(nodes)}
+	v := scheduler.Verdict{Nodes: len(nodes)}
 	for i := range nodes {
 		c, taint := f.reject(&nodes[i])
 		if c == "" {
 			return nil
 		}
-		v.add(c, 1, taint)
+		v.Add(c, 1, taint)
 	}
 	message := v.String()
-	if v.counts[mismatched] > 0 && len(pod.NodeSelector) > 0 {
+	if v.Has(scheduler.Mismatched) && len(pod.NodeSelector) > 0 {
 		var pairs []string
 		for key, value := range pod.NodeSelector {
 			pairs = append(pairs, key+"="+value)
@@ -54,7 +61,7 @@ func Check(pod *corev1.PodSpec, nodes []corev1.Node) error {
 		message += "; the node selector is " + text.List(pairs, maxListed)
 	}
 	if f.invalid != nil {
-		message += "; the node affinity is invalid: " + quote(f.invalid.Error())
+		message += "; the node affinity is invalid: " + text.Line(f.invalid.Error(), maxQuote)
 	}
 	return reasons.Unschedulable.Errorf("%s", message)
 }
@@ -66,20 +73,21 @@ type filter struct {
 }
 
 // reject returns why node cannot take the pod, or "". It keeps the order of the scheduler's filters.
-func (f *filter) reject(node *corev1.Node) (c cause, taintKey string) {
+func (f *filter) reject(node *corev1.Node) (c scheduler.Cause, taintKey string) {
 	if node.Spec.Unschedulable && !f.tolerates(&corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
-		return cordoned, ""
+		return scheduler.Cordoned, ""
 	}
 	for i := range node.Spec.Taints {
 		taint := &node.Spec.Taints[i]
-		if taint.Effect != corev1.TaintEffectNoSchedule && taint.Effect != corev1.TaintEffectNoExecute || f.tolerates(taint) {
+		repels := taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute
+		if !repels || f.tolerates(taint) {
 			continue
 		}
-		if causeOfTaint(taint.Key) == notReady {
-			return notReady, ""
+		if scheduler.CauseOfTaint(taint.Key) == scheduler.NotReady {
+			return scheduler.NotReady, ""
 		}
 		if c == "" || taint.Key < taintKey { // the same key in any order
-			c, taintKey = tainted, taint.Key
+			c, taintKey = scheduler.Tainted, taint.Key
 		}
 	}
 	if c != "" {
@@ -92,7 +100,7 @@ func (f *filter) reject(node *corev1.Node) (c cause, taintKey string) {
 	if err != nil {
 		f.invalid = err
 	}
-	return mismatched, ""
+	return scheduler.Mismatched, ""
 }
 
 func (f *filter) tolerates(taint *corev1.Taint) bool {
@@ -131,7 +139,9 @@ func withDefaults(tolerations []corev1.Toleration) []corev1.Toleration {
 	all := slices.Clip(tolerations)
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(tolerations, func(t corev1.Toleration) bool {
-			return (t.Key == key || t.Key == "") && (t.Effect == corev1.TaintEffectNoExecute || t.Effect == "")
+			coversKey := t.Key == key || t.Key == ""
+			coversEffect := t.Effect == corev1.TaintEffectNoExecute || t.Effect == ""
+			return coversKey && coversEffect
 		}) {
 			all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
 		}

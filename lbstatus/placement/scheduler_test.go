@@ -1,13 +1,9 @@
 package placement_test
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -37,7 +33,7 @@ type cluster struct {
 }
 
 func startCluster(t *testing.T) cluster {
-	scheduler := testenv.Binary(t, "kube-scheduler")
+	testenv.Binary(t, "kube-scheduler")
 	env := testenv.Environment()
 	// This plugin taints each new node, and no controller runs here to undo that.
 	env.ControlPlane.GetAPIServer().Configure().Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition")
@@ -45,18 +41,7 @@ func startCluster(t *testing.T) cluster {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, env.Stop()) })
 
-	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	require.NoError(t, os.WriteFile(kubeconfig, env.KubeConfig, 0o600))
-	var log bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), scheduler, "--kubeconfig="+kubeconfig, "--bind-address=127.0.0.1",
-		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=5000", "--kube-api-burst=5000")
-	cmd.Stderr = &log
-	require.NoError(t, cmd.Start())
-	t.Cleanup(func() {
-		if err := cmd.Wait(); t.Failed() { // the end of the test has killed it
-			t.Logf("kube-scheduler: %v\n%s", err, log.Bytes()[max(log.Len()-4096, 0):])
-		}
-	})
+	testenv.RunComponent(t, env, "kube-scheduler")
 
 	config.QPS = -1
 	core, err := typedcorev1.NewForConfig(config)

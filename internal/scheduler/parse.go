@@ -1,4 +1,4 @@
-package placement
+package scheduler
 
 import (
 	"regexp"
@@ -17,26 +17,26 @@ var (
 // wordings maps what each release of the scheduler says of a node to its cause.
 var wordings = []struct {
 	prefix string
-	cause  cause
+	cause  Cause
 }{
-	{"were unschedulable", cordoned},
-	{"were not ready", notReady},
-	{"had taint", tainted},
-	{"had untolerated taint", tainted},
-	{"didn't match node selector", mismatched},
-	{"didn't match Pod's node affinity", mismatched},
-	{"didn't satisfy plugin(s) [NodeAffinity]", mismatched},
+	{"were unschedulable", Cordoned},
+	{"were not ready", NotReady},
+	{"had taint", Tainted},
+	{"had untolerated taint", Tainted},
+	{"didn't match node selector", Mismatched},
+	{"didn't match Pod's node affinity", Mismatched},
+	{"didn't satisfy plugin(s) [NodeAffinity]", Mismatched},
 	{"didn't have free ports", portsTaken},
 }
 
 // parseVerdict reads a message of the form "0/5 nodes are available: 2 ..., 3 ...".
-func parseVerdict(message string) (v verdict, ok bool) {
+func parseVerdict(message string) (v Verdict, ok bool) {
 	message = text.OneLine(text.Message(message))
 	head := opening.FindStringSubmatch(message)
 	if head == nil {
-		return verdict{}, false
+		return Verdict{}, false
 	}
-	v.nodes, _ = strconv.Atoi(head[1]) // at most nine digits
+	v.Nodes, _ = strconv.Atoi(head[1]) // at most nine digits
 	list := withoutRemedies(message[len(head[0]):])
 
 	count, from := 0, 0 // a cause that holds for all nodes has no count
@@ -60,7 +60,7 @@ func withoutRemedies(list string) string {
 	return strings.TrimRight(list, ". ")
 }
 
-func (v *verdict) addWording(wording string, nodes int) {
+func (v *Verdict) addWording(wording string, nodes int) {
 	if wording == "" {
 		return
 	}
@@ -69,13 +69,13 @@ func (v *verdict) addWording(wording string, nodes int) {
 		if !ok {
 			continue
 		}
-		if _, taint, named := strings.Cut(rest, "{"); named && w.cause == tainted {
+		if _, taint, named := strings.Cut(rest, "{"); named && w.cause == Tainted {
 			key, _, _ := strings.Cut(taint, ":")
-			v.add(causeOfTaint(key), nodes, key)
+			v.Add(CauseOfTaint(key), nodes, key)
 		} else {
-			v.add(w.cause, nodes, "")
+			v.Add(w.cause, nodes, "")
 		}
 		return
 	}
-	v.add(cause(quote(wording)), nodes, "")
+	v.Add(Cause(quote(wording)), nodes, "")
 }

@@ -1,0 +1,108 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/condkit/condkit/internal/event"
+)
+
+// eventLog holds one namespace's events by the name of their object, or by its UID if they give no name.
+type eventLog map[string]history
+
+func indexEvents(namespace string, events []corev1.Event) eventLog {
+	log := eventLog{}
+	for i := range events {
+		e := &events[i]
+		if about := &e.InvolvedObject; compatible(cmp.Or(about.Namespace, e.Namespace), namespace) {
+			key := cmp.Or(about.Name, string(about.UID))
+			log[key] = append(log[key], e)
+		}
+	}
+	delete(log, "")
+	return log
+}
+
+// about leaves out the events of an earlier object of the same name, as a StatefulSet's pods have.
+func (l eventLog) about(kind, name string, uid types.UID) history {
+	return append(l[name].where(func(e *corev1.Event) bool {
+		return compatible(e.InvolvedObject.Kind, kind) && compatible(e.InvolvedObject.UID, uid)
+	}), l[string(uid)]...)
+}
+
+// history is the events of one object, in no order.
+type history []*corev1.Event
+
+func (h history) where(keep func(*corev1.Event) bool) history {
+	var kept history
+	for _, e := range h {
+		if keep(e) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
+func (h history) withReason(reasons ...string) history {
+	return h.where(func(e *corev1.Event) bool { return slices.Contains(reasons, e.Reason) })
+}
+
+func (h history) withPrefix(prefix string) history {
+	return h.where(func(e *corev1.Event) bool { return strings.HasPrefix(said(e), prefix) })
+}
+
+// ofContainer also keeps the events that name no container.
+func (h history) ofContainer(name string) history {
+	return h.where(func(e *corev1.Event) bool {
+		path := e.InvolvedObject.FieldPath
+		return path == "" || strings.HasSuffix(path, "{"+name+"}")
+	})
+}
+
+// after keeps the events that were last seen later than other, which may be nil.
+func (h history) after(other *corev1.Event) history {
+	if other == nil {
+		return h
+	}
+	return h.where(func(e *corev1.Event) bool { return event.LastSeen(e).After(event.LastSeen(other)) })
+}
+
+// notBefore is after, and also keeps the events of the same second.
+func (h history) notBefore(other *corev1.Event) history {
+	if other == nil {
+		return h
+	}
+	return h.where(func(e *corev1.Event) bool { return !event.LastSeen(e).Before(event.LastSeen(other)) })
+}
+
+// newest returns nil if there is no event. The text breaks ties, so that the order of the list does not show.
+func (h history) newest() *corev1.Event {
+	if len(h) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(h, func(a, b *corev1.Event) int {
+		return cmp.Or(event.LastSeen(a).Compare(event.LastSeen(b)), cmp.Compare(b.Reason, a.Reason), cmp.Compare(b.Message, a.Message))
+	})
+}
+
+// count returns how often the events were seen in all.
+func (h history) count() int {
+	total := 0
+	for _, e := range h {
+		n := max(e.Count, 1)
+		if e.Series != nil {
+			n = max(n, e.Series.Count)
+		}
+		total += int(n)
+	}
+	return total
+}
+
+// said returns an event's message as its source wrote it.
+func said(e *corev1.Event) string {
+	return strings.TrimPrefix(e.Message, "(combined from similar events): ")
+}

@@ -1,0 +1,167 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/condkit/condkit/internal/scheduler"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+// starting is the state of a pod that is not ready, and has nothing wrong with it.
+var starting = fault{reasons.Pending, "starting"}
+
+// pod is one pod with its events and what was found in them.
+type pod struct {
+	*corev1.Pod
+	survey *survey
+	events history
+	faults []finding
+}
+
+// finding is a fault of a pod or of one of its containers.
+type finding struct {
+	fault
+	// suspected marks a container that is ready now but crashed recently. It
+	// may have recovered, so it counts only if other evidence confirms it.
+	suspected bool
+	restarts  int32
+}
+
+func (s *subject) checkPod(raw *corev1.Pod, log eventLog) error {
+	survey := surveyPods([]*corev1.Pod{raw}, log, false)
+	for _, p := range slices.Concat(survey.live, survey.failed) {
+		switch f := p.verdict(); {
+		case f == starting:
+			return f.reason.Errorf("%s is starting", s.name)
+		case f.found():
+			return f.reason.Errorf("%s: %s", s.name, f.message)
+		}
+	}
+	return nil
+}
+
+// verdict joins the pod's faults under the reason of the first.
+func (p *pod) verdict() fault {
+	if p.Status.Phase == corev1.PodFailed {
+		return p.failure()
+	}
+	var first fault
+	var messages []string
+	for _, f := range p.faults {
+		if !f.suspected {
+			first, messages = cmp.Or(first, f.fault), append(messages, f.message)
+		}
+	}
+	switch {
+	case len(messages) > 1:
+		shown := messages[:min(len(messages), maxListed)]
+		return fault{first.reason, strings.Join(text.AndMore(shown, len(messages), "containers"), "; ")}
+	case first.found() || p.ready():
+		return first
+	default:
+		return starting
+	}
+}
+
+// diagnose follows the stages of a pod's life, and stops at the first that went wrong.
+func (p *pod) diagnose(unplaced *scheduler.Group) {
+	if unplaced != nil {
+		p.add(p.noNode(unplaced))
+		return
+	}
+	if p.nodeLost() {
+		// The containers' statuses are as old as the node's last report.
+		p.add(fault{reasons.NodeNotReady, strings.TrimSpace("node "+p.Spec.NodeName) + " is not ready"})
+		return
+	}
+	for c := range p.containers() {
+		if f := c.diagnose(); f.found() {
+			p.faults = append(p.faults, f)
+		}
+	}
+	if len(p.faults) == 0 && !p.ready() {
+		p.add(cmp.Or(p.setUpFault(), p.gateWait()))
+	}
+}
+
+func (p *pod) add(f fault) {
+	if f.found() {
+		p.faults = append(p.faults, finding{fault: f})
+	}
+}
+
+func (p *pod) noNode(g *scheduler.Group) fault {
+	f := fault{g.Reason, "no node: " + anonymous(p.Pod, g.Message)}
+	if !strings.Contains(g.Verbatim, "unbound immediate PersistentVolumeClaims") {
+		return f
+	}
+	// The scheduler refuses a pod whose volume is still being created just as one whose volume never will be.
+	switch claim := p.claimFault(); {
+	case claim.failing():
+		return fault{f.reason, f.message + "; " + claim.message}
+	case claim.found():
+		return claim
+	default:
+		return f
+	}
+}
+
+// nodeLost reports whether the node controller has withdrawn a readiness that the kubelet last reported.
+func (p *pod) nodeLost() bool {
+	if p.Status.Phase == corev1.PodUnknown || p.Status.Reason == "NodeLost" {
+		return true
+	}
+	return p.condition(corev1.PodReady).Status == corev1.ConditionFalse &&
+		p.condition(corev1.ContainersReady).Status == corev1.ConditionTrue && !p.gateWait().found()
+}
+
+func (p *pod) gateWait() fault {
+	if ready := p.condition(corev1.PodReady); ready.Reason == "ReadinessGatesNotReady" {
+		return fault{reasons.Pending, because("waiting for readiness gates", p.quote(ready.Message))}
+	}
+	return fault{}
+}
+
+// failure says why a pod in phase Failed ended.
+func (p *pod) failure() fault {
+	if reason := p.Status.Reason; reason != "" {
+		// What follows the first sentence of an eviction for pressure is figures, which no two pods share.
+		message := p.Status.Message
+		if first, _, ok := strings.Cut(message, ". "); ok && strings.HasPrefix(message, "The node was low on resource") {
+			message = first
+		}
+		message = p.quote(message)
+		if reason == string(reasons.Evicted) {
+			return fault{reasons.Evicted, because("evicted", message)}
+		}
+		return fault{reasons.PodFailed, because(p.quote(reason), message)}
+	}
+	for c := range p.containers() {
+		// The kubelet stops the sidecars itself once the other containers have ended.
+		if exit := c.State.Terminated; exit != nil && exitedBadly(exit) && !c.sidecar() {
+			return c.exitFault(exit, reasons.PodFailed)
+		}
+	}
+	return fault{reasons.PodFailed, because("failed", p.quote(p.Status.Message))}
+}
+
+func (p *pod) ready() bool { return p.condition(corev1.PodReady).Status == corev1.ConditionTrue }
+
+// condition returns the zero value if the pod has no such condition.
+func (p *pod) condition(t corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range p.Status.Conditions {
+		if c.Type == t {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
+}
+
+func (p *pod) quote(s string) string {
+	return remember(p.survey.quoted, anonymous(p.Pod, s), quote)
+}

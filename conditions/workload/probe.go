@@ -1,0 +1,119 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/condkit/condkit/healthz"
+	"github.com/condkit/condkit/internal/event"
+	"github.com/condkit/condkit/reasons"
+)
+
+// The kinds of probe, as the kubelet's events name them.
+const (
+	startup   = "Startup"
+	readiness = "Readiness"
+	liveness  = "Liveness"
+)
+
+// probeFault says why a container that runs is not ready, and when that was
+// last seen. A container that is only slow to start has no fault.
+func (c container) probeFault() (fault, time.Time) {
+	if c.init && !c.sidecar() {
+		return fault{}, time.Time{}
+	}
+	started := c.State.Running.StartedAt.Time
+	kind, spec := readiness, c.spec.ReadinessProbe
+	if c.awaitsStartupProbe() {
+		kind, spec = startup, c.spec.StartupProbe
+	}
+	failures := c.probeFailures(kind).where(func(e *corev1.Event) bool { return !event.LastSeen(e).Before(started) })
+
+	var seen time.Time
+	var output probeOutput
+	if e := failures.newest(); e != nil {
+		seen, output = event.LastSeen(e), c.outputOf(e)
+	}
+	// The pod's readiness changes after the container's start only if the container has been ready.
+	ready := c.pod.condition(corev1.PodReady)
+	wasReady := spec != nil && kind == readiness && ready.Status == corev1.ConditionFalse && ready.LastTransitionTime.After(started)
+	if wasReady {
+		seen = later(seen, ready.LastTransitionTime.Time)
+	}
+	overdue := spec != nil && c.pod.survey.overdue
+	namesChecks := kind == readiness && output.namesChecks
+	if wasReady || overdue || namesChecks || pastThreshold(spec, failures, started) {
+		return fault{reasons.Unhealthy, because(c.title()+" fails its "+strings.ToLower(kind)+" probe", output.text)}, seen
+	}
+	return fault{}, seen
+}
+
+func (c container) awaitsStartupProbe() bool {
+	hasProbe := c.spec.StartupProbe != nil || len(c.probeFailures(startup)) > 0
+	return hasProbe && !ptr.Deref(c.Started, false)
+}
+
+// pastThreshold reports whether a probe has failed as often, or for as long, as its failureThreshold allows.
+func pastThreshold(spec *corev1.Probe, failures history, started time.Time) bool {
+	if len(failures) == 0 {
+		return false
+	}
+	probe := ptr.Deref(spec, corev1.Probe{})
+	threshold, period := cmp.Or(probe.FailureThreshold, 3), cmp.Or(probe.PeriodSeconds, 10) // the API's defaults
+	allowed := float64(probe.InitialDelaySeconds) + float64(threshold)*float64(period)
+	tooLong := !started.IsZero() && event.LastSeen(failures.newest()).Sub(started).Seconds() >= allowed
+	// The kubelet probes ahead of the period while a container starts, so refusals can add up in a moment.
+	answered := failures.where(func(e *corev1.Event) bool { return !strings.Contains(e.Message, "connection refused") })
+	return tooLong || answered.count() >= int(threshold) || failures.count() >= 3*int(threshold)
+}
+
+func (c container) probeFailures(kind string) history {
+	return c.events().withReason("Unhealthy").withPrefix(kind + " probe ")
+}
+
+// killedBy names the probe or hook for which the kubelet stops the container, or returns "".
+func (c container) killedBy(exit *corev1.ContainerStateTerminated) string {
+	const byKill, byTerm = 128 + 9, 128 + 15
+	signalled := slices.Contains([]int32{0, byKill, byTerm}, exit.ExitCode)
+	for _, kind := range []string{liveness, startup} {
+		name := strings.ToLower(kind) + " probe"
+		killed := len(c.events().withReason("Killing").withPrefix("Container "+c.Name+" failed "+name)) > 0
+		last := c.probeFailures(kind).newest()
+		// A probe also fails when its container crashes unaided, and a startup probe does at every start.
+		presumed := kind == liveness && signalled && last != nil
+		switch {
+		case !killed && !presumed:
+			continue
+		case last == nil:
+			return "it fails its " + name
+		default:
+			return because("it fails its "+name, c.outputOf(last).text)
+		}
+	}
+	if signalled && len(c.events().withReason("FailedPostStartHook")) > 0 {
+		return "its postStart hook fails"
+	}
+	return ""
+}
+
+// probeOutput is what a failed probe printed.
+type probeOutput struct {
+	text        string
+	namesChecks bool
+}
+
+// outputOf reads "Readiness probe failed: ..." and "Readiness probe errored ...: ...".
+func (c container) outputOf(e *corev1.Event) probeOutput {
+	_, output, _ := strings.Cut(said(e), ":")
+	return remember(c.pod.survey.outputs, anonymous(c.pod.Pod, output), func(output string) probeOutput {
+		if report, err := healthz.Parse(strings.NewReader(output)); err == nil && len(report.Failed()) > 0 {
+			return probeOutput{quote(report.Err().Error()), true}
+		}
+		return probeOutput{text: quote(output)}
+	})
+}

@@ -1,0 +1,84 @@
+package workload
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/condkit/condkit/internal/rollout"
+	"github.com/condkit/condkit/reasons"
+)
+
+// checkRollout explains a workload that its own status shows to be unhealthy.
+func (s *subject) checkRollout(own []*corev1.Pod, log eventLog) error {
+	status := &s.status
+	pods := surveyPods(own, log, status.Overdue)
+	// If every pod is there and ready, and yet too few are available, one that crashed lately is the cause.
+	allReady := !pods.failing() && !pods.starting() && len(pods.live) >= int(status.Desired)
+	if allReady && status.Short() {
+		pods.confirm(func(finding) bool { return true })
+	}
+	refusal := status.Refusal
+	if refusal.Reason == "" && status.Created < status.Desired {
+		refusal = s.lastRefusal(log)
+	}
+
+	shown := reasons.Of(s.shown)
+	lacksPods := shown == reasons.NoPodsAvailable || shown == reasons.WorkloadUnavailable
+	switch {
+	case pods.failing():
+		return s.podsFail(pods.summary(nil), refusal)
+	case refusal.Reason != "" && s.refusalStands():
+		return status.Fault(refusal.Reason, "is stuck", refusal.Message)
+	}
+	if failed := pods.unreplaced(); len(failed) > 0 && status.Short() {
+		return s.podsFail(pods.summary(failed), refusal)
+	}
+	onTheirWay := pods.starting() || allReady
+	switch {
+	case lacksPods && !onTheirWay && len(pods.failed) > 0:
+		return s.podsFail(pods.summary(pods.failed), refusal)
+	case lacksPods && onTheirWay && !status.Overdue:
+		// The status of a workload that is scaling up looks like that of one that has lost pods.
+		return status.Fault(reasons.RollingOut, "is rolling out", pods.waits())
+	default:
+		return withWaits(s.shown, pods)
+	}
+}
+
+// refusalStands reports false for a refusal that a new spec may have ended.
+func (s *subject) refusalStands() bool {
+	return s.status.Refusal.Reason == "" || reasons.Of(s.shown) != reasons.RollingOut
+}
+
+// podsFail leaves out the workload's counts of available pods, which follow every turn of a crash loop.
+func (s *subject) podsFail(summary fault, refusal rollout.Refusal) error {
+	if refusal.Reason != "" {
+		summary.message += "; it cannot create more pods: " + quote(refusal.Message)
+	}
+	return summary.reason.Errorf("%s: %s", s.name, summary.message)
+}
+
+func withWaits(verdict error, pods *survey) error {
+	if waits := pods.waits(); waits != "" {
+		return fmt.Errorf("%w; %s", verdict, waits)
+	}
+	return verdict
+}
+
+// refusedPod matches the generated name of a pod that was refused, which differs on every try.
+var refusedPod = regexp.MustCompile(`^([Pp]ods? "[^"]*-)[a-z0-9]{5}"`)
+
+// lastRefusal reads the events of the kinds whose status does not say that they cannot create pods.
+func (s *subject) lastRefusal(log eventLog) rollout.Refusal {
+	events := log.about(s.kind, s.GetName(), s.GetUID())
+	// A controller that is over its quota creates some pods and fails on others in one second.
+	e := events.withReason("FailedCreate").notBefore(events.withReason("SuccessfulCreate").newest()).newest()
+	if e == nil {
+		return rollout.Refusal{}
+	}
+	message := refusedPod.ReplaceAllString(strings.TrimPrefix(said(e), "Error creating: "), `$1"`)
+	return rollout.ReadRefusal(e.Reason, quote(message))
+}

@@ -1,0 +1,144 @@
+// Package workload says why a Deployment, StatefulSet, DaemonSet, ReplicaSet,
+// Job, Pod or PersistentVolumeClaim is not ready, down to the container.
+//
+// [Check] judges the pods and events that you have. A [Collector] reads them
+// from the API server, and only while they are needed.
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/rollout"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+// Check returns nil for a workload that is rolled out and available, a Job that
+// is complete, a Pod that is ready or has succeeded, and a claim that is bound.
+// Otherwise the error carries a reason and names the cause. Pods that are only
+// starting give a reason of class Waiting, a fault in a pod one of class Failing,
+// and a failed Job one of class Terminal.
+//
+// The object is typed or Unstructured. Check picks its pods by its selector, and
+// the events that concern it, its pods and their claims, so both lists may hold
+// others, in any order. Either may be nil; Check then says what it can without.
+//
+// The reason and message stay the same while the kubelet retries one fault.
+func Check(obj metav1.Object, pods []corev1.Pod, events []corev1.Event) error {
+	s, err := read(obj)
+	if err != nil {
+		return err
+	}
+	if s.shown == nil || s.deleting() {
+		return s.shown
+	}
+	return s.explain(pods, events)
+}
+
+// subject is the object that is checked.
+type subject struct {
+	metav1.Object
+	kind     string
+	name     string                // "Deployment shop/web"
+	selector *metav1.LabelSelector // nil for a kind that has no pods
+	status   rollout.Status        // of the kinds that roll out
+	shown    error                 // the verdict of the object's own status
+}
+
+func read(obj metav1.Object) (*subject, error) {
+	s := &subject{kind: kindOf(obj)}
+	s.name = s.kind
+	if !access.IsNil(obj) {
+		s.name = strings.TrimSpace(s.kind + " " + text.Qualified(obj.GetNamespace(), obj.GetName()))
+	}
+	var err error
+	if s.Object, err = rollout.Typed(obj, s.name); err != nil {
+		return nil, err
+	}
+	switch o := s.Object.(type) {
+	case *appsv1.Deployment:
+		return s.readRollout(o.Spec.Selector)
+	case *appsv1.StatefulSet:
+		return s.readRollout(o.Spec.Selector)
+	case *appsv1.DaemonSet:
+		return s.readRollout(o.Spec.Selector)
+	case *appsv1.ReplicaSet:
+		return s.readRollout(o.Spec.Selector)
+	case *batchv1.Job:
+		s.selector, s.shown = o.Spec.Selector, s.checkJob(o, nil, nil)
+	case *corev1.Pod:
+		s.shown = s.checkPod(o, nil)
+	case *corev1.PersistentVolumeClaim:
+		s.shown = s.checkClaim(o, nil)
+	default:
+		return nil, reasons.ObservationFailed.Errorf(
+			"%s is not a Deployment, StatefulSet, DaemonSet, ReplicaSet, Job, Pod or PersistentVolumeClaim", s.name)
+	}
+	switch {
+	case reflect.ValueOf(s.Object).Elem().IsZero(): // what a failed Get leaves behind
+		return nil, reasons.NotFound.Errorf("%s does not exist", s.name)
+	case s.deleting():
+		s.shown = reasons.Deleting.Errorf("%s is being deleted", s.name)
+	}
+	return s, nil
+}
+
+func (s *subject) readRollout(selector *metav1.LabelSelector) (*subject, error) {
+	var err error
+	if s.status, err = rollout.Read(s.Object, s.name); err != nil {
+		return nil, err
+	}
+	s.selector, s.shown = selector, s.status.Err()
+	return s, nil
+}
+
+func (s *subject) deleting() bool { return s.GetDeletionTimestamp() != nil }
+
+// explain looks for the cause behind the verdict of the object's own status.
+func (s *subject) explain(pods []corev1.Pod, events []corev1.Event) error {
+	log := indexEvents(s.GetNamespace(), events)
+	switch o := s.Object.(type) {
+	case *corev1.Pod:
+		return s.checkPod(o, log)
+	case *corev1.PersistentVolumeClaim:
+		return s.checkClaim(o, log)
+	}
+	own, err := s.ownPods(pods)
+	if err != nil {
+		return incomplete(s.shown, err)
+	}
+	if job, ok := s.Object.(*batchv1.Job); ok {
+		return s.checkJob(job, own, log)
+	}
+	return s.checkRollout(own, log)
+}
+
+// incomplete adds to a verdict why it may lack the cause. The verdict keeps its reason.
+func incomplete(verdict, why error) error {
+	return reasons.Of(verdict).Wrap(fmt.Errorf("%w; %w", verdict, why))
+}
+
+// kindOf prefers the Go type, since some clients leave a typed object's kind empty.
+func kindOf(obj metav1.Object) string {
+	const nameless = "the object"
+	if u, ok := obj.(runtime.Unstructured); ok {
+		if access.IsNil(obj) {
+			return nameless
+		}
+		return cmp.Or(u.GetObjectKind().GroupVersionKind().Kind, nameless)
+	}
+	if t := reflect.TypeOf(obj); t != nil && t.Kind() == reflect.Pointer {
+		return cmp.Or(t.Elem().Name(), nameless)
+	}
+	return nameless
+}
