@@ -9,18 +9,26 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strings"
 	"syscall"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/refusal"
 )
 
 // Of returns the reason for err: the outermost one that it carries, else the
-// one recognised in an API status, DNS, connection, time-out, TLS or context
-// error. Of joined or aggregated errors the worst standard class wins, then the
-// first name. Nil gives AsExpected, and any other error ReconcileError.
+// one that it recognises. It knows the errors of the Kubernetes API and its
+// clients, of the network, TLS and contexts, and of gRPC and the AWS, Azure and
+// Google SDKs. Nil gives AsExpected, and any other error ReconcileError.
+//
+// controller-runtime's TerminalError gives the reason [TerminalError], unless it
+// wraps a terminal reason or one of your own.
+//
+// Of joined or aggregated errors the worst class wins. Among failures, a standard
+// reason goes before ReconcileError, and that before one of your own. Then the first name wins.
 func Of(err error) Reason {
 	if err == nil {
 		return AsExpected
@@ -38,7 +46,8 @@ func find(err error, budget *int, depth int) Reason {
 		return c.reason
 	}
 	var inner Reason
-	if wrapped, joined := errtree.Children(err); wrapped != nil {
+	wrapped, joined := errtree.Children(err)
+	if wrapped != nil {
 		inner = find(wrapped, budget, depth+1)
 	} else {
 		// In fmt.Errorf("%w: %w", sentinel, cause) the plain part is a label, not a second failure.
@@ -51,17 +60,34 @@ func find(err error, budget *int, depth int) Reason {
 			inner = worse(inner, r)
 		}
 	}
-	return recognise(err, inner)
+	reason := recognise(err, inner)
+	if innermost := wrapped == nil && len(joined) == 0; reason == "" && innermost && isRateLimited(err) {
+		return Throttled
+	}
+	return reason
 }
 
 func worse(a, b Reason) Reason {
 	if a == "" || b == "" {
 		return cmp.Or(a, b)
 	}
-	if cmp.Or(standard[b].Class.Severity()-standard[a].Class.Severity(), cmp.Compare(a, b)) > 0 {
+	if cmp.Or(standard[b].Class.Severity()-standard[a].Class.Severity(), certainty(b)-certainty(a), cmp.Compare(a, b)) > 0 {
 		return b
 	}
 	return a
+}
+
+// certainty ranks reasons of one class. A reason with no entry comes last, because
+// the user's vocabulary may call it a wait, and it would then hide the others.
+func certainty(r Reason) int {
+	switch _, known := standard[r]; {
+	case !known:
+		return 0
+	case r == ReconcileError:
+		return 1
+	default:
+		return 2
+	}
 }
 
 // recognise judges one link of a chain, given the reason of what it wraps.
@@ -71,12 +97,47 @@ func recognise(err error, inner Reason) Reason {
 	if _, ok := err.(*net.DNSError); ok && inner != Canceled {
 		return DNSLookupFailed
 	}
-	if inner != "" {
+	if inner != Canceled && lacksAWSCredentials(err) {
+		return Unauthorized
+	}
+	switch reflect.TypeOf(err).String() { // by name, since their packages are too heavy to import
+	case "*reconcile.terminalError":
+		return terminal(inner)
+	case "*meta.NoKindMatchError", "*meta.NoResourceMatchError":
+		return NotFound
+	}
+	// Google's error goes first, because it wraps a coarser gRPC form of itself.
+	if r := cmp.Or(ofGoogle(err), inner); r != "" {
+		return r
+	}
+	return cmp.Or(ofStandard(err), ofAWS(err), ofAzure(err), ofGRPC(err))
+}
+
+// terminal returns the reason for controller-runtime's TerminalError.
+// A reason of the user's own stays, because only their vocabulary can grade it.
+func terminal(inner Reason) Reason {
+	entry, known := standard[inner]
+	own := inner != "" && !known
+	if own || entry.Class == Terminal {
 		return inner
 	}
+	return TerminalError
+}
+
+// isRateLimited reports whether a client's own limiter held the request back.
+// Only the text tells: client-go's error has no type, and that of the AWS SDK no method.
+func isRateLimited(err error) bool {
+	message := err.Error()
+	return strings.Contains(message, refusal.ClientRateLimited) || strings.HasPrefix(message, refusal.AWSRetriesLimited)
+}
+
+// ofStandard reads the errors of the Kubernetes API and of Go's standard library.
+//
+//nolint:errorlint // find does the unwrapping
+func ofStandard(err error) Reason {
 	switch e := err.(type) {
 	case interface{ Status() metav1.Status }:
-		return ofStatus(e.Status())
+		return Reason(refusal.OfAPIStatus(e.Status()))
 	case *tls.CertificateVerificationError, x509.UnknownAuthorityError, x509.HostnameError,
 		x509.CertificateInvalidError, x509.SystemRootsError, *x509.UnknownAuthorityError,
 		*x509.HostnameError, *x509.CertificateInvalidError:
@@ -130,36 +191,5 @@ func ofOperation(e *net.OpError) Reason {
 		return CertificateInvalid
 	default:
 		return TLSHandshakeFailed
-	}
-}
-
-func ofStatus(s metav1.Status) Reason {
-	is := func(reason metav1.StatusReason, code int32) bool { return s.Reason == reason || s.Code == code }
-	switch {
-	case strings.Contains(s.Message, "failed calling webhook"):
-		return WebhookFailed
-	case s.Reason == metav1.StatusReasonAlreadyExists:
-		return AlreadyExists
-	case is(metav1.StatusReasonNotFound, http.StatusNotFound):
-		return NotFound
-	case is(metav1.StatusReasonConflict, http.StatusConflict), is(metav1.StatusReasonExpired, http.StatusGone):
-		return Conflict
-	case is(metav1.StatusReasonUnauthorized, http.StatusUnauthorized):
-		return Unauthorized
-	case is(metav1.StatusReasonForbidden, http.StatusForbidden):
-		if strings.Contains(s.Message, "exceeded quota") {
-			return QuotaExceeded
-		}
-		return Forbidden
-	case is(metav1.StatusReasonTooManyRequests, http.StatusTooManyRequests):
-		return Throttled
-	case is(metav1.StatusReasonTimeout, http.StatusGatewayTimeout), is(metav1.StatusReasonServerTimeout, http.StatusRequestTimeout):
-		return Timeout
-	case s.Code >= 500, s.Reason == metav1.StatusReasonInternalError, s.Reason == metav1.StatusReasonServiceUnavailable:
-		return ServerError
-	case s.Code >= 400, s.Reason == metav1.StatusReasonInvalid, s.Reason == metav1.StatusReasonBadRequest:
-		return Invalid
-	default:
-		return ""
 	}
 }

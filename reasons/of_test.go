@@ -12,12 +12,19 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/reasons"
 )
@@ -27,9 +34,25 @@ type loop struct{}
 func (loop) Error() string   { return "loop" }
 func (l loop) Unwrap() error { return l }
 
+// lookalike has some of the names that the SDKs' errors have, with other types or behind a nil pointer.
+type lookalike struct {
+	*azureFields
+	Errors []string
+	Code   string
+}
+
+type azureFields struct {
+	ErrorCode  string
+	StatusCode int
+}
+
+func (lookalike) Error() string   { return "lookalike" }
+func (lookalike) GRPCStatus() int { return 5 }
+
 func TestOf(t *testing.T) {
 	secrets, plain := schema.GroupResource{Resource: "secrets"}, errors.New("plain")
 	pending, fatal := reasons.Pending.Errorf("soon"), reasons.InvalidSpec.Errorf("no")
+	own := reasons.Reason("Archiving").Errorf("no entry")
 	for i, tt := range []struct {
 		err  error
 		want reasons.Reason
@@ -61,6 +84,26 @@ func TestOf(t *testing.T) {
 		{errors.Join(context.Canceled, pending), reasons.Pending},
 		{utilerrors.NewAggregate([]error{context.DeadlineExceeded, apierrors.NewNotFound(secrets, "a")}), reasons.NotFound},
 		{fmt.Errorf("%w: %w", plain, context.DeadlineExceeded), reasons.Timeout},
+
+		{errors.Join(own, reasons.Unauthorized.Errorf("expired")), reasons.Unauthorized},
+		{errors.Join(own, plain), reasons.ReconcileError},
+		{errors.Join(own, pending), "Archiving"},
+		{errors.Join(plain, context.DeadlineExceeded), reasons.Timeout},
+
+		{&meta.NoKindMatchError{}, reasons.NotFound},
+		{&meta.NoResourceMatchError{}, reasons.NotFound},
+		{&apiutil.ErrResourceDiscoveryFailed{{Group: "example.com", Version: "v1"}: apierrors.NewNotFound(secrets, "")}, reasons.NotFound},
+
+		{reconcile.TerminalError(plain), reasons.TerminalError},
+		{reconcile.TerminalError(nil), reasons.TerminalError},
+		{reconcile.TerminalError(apierrors.NewBadRequest("")), reasons.TerminalError},
+		{reconcile.TerminalError(pending), reasons.TerminalError},
+		{reconcile.TerminalError(fatal), reasons.InvalidSpec},
+		{reconcile.TerminalError(own), "Archiving"},
+		{errors.Join(context.DeadlineExceeded, reconcile.TerminalError(plain)), reasons.TerminalError},
+
+		{lookalike{}, reasons.ReconcileError},
+		{lookalike{azureFields: &azureFields{StatusCode: http.StatusOK}}, reasons.ReconcileError},
 	} {
 		assert.Equal(t, tt.want, reasons.Of(tt.err), i)
 		if tt.err != nil {
@@ -69,6 +112,19 @@ func TestOf(t *testing.T) {
 	}
 	assert.ErrorIs(t, reasons.Timeout.Errorf("x: %w", plain), plain)
 	assert.ErrorIs(t, reasons.Timeout.Wrap(plain), plain)
+}
+
+func TestOfClientRateLimiter(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	client, err := corev1client.NewForConfig(&rest.Config{Host: server.URL, QPS: 0.0001, Burst: 1})
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for _, want := range []reasons.Reason{reasons.NotFound, reasons.Throttled} {
+		_, err = client.Secrets("demo").Get(ctx, "a", metav1.GetOptions{})
+		assert.Equal(t, want, reasons.Of(err), err)
+	}
 }
 
 func TestOfRealConnections(t *testing.T) {

@@ -16,9 +16,10 @@ const (
 	ReconcileError    Reason = "ReconcileError"
 	Unspecified       Reason = "Unspecified"
 	InvalidSpec       Reason = "InvalidSpec"
+	TerminalError     Reason = "TerminalError"
 )
 
-// Reasons that [Of] finds in API, network and TLS errors. [Vocabulary.Lookup] describes each.
+// Reasons that [Of] finds in API, SDK, network and TLS errors. [Vocabulary.Lookup] describes each.
 const (
 	NotFound           Reason = "NotFound"
 	AlreadyExists      Reason = "AlreadyExists"
@@ -81,6 +82,7 @@ var standard = index([]Entry{
 	{ReconcileError, Failing, false, "An error of no known kind occurred.", "Read the message and the controller's log."},
 	{Unspecified, Failing, false, "The condition's writer gave no reason.", "Read the message."},
 	{InvalidSpec, Terminal, false, "The spec cannot work as it is written.", "Correct the field that the message names."},
+	{TerminalError, Terminal, false, "The controller has given up, because no retry can mend the error.", "Mend what the message names, then change the object to have it tried again."},
 
 	{NotFound, Failing, false, "Something that is needed does not exist.", "Create it, or correct the reference to it."},
 	{AlreadyExists, Failing, false, "Something else already has the name.", "Remove or adopt it, or choose another name."},

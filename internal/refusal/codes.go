@@ -1,0 +1,89 @@
+package refusal
+
+// The API server's words for two refusals that it has no reason for.
+const (
+	webhookFailed = "failed calling webhook"
+	exceededQuota = "exceeded quota"
+)
+
+// The words of clients that give up before they send a request.
+const (
+	ClientRateLimited = "rate: Wait(n=" // golang.org/x/time/rate, which client-go uses
+	AWSRetriesLimited = "retry quota exceeded"
+	NoAWSCredentials  = "no EC2 IMDS role found"
+)
+
+var kubernetes = table{
+	WebhookFailed: {webhookFailed},
+	Throttled:     {"Too many requests", ClientRateLimited},
+	QuotaExceeded: {exceededQuota},
+	PolicyDenied:  {"denied the request"},
+	Conflict:      {"the object has been modified"},
+}
+
+// network holds the texts of Go's net, net/http and crypto packages.
+var network = table{
+	DNSLookupFailed:    {"no such host", "server misbehaving", "dial tcp: lookup"},
+	CertificateInvalid: {"x509:", "tls: bad certificate", "tls: certificate required", "tls: expired certificate"},
+	TLSHandshakeFailed: {"does not look like a TLS handshake", "tls: handshake failure", "HTTP response to HTTPS client"},
+	ConnectionRefused:  {"connection refused"},
+	Timeout:            {"i/o timeout", "deadline exceeded", "timed out", "timeout waiting", "handshake timeout", "Client.Timeout"},
+	Unreachable:        {"no route to host", "network is unreachable", "connection reset by peer"},
+}
+
+var grpc = table{
+	Throttled:          {"rate limit exceeded"},
+	QuotaExceeded:      {"Quota exceeded", "database space exceeded"},
+	Unauthorized:       {"UNAUTHENTICATED"},
+	Forbidden:          {"PERMISSION_DENIED"},
+	DNSLookupFailed:    {"name resolver error"},
+	TLSHandshakeFailed: {"authentication handshake failed: tls:"},
+	Timeout:            {"DEADLINE_EXCEEDED"},
+	Unreachable:        {"connection error: desc", "error reading from server"},
+}
+
+var aws = table{
+	Throttled: {
+		"Throttling", "ThrottlingException", "RequestLimitExceeded", "Rate exceeded", "TooManyRequestsException", "*ThrottledException",
+		"ProvisionedThroughputExceededException", "BandwidthLimitExceeded", "SlowDown", "PriorRequestNotComplete", AWSRetriesLimited,
+	},
+	QuotaExceeded: {"TooMany*", "*LimitExceeded", "*LimitExceededException", "*QuotaExceededException", "*QuotaExceededFault"},
+	PolicyDenied:  {"explicit deny in a service control policy", "no service control policy allows"},
+	Unauthorized: {
+		"AuthFailure", "InvalidClientTokenId", "InvalidAccessKeyId", "ExpiredToken*", "SignatureDoesNotMatch", "InvalidSignatureException",
+		"UnrecognizedClientException", "NoCredentialProviders", "InvalidIdentityToken", "RequestExpired", NoAWSCredentials,
+	},
+	Forbidden:     {"AccessDenied*", "UnauthorizedOperation", "not authorized to perform", "OptInRequired", "does not support creating load balancers"},
+	AlreadyExists: {"*AlreadyExists*", "BucketAlreadyOwnedByYou", "ResourceExistsException", "Duplicate*"},
+	NotFound:      {"*NotFound*", "NoSuch*", "*NonExistent*"},
+	Conflict:      {"ConcurrentModification*", "ConflictException", "OperationAborted"},
+	Timeout:       {"RequestTimeout*"},
+	Unreachable:   {"send request failed"},
+	ServerError:   {"InternalFailure", "ServiceUnavailable*"},
+	// The last two come with status 409, but no retry mends them.
+	Invalid: {"Validation*", "InvalidParameter*", "BucketNotEmpty", "DeleteConflict"},
+}
+
+var azure = table{
+	Throttled:     {"TooManyRequests", "*Throttled", "rate limited", "rate limit reached"},
+	QuotaExceeded: {"*LimitReached", "*QuotaExceeded", "exceeding approved ... quota"},
+	PolicyDenied:  {"RequestDisallowedByPolicy", "ScopeLocked"},
+	Unauthorized:  {"AADSTS*", "*AuthenticationToken", "InvalidAuthenticationTokenTenant", "AuthenticationFailed", "invalid_client"},
+	Forbidden:     {"*AuthorizationFailed", "MissingSubscriptionRegistration", "ReadOnlyDisabledSubscription"},
+	AlreadyExists: {"*AlreadyTaken"},
+	Conflict:      {"AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation", "PreconditionFailed"},
+	Timeout:       {"GatewayTimeout", "OperationTimedOut"},
+	ServerError:   {"InternalServerError"},
+	// These come with status 409, but no retry mends them.
+	Invalid: {"SkuNotAvailable", "OperationNotAllowed", "PropertyChangeNotAllowed"},
+}
+
+var google = table{
+	Throttled:     {"*RateLimitExceeded", "RATE_LIMIT_EXCEEDED", "RESOURCE_OPERATION_RATE_EXCEEDED", "quota metric ... per minute"},
+	QuotaExceeded: {"QUOTA_EXCEEDED", "Quota '"},
+	PolicyDenied:  {"Constraint constraints/", "vpcServiceControls"},
+	Unauthorized:  {"invalid_grant", "authError"},
+	Forbidden:     {"insufficientPermissions", "accessNotConfigured", "ACCESS_TOKEN_SCOPE_INSUFFICIENT", "Required 'compute."},
+	Conflict:      {"resourceNotReady", "conditionNotMet"},
+	ServerError:   {"backendError"},
+}

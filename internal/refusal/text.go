@@ -1,0 +1,89 @@
+package refusal
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	// Refusals are the causes that a server's code or words can name, in the order to try them.
+	// The narrow ones come first: a rate limit is often worded as a quota, and a policy as a missing permission.
+	Refusals = []Cause{WebhookFailed, Throttled, QuotaExceeded, PolicyDenied, Unauthorized, Forbidden}
+	// Transport are the causes of a request that got no answer, in the order to try them.
+	Transport = []Cause{DNSLookupFailed, CertificateInvalid, TLSHandshakeFailed, ConnectionRefused, Timeout, Unreachable}
+
+	// codeOrder adds the causes that only an error code is sure enough to name.
+	codeOrder = slices.Concat(Refusals, []Cause{AlreadyExists, NotFound, Conflict, Timeout, ServerError, Invalid})
+	patterns  = gather(kubernetes, network, grpc, aws, azure, google)
+)
+
+// table holds patterns for [Find] by cause. One with a space is a phrase, and any other an error code.
+type table map[Cause][]string
+
+func gather(tables ...table) table {
+	all := table{}
+	for _, t := range tables {
+		for cause, list := range t {
+			for _, pattern := range list {
+				all[cause] = append(all[cause], Fold(pattern))
+			}
+		}
+	}
+	return all
+}
+
+// Patterns returns the folded codes and phrases that name cause. The caller must not change them.
+func Patterns(cause Cause) []string { return patterns[cause] }
+
+// OfAnswer returns the cause in a cloud API's answer, or none if only its HTTP status can tell.
+// Error codes are looked for in code alone, because a message also holds names that users chose.
+func OfAnswer(code, message string) Cause {
+	code, message = Fold(code), Fold(message)
+	for _, cause := range codeOrder {
+		readsPhrases := slices.Contains(Refusals, cause)
+		for _, pattern := range patterns[cause] {
+			where := code
+			if readsPhrases && strings.Contains(pattern, " ") {
+				where = message
+			}
+			if from, to := Find(where, pattern); from < to {
+				return cause
+			}
+		}
+	}
+	return ""
+}
+
+// OfTransport returns the cause in the text of a network or TLS error.
+func OfTransport(message string) Cause {
+	message = Fold(message)
+	for _, cause := range Transport {
+		for _, pattern := range patterns[cause] {
+			if from, to := Find(message, pattern); from < to {
+				return cause
+			}
+		}
+	}
+	return ""
+}
+
+// statusInText matches an HTTP error status behind the label that an SDK gives it.
+var statusInText = regexp.MustCompile(`(?:` + strings.Join([]string{
+	`status ?(?:code)? ?[:=] ?'?`,                  // AWS, Azure, OCI
+	`response (?:code )?`,                          // Azure, Google
+	`googleapi: error `,                            // Google
+	`but got `,                                     // OpenStack
+	`(?:get|post|put|patch|delete) https?://\S+: `, // DigitalOcean
+}, "|") + `)([45]\d\d)\b`)
+
+// StatusIn returns the first HTTP error status that a folded text quotes, or 0.
+func StatusIn(folded string) int {
+	match := statusInText.FindStringSubmatch(folded)
+	if match == nil {
+		return 0
+	}
+	status, _ := strconv.Atoi(match[1]) // three digits
+	return status
+}
