@@ -1,87 +1,89 @@
 package lbstatus
 
 import (
+	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/condkit/condkit/internal/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 
-// classify returns the cause that a provider's message names and the words that name it, or "".
-func classify(message string, extra map[string]reasons.Reason) (reason reasons.Reason, code string) {
-	folded := lower(message)
-	best := ""
-	for pattern, r := range extra {
-		from, to := find(folded, lower(pattern))
-		if from < to && r != "" && (len(pattern) > len(best) || len(pattern) == len(best) && pattern < best) {
-			best, reason, code = pattern, r, message[from:to]
+// rule gives a reason to a message that holds its pattern.
+type rule struct {
+	reason  reasons.Reason
+	pattern string
+}
+
+// errorRules and wordingRules are tried in order, and the first match wins.
+var (
+	errorRules = rulesFor(func(p provider) patterns { return p.errors }, cloudErrors(),
+		reasons.WebhookFailed, reasons.Throttled, reasons.AddressUnavailable, reasons.QuotaExceeded, reasons.PolicyDenied,
+		reasons.Unauthorized, reasons.Forbidden, reasons.AddressConflict, reasons.LoadBalancerPortsError, reasons.LoadBalancerMisconfigured,
+		reasons.DNSLookupFailed, reasons.CertificateInvalid, reasons.TLSHandshakeFailed, reasons.ConnectionRefused, reasons.Timeout, reasons.Unreachable,
+		reasons.LoadBalancerProvisioning)
+	wordingRules = rulesFor(func(p provider) patterns { return p.wording }, patterns{reasons.ServerError: refusal.Patterns(refusal.ServerError)},
+		reasons.ServerError, reasons.Timeout, reasons.Unauthorized, reasons.Forbidden, reasons.AddressUnavailable,
+		reasons.LoadBalancerPortsError, reasons.LoadBalancerMisconfigured, reasons.LoadBalancerProvisioning)
+)
+
+// cloudErrors returns the errors that are not peculiar to load balancers.
+func cloudErrors() patterns {
+	// A controller that loses a race tries again, so it is still at work.
+	all := patterns{reasons.LoadBalancerProvisioning: refusal.Patterns(refusal.Conflict)}
+	for _, cause := range slices.Concat(refusal.Refusals, refusal.Transport) {
+		all[reasons.Reason(cause)] = refusal.Patterns(cause)
+	}
+	return all
+}
+
+// rulesFor lists the shared patterns and one table of each provider, by reason in the given order.
+func rulesFor(table func(provider) patterns, shared patterns, order ...reasons.Reason) []rule {
+	var rules []rule
+	for _, reason := range order {
+		list := slices.Clone(shared[reason])
+		for _, p := range providers {
+			list = append(list, table(p)[reason]...)
+		}
+		for _, pattern := range list {
+			rules = append(rules, rule{reason, refusal.Fold(pattern)})
 		}
 	}
-	if reason != "" {
+	return rules
+}
+
+// classify returns the cause that a provider's message names and the words that name it, or "".
+// Errors come before the HTTP status, because GCP sends a full quota and a rate limit as 403.
+func classify(message string, extra map[string]reasons.Reason) (reason reasons.Reason, code string) {
+	folded := refusal.Fold(message)
+	matches := func(rules []rule) bool {
+		for _, r := range rules {
+			if from, to := refusal.Find(folded, r.pattern); from < to {
+				reason, code = r.reason, message[from:to]
+				return true
+			}
+		}
+		return false
+	}
+	if matches(longestFirst(extra)) || matches(errorRules) {
 		return reason, code
 	}
-	status := httpStatus(folded)
-	for _, rule := range rules {
-		for _, pattern := range rule.patterns {
-			if from, to := find(folded, pattern); from < to {
-				return rule.reason, message[from:to]
-			}
-		}
-		if slices.Contains(rule.statuses, status) {
-			return rule.reason, strconv.Itoa(status)
-		}
+	status := refusal.StatusIn(folded)
+	if cause := refusal.OfStatus(status); cause != "" && !cause.AboutRequest() {
+		return reasons.Reason(cause), strconv.Itoa(status)
 	}
-	return "", ""
+	matches(wordingRules)
+	return reason, code
 }
 
-// find returns where pattern stands in s as whole words, so that a resource
-// named "throttling-test" is no error code. A "*" at either end stands for the rest of a word.
-func find(s, pattern string) (from, to int) {
-	pattern, openStart := strings.CutPrefix(pattern, "*")
-	pattern, openEnd := strings.CutSuffix(pattern, "*")
-	if pattern == "" {
-		return 0, 0
-	}
-	for next := 0; next < len(s); next = to {
-		i := strings.Index(s[next:], pattern)
-		if i < 0 {
-			break
-		}
-		from, to = next+i, next+i+len(pattern)
-		for openStart && from > next && inWord(s[from-1]) {
-			from--
-		}
-		for openEnd && to < len(s) && inWord(s[to]) {
-			to++
-		}
-		joinedBefore := from > 0 && inWord(s[from]) && inName(s[from-1])
-		joinedAfter := to < len(s) && inWord(s[to-1]) && inName(s[to])
-		if !joinedBefore && !joinedAfter {
-			return from, to
+// longestFirst turns a user's codes into rules.
+func longestFirst(codes map[string]reasons.Reason) []rule {
+	var rules []rule
+	for _, pattern := range slices.Sorted(maps.Keys(codes)) {
+		if codes[pattern] != "" {
+			rules = append(rules, rule{codes[pattern], refusal.Fold(pattern)})
 		}
 	}
-	return 0, 0
-}
-
-func inWord(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || c == '_' }
-func inName(c byte) bool { return inWord(c) || c == '-' || c == '/' }
-
-// statusLabels are what the providers' SDKs write before an HTTP status.
-var statusLabels = []string{"status code: ", "statuscode: ", "statuscode=", "googleapi: error ", "response code ", "response ", "but got "}
-
-// httpStatus returns the error status in a message, or 0.
-func httpStatus(folded string) int {
-	for _, label := range statusLabels {
-		for rest, found := folded, true; found; {
-			_, rest, found = strings.Cut(rest, label)
-			if len(rest) < 3 || len(rest) > 3 && inWord(rest[3]) {
-				continue
-			}
-			if status, err := strconv.Atoi(rest[:3]); err == nil && status >= 400 {
-				return status
-			}
-		}
-	}
-	return 0
+	slices.SortStableFunc(rules, func(a, b rule) int { return len(b.pattern) - len(a.pattern) })
+	return rules
 }

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	azure   = syncFailed + "Retriable: false, RetryAfter: 0s, HTTPStatusCode: "
-	gcp     = syncFailed + "failed to create forwarding rule for load balancer (a0000(demo/web)): googleapi: "
-	metalLB = `Failed to allocate IP for "demo/web": `
+	azure      = syncFailed + "Retriable: false, RetryAfter: 0s, HTTPStatusCode: "
+	gcp        = syncFailed + "failed to create forwarding rule for load balancer (a0000(demo/web)): googleapi: "
+	awsSubnets = "Failed build model due to couldn't auto-discover subnets: unable to resolve at least one subnet. Evaluated 10 subnets: "
+	metalLB    = `Failed to allocate IP for "demo/web": `
 )
 
 // samples are model-labelled. Each message must keep the words in keeps.
@@ -26,6 +27,7 @@ var samples = []struct {
 	keeps, message string
 }{
 	// AWS cloud provider
+	{reasons.LoadBalancerMisconfigured, "LoadBalancerIP", syncFailed + "LoadBalancerIP cannot be specified for AWS ELB"},
 	{reasons.QuotaExceeded, "TooManyLoadBalancers", syncFailed + "TooManyLoadBalancers: Exceeded quota of account 000000000000\n\tstatus code: 400, request id: 11111111-1111-4111-8111-111111111111"},
 	{reasons.QuotaExceeded, "RulesPer", syncFailed + "RulesPerSecurityGroupLimitExceeded: The maximum number of rules has been reached"},
 	{reasons.LoadBalancerMisconfigured, "subnets", "Error creating load balancer (will retry): failed to ensure load balancer for service demo/web: could not find any suitable subnets for creating the ELB"},
@@ -46,8 +48,17 @@ var samples = []struct {
 	{reasons.ConnectionRefused, "192.0.2.9:443", "Failed deploy model due to dial tcp 192.0.2.9:443: connect: connection refused"},
 	{reasons.WebhookFailed, "mtargetgroupbinding", `Failed deploy model due to Internal error occurred: failed calling webhook "mtargetgroupbinding.elbv2.k8s.aws": failed to call webhook: context deadline exceeded`},
 	{reasons.LoadBalancerMisconfigured, "0 match", "Failed build model due to unable to resolve at least one subnet (0 match VPC and tags)"},
+	{reasons.LoadBalancerMisconfigured, "2 are", awsSubnets + "2 are tagged for other clusters, and 0 have insufficient available IP addresses"},
+	{reasons.AddressUnavailable, "10 have", awsSubnets + "0 are tagged for other clusters, and 10 have insufficient available IP addresses"},
+	{reasons.LoadBalancerMisconfigured, "net1", "Failed build model due to couldn't find all subnets, missing names: [net1]"},
+	{reasons.LoadBalancerMisconfigured, "scheme", "Failed build model due to conflicting scheme: map[internal:{} internet-facing:{}]"},
+	{reasons.Forbidden, "account", "StatusCode: 400, OperationNotPermitted: This AWS account currently does not support creating load balancers."},
 
 	// Azure
+	{reasons.Throttled, "limit", syncFailed + "rate limit reached"},
+	{reasons.AddressConflict, "port 80", syncFailed + "checkLoadBalancerResourcesConflicts: service port http is trying to consume the port 80"},
+	{reasons.Unauthorized, "Refresh", syncFailed + "StatusCode=0 -- Original Error: adal: Refresh request failed. Status Code = '400'"},
+	{reasons.QuotaExceeded, "rules", syncFailed + "exceeds the maximum number of rules (1001 > 1000)"},
 	{reasons.Forbidden, "AuthorizationFailed", azure + `403, RawError: Retriable: false, RetryAfter: 0s, HTTPStatusCode: 403, RawError: {"error":{"code":"AuthorizationFailed","message":"client may not read the subnet"}}`},
 	{reasons.Forbidden, "LinkedAuthorizationFailed", syncFailed + "PUT https://arm.example.com/lb\n---\nRESPONSE 403: 403 Forbidden\nERROR CODE: LinkedAuthorizationFailed\n---"},
 	{reasons.PolicyDenied, "RequestDisallowedByPolicy", azure + `403, RawError: {"error":{"code":"RequestDisallowedByPolicy"}}`},
@@ -71,6 +82,7 @@ var samples = []struct {
 	{reasons.LoadBalancerMisconfigured, "resource.ports", gcp + "Error 400: Invalid value for field 'resource.ports': at most 5, invalid"},
 
 	// OpenStack
+	{reasons.AddressConflict, "192.0.2.1", syncFailed + "floating IP 192.0.2.1 is not available"},
 	{reasons.QuotaExceeded, "Load Balancer", syncFailed + `Expected HTTP response code [201 202] when accessing [POST https://lb.example.com/v2], but got 403 instead: {"faultstring": "Quota has been met for resources: Load Balancer"}`},
 	{reasons.AddressUnavailable, "No more IP", syncFailed + `but got 409 instead: {"NeutronError": {"type": "IpAddressGenerationFailure", "message": "No more IP addresses available on network n1."}}`},
 	{reasons.Forbidden, "Policy does not", syncFailed + `{"faultstring": "Policy does not allow this request to be performed."}`},
@@ -85,6 +97,40 @@ var samples = []struct {
 	{reasons.LoadBalancerMisconfigured, "192.0.2.7", metalLB + `["192.0.2.7"] is not allowed in config`},
 	{reasons.LoadBalancerMisconfigured, "blue", metalLB + `unknown pool "blue"`},
 	{reasons.AddressConflict, "demo/other", metalLB + `can't change sharing key for "demo/web", address also in use by demo/other`},
+
+	// kube-vip
+	{reasons.AddressUnavailable, "range", syncFailed + "no addresses available in [demo] range [192.0.2.1-192.0.2.2]"},
+	{reasons.LoadBalancerMisconfigured, "pool", syncFailed + "could not discover address: pool is not specified"},
+	{reasons.LoadBalancerProvisioning, "modified", syncFailed + `Operation cannot be fulfilled on services "web": the object has been modified; please try again`},
+
+	// Hetzner
+	{reasons.LoadBalancerMisconfigured, "network-zone", syncFailed + "hcops/LoadBalancerOps.Create: neither load-balancer.hetzner.cloud/location nor load-balancer.hetzner.cloud/network-zone set"},
+	{reasons.QuotaExceeded, "limit exceeded", syncFailed + "hcops/LoadBalancerOps.Create: load balancer limit exceeded (resource_limit_exceeded)"},
+	{reasons.Throttled, "3600", syncFailed + "limit of 3600 requests per hour reached (rate_limit_exceeded)"},
+	{reasons.Unauthorized, "authenticate", syncFailed + "unable to authenticate (unauthorized)"},
+	{reasons.Forbidden, "token", syncFailed + "the token may only read (token_readonly)"},
+	{reasons.LoadBalancerProvisioning, "locked", syncFailed + "cannot perform operation because load_balancer is locked (locked)"},
+
+	// DigitalOcean
+	{reasons.LoadBalancerProvisioning, "being created", syncFailed + "load-balancer is currently being created"},
+	{reasons.SyncLoadBalancerFailed, "errored", syncFailed + `load-balancer has unexpected status "errored"`},
+	{reasons.Unauthorized, "authenticate", syncFailed + `GET https://api.example.com/v2/load_balancers: 401 (request "r1") Unable to authenticate you`},
+	{reasons.QuotaExceeded, "limit", syncFailed + "POST https://api.example.com/v2/load_balancers: 429 You have reached your load balancer limit"},
+	{reasons.LoadBalancerMisconfigured, "name", syncFailed + "POST https://api.example.com/v2/load_balancers: 422 the name is taken"},
+
+	// OCI
+	{reasons.LoadBalancerProvisioning, "in progress", syncFailed + "An operation for the service is already in progress."},
+	{reasons.LoadBalancerProvisioning, "NoEtagMatch", syncFailed + "Status: 412; Code: NoEtagMatch; Message: the tag differs"},
+	{reasons.LoadBalancerProvisioning, "CREATING", syncFailed + "NLB is in CREATING state, wait for NLB to move to ACTIVE"},
+	{reasons.SyncLoadBalancerFailed, "DELETED", syncFailed + "NLB is in DELETED state, wait for NLB to move to ACTIVE"},
+	{reasons.Forbidden, "NotAuthorizedOrNotFound", syncFailed + "Http Status Code: 404. Error Code: NotAuthorizedOrNotFound."},
+	{reasons.QuotaExceeded, "LimitExceeded", syncFailed + "Http Status Code: 400. Error Code: LimitExceeded."},
+	{reasons.LoadBalancerPortsError, "UDP", syncFailed + "invalid service: OCI load balancers do not support UDP"},
+
+	// IBM
+	{reasons.LoadBalancerProvisioning, "busy", syncFailed + "LoadBalancer is busy: offline/create_pending"},
+	{reasons.SyncLoadBalancerFailed, "busy", syncFailed + "LoadBalancer is busy: offline/failed"},
+	{reasons.LoadBalancerMisconfigured, "subnets", syncFailed + "Failed ensuring LoadBalancer: None of the configured VPC subnets (a) were found"},
 
 	// Names and numbers are no codes.
 	{reasons.SyncLoadBalancerFailed, "throttling", `cannot sync "throttling/accessdenied-test" on port 403: idle timeout is 504`},

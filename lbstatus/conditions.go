@@ -8,17 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 
-// conditionReasons translates the reasons of Cilium's address management.
-var conditionReasons = map[string]reasons.Reason{
-	"no_pool":                                reasons.AddressUnavailable,
-	"out_of_ips":                             reasons.AddressUnavailable,
-	"pool_selector_mismatch":                 reasons.LoadBalancerMisconfigured,
-	"already_allocated":                      reasons.AddressConflict,
-	"already_allocated_incompatible_service": reasons.AddressConflict,
-}
+// conditionReasons holds the reasons of all providers' conditions.
+var conditionReasons = merged(func(p provider) map[string]reasons.Reason { return p.conditions })
 
 // addConditions reads a Service's conditions. The server does not validate them, so any may be odd or repeated.
 func (b *balancer) addConditions(conditions []metav1.Condition) {
@@ -54,6 +49,6 @@ func unhealthy(c metav1.Condition) bool {
 }
 
 func endsIn(s string, suffixes ...string) bool {
-	s = lower(s)
+	s = refusal.Fold(s)
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }

@@ -36,7 +36,7 @@ type finding struct {
 }
 
 func (b *balancer) name() string {
-	return b.kind + " " + strings.TrimPrefix(b.meta.Namespace+"/"+b.meta.Name, "/")
+	return b.kind + " " + text.Qualified(b.meta.Namespace, b.meta.Name)
 }
 
 func (b *balancer) addPort(port int32, protocol corev1.Protocol, failure *string) {

@@ -38,6 +38,12 @@ func (b *balancer) read(events []corev1.Event) history {
 			continue
 		}
 		r, at := roleOf(e), lastSeen(e)
+		if r.kind == shortage {
+			r.kind = advisory
+			if worked := slices.MaxFunc(mended[:], time.Time.Compare); !worked.IsZero() && at.After(worked) {
+				r.kind = failure
+			}
+		}
 		switch {
 		case r.kind == progress || r.kind == success:
 			steps.add(e, at)

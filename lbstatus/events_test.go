@@ -49,6 +49,12 @@ func TestEventHistory(t *testing.T) {
 			reasons.LoadBalancerMisconfigured, marked + "; not enough clusterips: dual stack"},
 		"advice is no failure": {events{warning(5, "UnAvailableLoadBalancer", "There are no available nodes for LoadBalancer")},
 			reasons.LoadBalancerPending, marked + "; UnAvailableLoadBalancer: There are no available nodes for LoadBalancer"},
+		"no nodes yet": {events{normal(5, "EnsuringLoadBalancer", ""), warning(5, "UnAvailableLoadBalancer", ""), normal(5, "EnsuredLoadBalancer", "")},
+			reasons.LoadBalancerProvisioning, plain + "; last reported EnsuredLoadBalancer; UnAvailableLoadBalancer"},
+		"no nodes any more": {events{normal(5, "UpdatedLoadBalancer", ""), warning(600, "UnAvailableLoadBalancer", ""), normal(700, "AppliedDaemonSet", "")},
+			reasons.SyncLoadBalancerFailed, marked + "; UnAvailableLoadBalancer"},
+		"advice does not hide a failure": {events{warning(10, "UnsupportedConfiguration", "has no effect"), warning(11, "SyncLoadBalancerFailed", "odd")},
+			reasons.SyncLoadBalancerFailed, marked + "; SyncLoadBalancerFailed: odd"},
 		"bystanders": {events{
 			warning(5, "FailedToUpdateEndpointSlices", "timed out"), normal(6, "Type", "ClusterIP -> LoadBalancer"),
 			with(warning(7, "PolicyViolation", "label missing"), func(e *corev1.Event) { e.ReportingController = "kyverno-scan" }),
@@ -88,6 +94,30 @@ func TestEventHistory(t *testing.T) {
 			}
 			assert.NoError(t, lbstatus.Check(service(corev1.LoadBalancerIngress{IP: "192.0.2.20"}), tc.events), "an address ends all doubt")
 		})
+	}
+}
+
+func TestControllersGoOnAfterAdvice(t *testing.T) {
+	for _, reason := range []string{
+		"UnsupportedConfiguration", "ConflictingConfiguration", "InvalidSourceRanges", "ConflictConfiguration", "FailedToFindLoadBalancerForNode",
+		"LoadBalancerTypeDeprecated", "LoadBalancerTypeUnconfigured", "LoadBalancerSourceRangesIgnored", "AdditionalAssignFailed",
+	} {
+		err := lbstatus.Check(service(), []corev1.Event{normal(1, "EnsuringLoadBalancer", ""), warning(2, reason, "not supported")})
+		requireDiagnosis(t, err, reasons.LoadBalancerProvisioning, plain+"; last reported EnsuringLoadBalancer; "+reason+": not supported")
+	}
+}
+
+func TestRetriesGiveOneMessage(t *testing.T) {
+	for _, format := range []string{
+		"Error Code: LimitExceeded. Opc request id: %[1]da1b2c/%[1]dD3E4F/%[1]dA5B6C. Message: no\nTimestamp: 2026-03-01 10:0%[1]d:00 +0000 UTC",
+		`POST https://api.example.com/v2/load_balancers: 422 (request "%[1]d0000000-0000-4000-8000-000000000000") no`,
+	} {
+		var events []corev1.Event
+		for i := 1; i <= 4; i++ {
+			events = append(events, warning(60*i, "SyncLoadBalancerFailed", syncFailed+fmt.Sprintf(format, i)))
+		}
+		err := lbstatus.Check(service(), events)
+		assert.Equal(t, 1, strings.Count(err.Error(), syncFailed), err)
 	}
 }
 

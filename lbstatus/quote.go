@@ -3,6 +3,7 @@ package lbstatus
 import (
 	"strings"
 
+	"github.com/condkit/condkit/internal/refusal"
 	"github.com/condkit/condkit/internal/text"
 )
 
@@ -39,7 +40,7 @@ func withoutHTML(s string) string {
 		return s
 	}
 	const closing = "</html>"
-	folded := lower(s)
+	folded := refusal.Fold(s)
 	from := strings.Index(folded, "<!doctype html")
 	if from < 0 {
 		from = strings.Index(folded, "<html")
@@ -65,15 +66,4 @@ func quote(label, message, code string) string {
 		return label + shown
 	}
 	return label + ": " + shown
-}
-
-// lower folds ASCII only, so that offsets in the result hold for s.
-func lower(s string) string {
-	b := []byte(s)
-	for i, c := range b {
-		if 'A' <= c && c <= 'Z' {
-			b[i] = c + 'a' - 'A'
-		}
-	}
-	return string(b)
 }

@@ -2,6 +2,7 @@ package lbstatus
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,7 +24,8 @@ const (
 	progress
 	success
 	failure
-	advisory
+	advisory // the controller warns, and goes on
+	shortage // advisory while the load balancer is being created, and a failure once it has worked
 )
 
 // scope is the part of the work that an event is about. A success mends
@@ -39,71 +41,15 @@ const (
 
 var misconfigured = role{kind: failure, reason: reasons.LoadBalancerMisconfigured}
 
-// roles lists the exceptions: any other Warning is a failure, and any other Normal event unrelated.
-var roles = map[string]role{
-	// k8s.io/cloud-provider, with the names that it once used
-	"EnsuringLoadBalancer":     {kind: progress},
-	"CreatingLoadBalancer":     {kind: progress},
-	"DeletingLoadBalancer":     {kind: progress},
-	"EnsuredLoadBalancer":      {kind: success},
-	"CreatedLoadBalancer":      {kind: success},
-	"DeletedLoadBalancer":      {kind: success},
-	"UpdatedLoadBalancer":      {kind: success, scope: backends},
-	"UpdateLoadBalancerFailed": {kind: failure, scope: backends},
-	"LoadBalancerUpdateFailed": {kind: failure, scope: backends},
-	"UnAvailableLoadBalancer":  {kind: advisory, scope: backends},
+// roles holds the events of all providers.
+var roles = merged(func(p provider) map[string]role { return p.events })
 
-	// AWS load balancer controller
-	"SuccessfullyReconciled": {kind: success},
-
-	// Azure
-	"LoadBalancerBackendPoolUpdated":      {kind: success, scope: backends},
-	"LoadBalancerBackendPoolUpdateFailed": {kind: failure, scope: backends},
-	"ServiceGatewayConfigurationRejected": misconfigured,
-	"IgnoredPIPTagKeys":                   {kind: advisory},
-
-	// GCP; ingress-nginx says Sync too
-	"ADD":                        {kind: progress},
-	"Sync":                       {kind: progress},
-	"SyncLoadBalancerSuccessful": {kind: success},
-	"UnsupportedConfiguration":   misconfigured,
-	"ConflictingConfiguration":   misconfigured,
-	"AllowlistingRequired":       {kind: failure, reason: reasons.PolicyDenied},
-	"ILBOptionsIgnored":          {kind: advisory},
-	"XPN":                        {kind: advisory},
-
-	// OpenStack
-	"LoadBalancerForcedInternal":              {kind: advisory},
-	"LoadBalancerExternalNetworkSearchFailed": {kind: advisory},
-	"LoadBalancerSourceRangesIgnored":         {kind: advisory},
-	"LoadBalancerAvailabilityZonesIgnored":    {kind: advisory},
-	"LoadBalancerFloatingIPSkipped":           {kind: advisory},
-	"LoadBalancerRename":                      {kind: advisory},
-	"LoadBalancerLbMethodUnknown":             {kind: advisory},
-	"LoadBalancerMetricListenerIgnored":       {kind: advisory},
-
-	// MetalLB, which reports some failures as Normal
-	"IPAllocated":            {kind: success},
-	"nodeAssigned":           {kind: success, scope: announcement},
-	"announceFailed":         {kind: failure, scope: announcement},
-	"ClearAssignment":        {kind: failure},
-	"AdditionalAssignFailed": {kind: failure},
-	"nolbIPsIPFamily":        misconfigured,
-	"noclusterIPsIPFamily":   misconfigured,
-	"not enough clusterips":  misconfigured,
-	"deprecatedAnnotation":   {kind: advisory},
-
-	// k3s
-	"AppliedDaemonSet": {kind: progress},
-	"DeletedDaemonSet": {kind: progress},
-
-	// Controllers that watch Services for other ends
-	"FailedToCreateEndpoint":       {kind: unrelated},
-	"FailedToUpdateEndpoint":       {kind: unrelated},
-	"FailedToUpdateEndpointSlices": {kind: unrelated},
-	"OwnerRefInvalidNamespace":     {kind: unrelated},
-	"FailedToListPods":             {kind: unrelated},
-	"TopologyAwareHintsDisabled":   {kind: unrelated},
+func merged[V any](table func(provider) map[string]V) map[string]V {
+	all := map[string]V{}
+	for _, p := range providers {
+		maps.Copy(all, table(p))
+	}
+	return all
 }
 
 // bystanders begin the names of components whose warnings are not about the load balancer.

@@ -1,12 +1,12 @@
 // Package routestatus reads and writes the admission of an OpenShift Route.
 //
 // [Check] says why a Route is not served and who last wrote its status.
+// [Address] says where it is served.
 // [Admit] writes one router's entry, and never blanks a known host name.
 package routestatus
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +31,12 @@ func Check(route *routev1.Route) error {
 	return Checker{}.Check(route)
 }
 
+// Address returns the canonical host name of the first router that has admitted
+// route and given one, or "". It is [Checker.Address] with defaults.
+func Address(route *routev1.Route) string {
+	return Checker{}.Address(route)
+}
+
 // Checker checks Routes. The zero value accepts any router.
 type Checker struct {
 	// RouterName is the one router whose verdict counts. Empty means any.
@@ -52,16 +58,29 @@ func (c Checker) Check(route *routev1.Route) error {
 	if route == nil {
 		return reasons.NotFound.Errorf("the Route does not exist")
 	}
-	for i := range route.Status.Ingress {
-		if entry := &route.Status.Ingress[i]; c.counts(entry) && served(entry) {
-			return nil
-		}
+	if c.Address(route) != "" {
+		return nil
 	}
 	reason, message := c.explain(route)
 	if writer := LastWriter(route, c.WriterAnnotation); writer != "" {
-		message += "; last status writer: " + quote(writer, maxName)
+		message += "; last status writer: " + text.Line(writer, maxName)
 	}
 	return reason.Errorf("%s: %s", describe(route), message)
+}
+
+// Address returns the canonical host name of the first router that has admitted
+// route and given one: the name that DNS for the Route's host should point to.
+// It is "" exactly when [Checker.Check] returns an error.
+func (c Checker) Address(route *routev1.Route) string {
+	if route == nil {
+		return ""
+	}
+	for i := range route.Status.Ingress {
+		if entry := &route.Status.Ingress[i]; c.counts(entry) && served(entry) {
+			return strings.TrimSpace(entry.RouterCanonicalHostname)
+		}
+	}
+	return ""
 }
 
 func (c Checker) counts(entry *routev1.RouteIngress) bool {
@@ -113,10 +132,7 @@ func (c Checker) explain(route *routev1.Route) (reasons.Reason, string) {
 	for _, f := range findings[:min(len(findings), maxRouters)] {
 		parts = append(parts, f.message)
 	}
-	if more := len(findings) - len(parts); more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", more))
-	}
-	return findings[0].reason, strings.Join(parts, "; ")
+	return findings[0].reason, strings.Join(text.AndMore(parts, len(findings), ""), "; ")
 }
 
 func (c Checker) silence(route *routev1.Route, others []string) string {
@@ -151,10 +167,10 @@ func judge(entry *routev1.RouteIngress) finding {
 
 func why(c *routev1.RouteIngressCondition) string {
 	var s string
-	if reason := quote(c.Reason, maxName); reason != "" {
+	if reason := text.Line(c.Reason, maxName); reason != "" {
 		s += " (" + reason + ")"
 	}
-	if message := quote(c.Message, maxQuote); message != "" {
+	if message := text.Line(c.Message, maxQuote); message != "" {
 		s += ": " + message
 	}
 	return s
@@ -164,15 +180,13 @@ func router(name string) string {
 	if name == "" {
 		return "an unnamed router"
 	}
-	return `router "` + quote(name, maxName) + `"`
+	return `router "` + text.Line(name, maxName) + `"`
 }
 
 func describe(route *routev1.Route) string {
-	s := strings.TrimSpace("Route " + quote(strings.TrimPrefix(route.Namespace+"/"+route.Name, "/"), maxName))
+	s := strings.TrimSpace("Route " + text.Line(text.Qualified(route.Namespace, route.Name), maxName))
 	if route.Spec.Host != "" {
-		s += " for " + quote(route.Spec.Host, maxName)
+		s += " for " + text.Line(route.Spec.Host, maxName)
 	}
 	return s
 }
-
-func quote(s string, limit int) string { return text.Bounded(text.OneLine(s), limit) }

@@ -116,3 +116,17 @@ func TestLastWriter(t *testing.T) {
 	assert.Equal(t, "shared-ingress", routestatus.LastWriter(route, hyperShiftKey))
 	assert.ErrorContains(t, routestatus.Checker{WriterAnnotation: "example.com/by"}.Check(route), "last status writer: mine")
 }
+
+func TestAddressNeedsAnAdmission(t *testing.T) {
+	entry := func(status corev1.ConditionStatus, hostname string) routev1.RouteIngress {
+		return routev1.RouteIngress{RouterCanonicalHostname: hostname, Conditions: []routev1.RouteIngressCondition{{Type: routev1.RouteAdmitted, Status: status}}}
+	}
+	var r routev1.Route
+	r.Status.Ingress = []routev1.RouteIngress{entry("False", "rejecting.example.com"), entry("True", " "), {RouterCanonicalHostname: "silent.example.com"}}
+	assert.Empty(t, routestatus.Address(&r))
+	assert.Empty(t, routestatus.Address(nil))
+
+	r.Status.Ingress = append(r.Status.Ingress, entry("True", "lb.example.com"))
+	assert.Equal(t, "lb.example.com", routestatus.Address(&r))
+	assert.Empty(t, routestatus.Checker{RouterName: "shard"}.Address(&r))
+}

@@ -35,6 +35,18 @@ func ExampleChecker() {
 	// Output: Route demo/web: no ingress status from router "shard", only from router "default"
 }
 
+func ExampleAddress() {
+	route := &routev1.Route{}
+	routestatus.Admit(route, routestatus.Admission{RouterName: "default", CanonicalHostname: "lb.example.com"})
+	routestatus.Admit(route, routestatus.Admission{RouterName: "shard", CanonicalHostname: "shard.example.com"})
+
+	fmt.Println(routestatus.Address(route))
+	fmt.Println(routestatus.Checker{RouterName: "shard"}.Address(route))
+	// Output:
+	// lb.example.com
+	// shard.example.com
+}
+
 func ExampleAdmit() {
 	route := &routev1.Route{}
 
