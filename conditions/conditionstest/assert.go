@@ -1,5 +1,5 @@
 // Package conditionstest tests what an operator writes to its status: golden
-// files, timelines on a simulated clock, assertions, and options for go-cmp.
+// files, timelines on a simulated clock, assertions, matchers, and options for go-cmp.
 //
 // A subject is a typed object with any condition struct, an Unstructured, a
 // decoded map, a status struct, or a bare list of conditions. It is read as the
@@ -18,6 +18,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/lint"
+	"github.com/condkit/condkit/internal/golden"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -29,36 +30,21 @@ type T interface {
 }
 
 // HasCondition asserts that subject holds one condition of the given type, with
-// this status and reason. An empty reason matches any.
+// this status and reason. An empty reason matches any. It ignores generations;
+// to poll, or to refuse a stale condition, use [HaveCondition].
 func HasCondition(t T, subject any, typ conditions.Type, status metav1.ConditionStatus, reason reasons.Reason) bool {
 	t.Helper()
 	if typ == nil {
 		return misuse(t, "HasCondition needs a type")
 	}
-	stored, err := statusOf(subject)
+	verdict, err := (&Matcher{name: typ.String(), status: status, reason: reason, evenIfStale: true}).judge(subject)
 	if err != nil {
 		return misuse(t, "%v", err)
 	}
-	list, _ := stored["conditions"].([]any)
-	var found []map[string]any
-	for _, item := range list {
-		if c, _ := item.(map[string]any); c != nil && c["type"] == typ.String() {
-			found = append(found, c)
-		}
+	if !verdict.matches {
+		t.Errorf("%s", verdict.text("want"))
 	}
-	var got string
-	switch {
-	case len(found) == 0:
-		got = "is absent"
-	case len(found) > 1:
-		got = fmt.Sprintf("is there %d times", len(found))
-	case found[0]["status"] == string(status) && (reason == "" || found[0]["reason"] == string(reason)):
-		return true
-	default:
-		got = "is " + withReason(word(found[0]["status"]), found[0]["reason"])
-	}
-	t.Errorf("%s %s, want %s\n%s", typ, got, withReason(string(status), string(reason)), toYAML(stored))
-	return false
+	return verdict.matches
 }
 
 // PassesLint asserts that the linter has no finding of the given level or a
@@ -112,10 +98,10 @@ func Converges[S any](t T, reconcile func() (S, error)) bool {
 		if err != nil {
 			return misuse(t, "%v", err)
 		}
-		after[i] = toYAML(tree)
+		after[i] = golden.YAML(tree)
 	}
 	if after[0] != after[1] {
-		t.Errorf("a second reconcile changed the object:\n%s", diff("first", after[0], "second", after[1]))
+		t.Errorf("a second reconcile changed the object:\n%s", golden.Diff("first", after[0], "second", after[1]))
 	}
 	return after[0] == after[1]
 }

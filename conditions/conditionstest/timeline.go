@@ -1,7 +1,6 @@
 package conditionstest
 
 import (
-	"reflect"
 	"slices"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/condkit/condkit/conditions/lint"
+	"github.com/condkit/condkit/internal/golden"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -41,8 +41,7 @@ type Timeline struct {
 	requeueAt time.Time // zero when none is due
 	lint      func(what string) bool
 
-	last   snapshot
-	events []event
+	record golden.Record
 	failed bool
 }
 
@@ -68,7 +67,7 @@ func (tl *Timeline) Now() time.Time { return tl.clock.Now() }
 
 // Note puts a comment into the record.
 func (tl *Timeline) Note(text string) {
-	tl.events = append(tl.events, event{note: text})
+	tl.record.Note(text)
 }
 
 // LintEachWrite applies [PassesLint] to the object after each write from here
@@ -154,21 +153,21 @@ func (tl *Timeline) Restart(downtime time.Duration) {
 	}
 	tl.clock.SetTime(tl.Now().Add(downtime))
 	if tl.pass == nil {
-		tl.events = append(tl.events, event{at: tl.elapsed(), cause: "restart"})
+		tl.record.Append(golden.Event{At: tl.elapsed(), Cause: "restart"})
 		return
 	}
 	tl.run("restart")
 }
 
 // String returns the record so far, as [Timeline.Golden] would write it.
-func (tl *Timeline) String() string { return record(tl.events, GoldenOptions{}) }
+func (tl *Timeline) String() string { return tl.record.Text(golden.Options{}) }
 
 // Golden asserts that the record so far is the one in the text file at path.
 // Missing files and updating are as for the function [Golden]. A timeline that
 // has failed is neither compared nor written.
 func (tl *Timeline) Golden(path string, o GoldenOptions) bool {
 	tl.t.Helper()
-	return tl.noteChanges("edit") && compareFile(tl.t, path, record(tl.events, o), o.canonicalRecord)
+	return tl.noteChanges("edit") && tl.record.CompareFile(tl.t, path, golden.Options(o))
 }
 
 func (tl *Timeline) boot(policy merge.Policy) bool {
@@ -183,71 +182,56 @@ func (tl *Timeline) boot(policy merge.Policy) bool {
 func (tl *Timeline) run(cause string) {
 	tl.t.Helper()
 	e, ok := tl.runOnce(cause)
-	if tl.requeueAt = (time.Time{}); e.requeueAfter > 0 {
-		tl.requeueAt = tl.Now().Add(e.requeueAfter)
+	if tl.requeueAt = (time.Time{}); e.RequeueAfter > 0 {
+		tl.requeueAt = tl.Now().Add(e.RequeueAfter)
 	}
 	if !ok {
 		return
 	}
-	tl.append(e)
-	if !e.wrote {
+	tl.record.Append(e)
+	if !e.Wrote {
 		return
 	}
-	if tl.lint != nil && !tl.lint("the write at "+duration(e.at)) {
+	if tl.lint != nil && !tl.lint("the write at "+golden.Duration(e.At)) {
 		tl.failed = true
 		return
 	}
-	if again, ok := tl.runOnce("again"); ok && again.wrote {
-		tl.events = append(tl.events, again)
-		tl.fail("the pass at %s does not converge: woken by its own write, it writes again", duration(e.at))
+	if again, ok := tl.runOnce("again"); ok && again.Wrote {
+		tl.record.Append(again)
+		tl.fail("the pass at %s does not converge: woken by its own write, it writes again", golden.Duration(e.At))
 	}
 }
 
-func (tl *Timeline) runOnce(cause string) (event, bool) {
+func (tl *Timeline) runOnce(cause string) (golden.Event, bool) {
 	tl.t.Helper()
-	e := event{at: tl.elapsed(), cause: cause, passes: 1}
+	e := golden.Event{At: tl.elapsed(), Cause: cause, Passes: 1}
 	result, err := tl.pass(tl.merger)
 	if err != nil {
-		tl.fail("the pass at %s failed: %v", duration(e.at), err)
+		tl.fail("the pass at %s failed: %v", golden.Duration(e.At), err)
 		return e, false
 	}
-	e.wrote, e.requeueAfter = tl.compare(&e) || result.Changed, result.RequeueAfter
+	e.Wrote, e.RequeueAfter = tl.compare(&e) || result.Changed, result.RequeueAfter
 	return e, !tl.failed
-}
-
-// append folds a run of requeues that did nothing, and asked for the same again, into one event.
-func (tl *Timeline) append(e event) {
-	idle := func(e event) bool { return e.cause == "requeue" && !e.wrote }
-	if n := len(tl.events); n > 0 && idle(e) && idle(tl.events[n-1]) && tl.events[n-1].requeueAfter == e.requeueAfter {
-		e.passes += tl.events[n-1].passes
-		tl.events = tl.events[:n-1]
-	}
-	tl.events = append(tl.events, e)
 }
 
 // noteChanges records what was done to the object outside a pass, and reports whether the timeline goes on.
 func (tl *Timeline) noteChanges(cause string) bool {
 	tl.t.Helper()
-	if e := (event{at: tl.elapsed(), cause: cause}); !tl.failed && tl.compare(&e) {
-		tl.events = append(tl.events, e)
+	if e := (golden.Event{At: tl.elapsed(), Cause: cause}); !tl.failed && tl.compare(&e) {
+		tl.record.Append(e)
 	}
 	return !tl.failed
 }
 
 // compare reports whether the object has changed since the last look, and if so tells e how.
-func (tl *Timeline) compare(e *event) bool {
+func (tl *Timeline) compare(e *golden.Event) bool {
 	tl.t.Helper()
 	status, err := statusOf(tl.obj)
 	if err != nil {
 		tl.fail("conditionstest: %v", err)
 		return false
 	}
-	now := snapshot{tl.obj.GetGeneration(), flatten(status)}
-	if reflect.DeepEqual(now, tl.last) {
-		return false
-	}
-	e.before, e.after, tl.last = tl.last, now, now
-	return true
+	return tl.record.Compare(e, tl.obj.GetGeneration(), status)
 }
 
 func (tl *Timeline) elapsed() time.Duration { return tl.Now().Sub(tl.start) }
@@ -258,7 +242,7 @@ func (tl *Timeline) fail(format string, args ...any) {
 	if tl.failed {
 		return
 	}
-	if tl.failed = true; len(tl.events) > 0 {
+	if tl.failed = true; !tl.record.Empty() {
 		format, args = format+"\n%s", append(args, tl.String())
 	}
 	tl.t.Errorf(format, args...)

@@ -1,4 +1,4 @@
-package conditionstest
+package golden
 
 import (
 	"fmt"
@@ -37,7 +37,7 @@ func appendFacts(facts []fact, path string, v any) []fact {
 		facts = appendConditions(facts, path, list)
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			if key != "conditions" || !hasList {
-				facts = appendFacts(facts, path+"."+word(key), v[key])
+				facts = appendFacts(facts, path+"."+Word(key), v[key])
 			}
 		}
 	default:
@@ -54,7 +54,7 @@ func appendConditions(facts []fact, parent string, list []any) []fact {
 			facts = appendFacts(facts, fmt.Sprintf("%s.conditions[%d]", parent, i), item)
 			continue
 		}
-		name = word(name)
+		name = Word(name)
 		if seen[name]++; seen[name] > 1 {
 			name = fmt.Sprintf("%s#%d", name, seen[name])
 		}
@@ -76,17 +76,18 @@ func appendConditions(facts []fact, parent string, list []any) []fact {
 
 var plainWord = regexp.MustCompile(`^[\w./:,-]+$`)
 
-// word renders a type, status, reason or key: as it is if it can be, and else as JSON.
-func word(v any) string {
+// Word renders a type, status, reason or key: as it is if it can be, and else as JSON.
+func Word(v any) string {
 	if s, ok := v.(string); ok && plainWord.MatchString(s) {
 		return s
 	}
-	return toJSON(v)
+	return JSON(v)
 }
 
-func withReason(status string, reason any) string {
+// WithReason renders a status and, if there is one, its reason.
+func WithReason(status string, reason any) string {
 	if reason == nil || reason == "" {
 		return status
 	}
-	return status + " (" + word(reason) + ")"
+	return status + " (" + Word(reason) + ")"
 }

@@ -1,4 +1,4 @@
-package conditionstest
+package golden
 
 import (
 	"cmp"
@@ -21,7 +21,7 @@ func maskTimes(s string) string {
 }
 
 // normalize returns a copy of v without what differs from run to run, or between a typed object and an unstructured one.
-func (o GoldenOptions) normalize(v any) any {
+func (o Options) normalize(v any) any {
 	switch v := v.(type) {
 	case string:
 		return o.normalizeText(v)
@@ -48,14 +48,14 @@ func (o GoldenOptions) normalize(v any) any {
 	return v
 }
 
-func (o GoldenOptions) normalizeText(s string) string {
+func (o Options) normalizeText(s string) string {
 	if o.Rewrite != nil {
 		s = o.Rewrite(s)
 	}
 	return maskTimes(strings.ToValidUTF8(s, "\uFFFD"))
 }
 
-func (o GoldenOptions) normalizeConditions(list []any) {
+func (o Options) normalizeConditions(list []any) {
 	for _, item := range list {
 		c, _ := item.(map[string]any)
 		if c["reason"] == "" {

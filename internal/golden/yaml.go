@@ -1,17 +1,21 @@
-package conditionstest
+package golden
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/condkit/condkit/internal/access"
 )
 
 // conditionFields come first in a condition, in this order.
@@ -20,13 +24,13 @@ var conditionFields = []string{"type", "status", "reason", "message", "observedG
 // ambiguous matches what YAML 1.1 readers, kubectl among them, take for a boolean, a base-60 number or a merge key.
 var ambiguous = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|<<|[-+]?[0-9][0-9_:.]*)$`)
 
-// toYAML renders decoded JSON.
-func toYAML(v any) string {
+// YAML renders decoded JSON.
+func YAML(v any) string {
 	var b bytes.Buffer
 	encoder := yaml.NewEncoder(&b)
 	encoder.SetIndent(2)
 	if err := errors.Join(encoder.Encode(toNode(v, false)), encoder.Close()); err != nil {
-		return toJSON(v) + "\n" // JSON is YAML too
+		return JSON(v) + "\n" // JSON is YAML too
 	}
 	return b.String()
 }
@@ -54,7 +58,7 @@ func toNode(v any, isCondition bool) *yaml.Node {
 		}
 		return node
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: toJSON(v)}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: JSON(v)}
 }
 
 func isConditionField(name string) bool { return slices.Contains(conditionFields, name) }
@@ -80,5 +84,18 @@ func fromYAML(text string) (any, error) {
 	case !errors.Is(decoder.Decode(new(any)), io.EOF):
 		return nil, errors.New("it holds more than one YAML document")
 	}
-	return decode(tree)
+	decoded, err := access.Tree(reflect.ValueOf(tree))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %T: %w", tree, err)
+	}
+	return decoded, nil
+}
+
+// JSON renders a decoded value on one line.
+func JSON(v any) string {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // what was decoded can be encoded
+	return string(bytes.TrimSpace(b.Bytes()))
 }
