@@ -1,0 +1,76 @@
+package reconciletest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/condkit/condkit/internal/golden"
+)
+
+// Check names one of the things that [Audit] asks of a reconciler.
+type Check string
+
+// The checks.
+const (
+	// Settles asks that the reconciler comes to rest, and that a repeated pass changes nothing.
+	Settles Check = "Settles"
+	// ShowsTrouble asks that the status shows trouble once a request has failed for ten minutes.
+	ShowsTrouble Check = "ShowsTrouble"
+	// IgnoresRequestIDs asks that errors which differ only in a request id cause no hot loop.
+	IgnoresRequestIDs Check = "IgnoresRequestIDs"
+	// Recovers asks that the reconciler retries unaided, and that all trouble clears once the fault is gone.
+	Recovers Check = "Recovers"
+	// AcknowledgesGeneration asks that an observedGeneration follows metadata.generation.
+	AcknowledgesGeneration Check = "AcknowledgesGeneration"
+	// PassesLint asks that no status that the reconciler writes has an error-level lint finding.
+	PassesLint Check = "PassesLint"
+	// DoesNotPanic asks that no pass panics, even when a request fails.
+	DoesNotPanic Check = "DoesNotPanic"
+	// UsesSimulatedClock asks that no Merger or requeue timer runs on the wall clock.
+	UsesSimulatedClock Check = "UsesSimulatedClock"
+)
+
+// failure is one breach of a check.
+type failure struct {
+	check   Check
+	request Request
+	problem string // one line
+	detail  string
+	fix     string
+}
+
+// report fails the test, unless f is excused or has been reported before.
+func (a *audit) report(c *controller, f failure) {
+	a.t.Helper()
+	id := failure{check: f.check, request: f.request}
+	if f.check == PassesLint {
+		id.problem = f.problem
+	}
+	if c.err != nil || a.reported[id] {
+		return
+	}
+	a.reported[id] = true
+	if a.setup.Excuse != nil && a.setup.Excuse(f.check, f.request) {
+		return
+	}
+	a.failures++
+
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s\n%s", f.check, f.problem, f.detail)
+	if c.last.err != nil {
+		fmt.Fprintf(&b, "The last pass returned: %v\n", c.last.err)
+	}
+	fmt.Fprintf(&b, "%sFix: %s", showStatus(c), f.fix)
+	a.t.Errorf("%s", &b)
+}
+
+func showStatus(c *controller) string {
+	status := statusOf(c.stored())
+	switch {
+	case c.stored() == nil:
+		return "The object is gone.\n"
+	case len(status) == 0:
+		return "The status is empty. Only a write through Status() changes it.\n"
+	}
+	return golden.YAML(map[string]any{"status": status})
+}

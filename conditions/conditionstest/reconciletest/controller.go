@@ -1,0 +1,287 @@
+package reconciletest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/fakeapi"
+	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/simulation"
+)
+
+const (
+	// loopLength is how many passes in a row, with no time between them, make a hot loop.
+	loopLength = 200
+	// maxPasses bounds one advance.
+	maxPasses = 100_000
+	// passTimeout is the real time that one pass may take.
+	passTimeout = time.Minute
+)
+
+// The causes of a pass, in the words of the timeline format.
+const (
+	byChange  = "observe"
+	byTimer   = "requeue"
+	byRestart = "restart"
+)
+
+// controller runs one reconciler in one cluster. Timelines and the audit are both built on it.
+type controller struct {
+	setup  Setup
+	server *fakeapi.Server
+	clock  *clocktesting.FakePassiveClock
+	start  time.Time
+	object Request       // the request that reads the object
+	others client.Client // for everyone but the reconciler
+	// onPass hears of each pass, and onEdit of each round of changes by others.
+	onPass func(pass)
+	onEdit func()
+	// shortestRequeue stretches a shorter RequeueAfter.
+	shortestRequeue time.Duration
+
+	reconciler reconcile.Reconciler
+	queue      *queue
+	ctx        context.Context
+	stop       context.CancelFunc
+	wallClock  wallClockDetector
+
+	last   pass
+	streak int   // passes since time last moved
+	loop   *pass // a pass of the first hot loop; from then on, writes wake nothing
+	err    error // why the simulation cannot go on
+
+	mu       sync.Mutex // a reconciler may make requests in parallel
+	fault    func(Request) error
+	requests []Request
+}
+
+// pass is what one call of Reconcile did.
+type pass struct {
+	cause    string
+	requests []Request
+	changes  []fakeapi.Change
+	result   reconcile.Result
+	err      error
+	stack    []byte // set if it panicked
+}
+
+// newController fills a cluster. It does not start the reconciler.
+func newController(s Setup, kinds *fakeapi.Kinds, start time.Time) *controller {
+	c := &controller{setup: s, clock: clocktesting.NewFakePassiveClock(start), start: start, onEdit: func() {}, stop: func() {}}
+	c.server = fakeapi.New(kinds, c.clock)
+	object, err := c.server.Add(s.Object)
+	c.object = Request(object)
+	c.abort("Setup.Object", err)
+	for i, other := range s.Others {
+		_, err := c.server.Add(other)
+		c.abort(fmt.Sprintf("Setup.Others[%d]", i), err)
+	}
+	c.server.TakeChanges()
+	c.others, err = c.server.Client(nil)
+	c.abort("Setup.Scheme", err)
+	return c
+}
+
+// abort ends the simulation if err is not nil.
+func (c *controller) abort(what string, err error) {
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("%s: %w", what, err)
+	}
+}
+
+// boot replaces the reconciler and its queue with new ones, and runs the first pass.
+func (c *controller) boot(cause string) {
+	c.stop()
+	own, err := c.server.Client(c.intercept)
+	if c.abort("Setup.Scheme", err); c.err != nil {
+		return
+	}
+	c.ctx, c.stop = context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
+	c.queue = newQueue(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: c.object.Namespace, Name: c.object.Name}}, c.clock)
+	if c.reconciler = c.setup.New(own, c.clock); access.IsNil(c.reconciler) {
+		c.abort("Setup.New", errors.New("it returned nil"))
+		return
+	}
+	c.wallClock.inspect(c.reconciler)
+	if r, ok := c.reconciler.(interface{ Source() source.Source }); ok {
+		c.abort("starting the reconciler's Source", r.Source().Start(c.ctx, c.queue))
+	}
+	c.wake(cause)
+}
+
+func (c *controller) intercept(r fakeapi.Request) error {
+	c.mu.Lock()
+	c.requests = append(c.requests, Request(r))
+	fault := c.fault
+	c.mu.Unlock()
+	if fault == nil {
+		return nil
+	}
+	return fault(Request(r))
+}
+
+func (c *controller) setFault(fault func(Request) error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fault = fault
+}
+
+func (c *controller) takeRequests() []Request {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	requests := c.requests
+	c.requests = nil
+	return requests
+}
+
+// wake runs a pass now, and the passes that follow from it at once.
+func (c *controller) wake(cause string) {
+	if c.err != nil {
+		return
+	}
+	c.streak = 0
+	c.queue.take()
+	c.runPass(cause)
+	c.drain()
+}
+
+func (c *controller) drain() {
+	for c.err == nil && c.streak < loopLength && c.queue.take() {
+		c.runPass(byChange)
+	}
+}
+
+// advance moves the clock on by d, and runs the passes that fall due on the way. It returns early once done holds.
+func (c *controller) advance(d time.Duration, done func() bool) {
+	end := c.clock.Now().Add(d)
+	c.drain()
+	for n := 0; c.err == nil && !done(); n++ {
+		due, ok := c.queue.takeTimer(end)
+		switch {
+		case !ok:
+			c.clock.SetTime(end)
+			return
+		case n == maxPasses:
+			c.abort("advancing by "+golden.Duration(d), fmt.Errorf("it takes more than %d requeues; take a shorter step, or requeue less often", maxPasses))
+		default:
+			c.clock.SetTime(due)
+			c.wake(byTimer)
+		}
+	}
+}
+
+func never() bool { return false }
+
+func (c *controller) runPass(cause string) {
+	p := pass{cause: cause}
+	began := time.Now()
+	c.reconcile(&p)
+	c.wallClock.noteRequeue(requeue{p.result.RequeueAfter, c.clock.Now(), began, time.Now()})
+	c.abort("the simulated server", c.server.Unsupported())
+	p.requests = c.takeRequests()
+	p.changes = slices.DeleteFunc(c.server.TakeChanges(), func(change fakeapi.Change) bool { return Request(change.Request).writesEvent() })
+	c.schedule(p.result, p.err)
+
+	c.last = p
+	if c.streak++; c.streak == loopLength && c.loop == nil {
+		c.loop = &p
+	}
+	if len(p.changes) > 0 && c.loop == nil {
+		c.queue.Add(c.queue.request)
+	}
+	c.onPass(p)
+	if play := c.setup.OtherControllers; play != nil {
+		c.abort("Setup.OtherControllers", client.IgnoreNotFound(play(c.ctx, c.others)))
+		c.noteEdits()
+	}
+}
+
+// noteEdits wakes the reconciler if others have changed anything.
+func (c *controller) noteEdits() {
+	if len(c.server.TakeChanges()) > 0 {
+		c.queue.Add(c.queue.request)
+		c.onEdit()
+	}
+}
+
+// reconcile calls Reconcile. Like a controller, it turns a panic into an error.
+func (c *controller) reconcile(p *pass) {
+	ctx, cancel := context.WithTimeout(simulation.WithListener(c.ctx, c.wallClock.listener(c.clock)), passTimeout)
+	defer cancel()
+	defer func() {
+		if value := recover(); value != nil {
+			p.err, p.stack = fmt.Errorf("panic: %v", value), debug.Stack()
+		}
+		c.abort(fmt.Sprintf("a pass took %s of real time", golden.Duration(passTimeout)), ctx.Err())
+	}()
+	p.result, p.err = c.reconciler.Reconcile(ctx, c.queue.request)
+}
+
+// schedule does with a pass's outcome what controller-runtime does.
+func (c *controller) schedule(result reconcile.Result, err error) {
+	request := c.queue.request
+	switch {
+	case isTerminal(err):
+	case err != nil:
+		c.queue.AddRateLimited(request)
+	case result.RequeueAfter > 0:
+		c.queue.Forget(request)
+		c.queue.AddAfter(request, max(result.RequeueAfter, c.shortestRequeue))
+	case result.Requeue:
+		c.queue.AddRateLimited(request)
+	default:
+		c.queue.Forget(request)
+	}
+}
+
+func isTerminal(err error) bool { return errors.Is(err, reconcile.TerminalError(nil)) }
+
+func (c *controller) elapsed() time.Duration { return c.clock.Since(c.start) }
+
+// stored returns the object, or nil if it is gone. It must not be modified.
+func (c *controller) stored() *unstructured.Unstructured {
+	return c.server.Stored(fakeapi.Request(c.object))
+}
+
+// statusOf returns the status of an object that may be nil.
+func statusOf(obj *unstructured.Unstructured) map[string]any {
+	if obj == nil {
+		return nil
+	}
+	status, _ := obj.Object["status"].(map[string]any)
+	return status
+}
+
+// describe shows what a pass wrote.
+func (p pass) describe() string {
+	var text string
+	for _, change := range p.changes {
+		text += fmt.Sprintf("%s:\n%s", Request(change.Request), golden.Diff("before", contentOf(change.Before), "after", contentOf(change.After)))
+	}
+	if text == "" {
+		return "It wrote nothing; Setup.OtherControllers or its Source woke it.\n"
+	}
+	return text
+}
+
+func contentOf(obj *unstructured.Unstructured) string {
+	if obj == nil {
+		return "absent\n"
+	}
+	obj = obj.DeepCopy()
+	obj.SetResourceVersion("")
+	return golden.YAML(obj.Object)
+}

@@ -1,0 +1,218 @@
+package reconciletest
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/conditions/lint"
+	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/reasons"
+)
+
+// normal is what the status says when nothing fails. Trouble is judged against it,
+// so that "waiting for the Deployment" does not pass for a report of an error.
+type normal struct {
+	history []*unstructured.Unstructured
+	settled *unstructured.Unstructured // nil if the object goes away
+
+	options      lint.Options
+	everSigns    []sign
+	settledSigns []sign
+}
+
+// state is a condition's type and status, or the path and value of another field.
+type state struct{ name, value string }
+
+// sign is something in a status that is not as it is on a healthy object at rest.
+type sign struct {
+	state
+	reason, message string
+	// trouble is false for ordinary waiting.
+	trouble bool
+}
+
+func (s sign) String() string { return s.name + " is " + golden.WithReason(s.value, s.reason) }
+
+func (n *normal) see(obj *unstructured.Unstructured) { n.history = append(n.history, obj) }
+
+func (n *normal) settle(obj *unstructured.Unstructured) {
+	n.settled = obj
+	// A type that the linter does not know, and that ends up True, is taken to be good when True.
+	causes := n.causes(obj)
+	for _, c := range conditionsOf(obj) {
+		isCause := slices.ContainsFunc(causes, func(cause lint.Cause) bool { return cause.Type == c.name })
+		if c.value == string(metav1.ConditionTrue) && !isCause {
+			n.options.Types = append(n.options.Types, conditions.Positive(c.name))
+		}
+	}
+	n.settledSigns = n.signs(obj)
+	for _, earlier := range n.history {
+		n.everSigns = append(n.everSigns, n.signs(earlier)...)
+	}
+}
+
+// causes returns what the linter finds unhealthy in the status alone.
+func (n *normal) causes(obj *unstructured.Unstructured) []lint.Cause {
+	if obj == nil {
+		return nil
+	}
+	assessment, _ := lint.Assess(obj, n.options) // it fails only on bad options, or on a subject that is no object
+	return assessment.Causes
+}
+
+var (
+	failureWords = regexp.MustCompile(`(?i)fail|error|degraded|unhealthy|cannot|can't|unable|could not|couldn't|retry`)
+	failedPhase  = regexp.MustCompile(`(?i)^\w*(fail|error|degraded|unhealthy|unavailable|notready)\w*$`)
+)
+
+func (n *normal) signs(obj *unstructured.Unstructured) []sign {
+	var signs []sign
+	causes := n.causes(obj)
+	for _, c := range conditionsOf(obj) {
+		s := sign{state: c.state, reason: c.reason, message: c.message}
+		quotes := strings.Contains(c.message, faultText)
+		i := slices.IndexFunc(causes, func(cause lint.Cause) bool { return cause.Path == c.path })
+		switch {
+		case i < 0 && !quotes:
+			continue
+		case i < 0:
+			// An error's text on a condition that looks healthy is no report: readers go by the status.
+			s.trouble = !n.looksHealthy(c)
+		case causes[i].Health == lint.Waiting:
+			// "Progressing: 0 reporting errors" is no trouble, but "not Ready: cannot read the Secret" is.
+			admits := c.value != string(metav1.ConditionTrue) && failureWords.MatchString(c.reason+" "+c.message)
+			s.trouble = quotes || admits
+		default:
+			s.trouble = true
+		}
+		signs = append(signs, s)
+	}
+	walk("status", statusOf(obj), func(path string, value any) {
+		text, _ := value.(string)
+		if !strings.Contains(path, ".conditions[") && reportsFailure(path, text) {
+			signs = append(signs, sign{state: state{path, golden.Word(text)}, trouble: true})
+		}
+	})
+	return signs
+}
+
+// reportsFailure judges a field that is not part of a condition, such as a phase.
+func reportsFailure(path, text string) bool {
+	namesError := strings.Contains(strings.ToLower(path), "error") && text != ""
+	return namesError || strings.Contains(text, faultText) || failedPhase.MatchString(text)
+}
+
+// looksHealthy reports whether c has a status that the settled object has too, or that the linter knows to be good.
+func (n *normal) looksHealthy(c condition) bool {
+	alone, _ := lint.Assess([]metav1.Condition{{Type: c.name, Status: metav1.ConditionStatus(c.value)}}, n.options)
+	return alone.Health == lint.Healthy || slices.ContainsFunc(conditionsOf(n.settled), func(settled condition) bool { return settled.state == c.state })
+}
+
+// showsTrouble reports whether obj says something bad that a run without faults does not say at that stage.
+func (n *normal) showsTrouble(obj *unstructured.Unstructured, afterSettling bool) bool {
+	usual := n.everSigns
+	if afterSettling {
+		usual = n.settledSigns
+	}
+	return slices.ContainsFunc(n.signs(obj), func(s sign) bool { return s.trouble && !slices.Contains(usual, s) })
+}
+
+// isSettled reports whether obj has got as far as a run without faults gets.
+func (n *normal) isSettled(obj *unstructured.Unstructured) bool {
+	return len(statusOf(obj)) > 0 && n.leftOver(obj) == ""
+}
+
+// leftOver says what keeps obj from being as good as after a run without faults, or returns "".
+func (n *normal) leftOver(obj *unstructured.Unstructured) string {
+	switch {
+	case obj == nil && n.settled == nil:
+		return ""
+	case obj == nil:
+		return "the object is gone"
+	case n.settled == nil:
+		return "the object is still there"
+	}
+	for _, s := range n.signs(obj) {
+		if strings.Contains(s.message, faultText) {
+			return s.name + " still quotes the error"
+		}
+		if !slices.ContainsFunc(n.settledSigns, func(usual sign) bool { return usual.state == s.state && usual.reason == s.reason }) {
+			return s.String()
+		}
+	}
+	now := conditionsOf(obj)
+	for _, c := range conditionsOf(n.settled) {
+		isGood := slices.Contains(n.options.Types, conditions.Type(conditions.Positive(c.name)))
+		if isGood && !slices.ContainsFunc(now, func(other condition) bool { return other.name == c.name }) {
+			return c.name + " is absent"
+		}
+	}
+	return ""
+}
+
+// unacknowledged says how the status falls short of the object's generation, or returns "".
+func (n *normal) unacknowledged(obj *unstructured.Unstructured) string {
+	if obj == nil {
+		return ""
+	}
+	for _, cause := range n.causes(obj) {
+		if cause.Type == "" && cause.Reason == reasons.Stale {
+			return fmt.Sprintf("%s is behind: %s", cause.Path, cause.Message)
+		}
+	}
+	var stated bool
+	walk("status", statusOf(obj), func(path string, value any) {
+		// Some kinds hold the generation as a string.
+		if strings.HasSuffix(path, ".observedGeneration") && fmt.Sprint(value) == fmt.Sprint(obj.GetGeneration()) {
+			stated = true
+		}
+	})
+	if !stated {
+		return "no observedGeneration in the status names it"
+	}
+	return ""
+}
+
+// condition is an entry of a conditions list at any depth.
+type condition struct {
+	state
+	path, reason, message string
+}
+
+var conditionPath = regexp.MustCompile(`\.conditions\[\d+\]$`)
+
+func conditionsOf(obj *unstructured.Unstructured) []condition {
+	var all []condition
+	walk("status", statusOf(obj), func(path string, value any) {
+		if fields, ok := value.(map[string]any); ok && conditionPath.MatchString(path) {
+			text := func(name string) string {
+				s, _ := fields[name].(string)
+				return s
+			}
+			all = append(all, condition{state{text("type"), text("status")}, path, text("reason"), text("message")})
+		}
+	})
+	return all
+}
+
+// walk visits value and everything in it, with paths as the linter writes them.
+func walk(path string, value any, visit func(path string, value any)) {
+	visit(path, value)
+	switch value := value.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			walk(path+"."+name, value[name], visit)
+		}
+	case []any:
+		for i, entry := range value {
+			walk(fmt.Sprintf("%s[%d]", path, i), entry, visit)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package reconciletest
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// queue is a controller's work queue on the simulated clock. It serves one object, and drops requests for others.
+type queue struct {
+	workqueue.TypedInterface[reconcile.Request]
+	workqueue.TypedRateLimiter[reconcile.Request]
+
+	request reconcile.Request
+	clock   clock.PassiveClock
+
+	mu  sync.Mutex
+	due time.Time // zero when no timer runs
+}
+
+func newQueue(request reconcile.Request, c clock.PassiveClock) *queue {
+	return &queue{
+		TypedInterface: workqueue.NewTyped[reconcile.Request](),
+		// These are controller-runtime's defaults.
+		TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](5*time.Millisecond, 1000*time.Second),
+		request:          request,
+		clock:            c,
+	}
+}
+
+func (q *queue) Add(request reconcile.Request) {
+	if request == q.request {
+		q.TypedInterface.Add(request)
+	}
+}
+
+func (q *queue) AddRateLimited(request reconcile.Request) { q.AddAfter(request, q.When(request)) }
+
+// AddAfter keeps the earlier of two timers, as client-go's queue does.
+func (q *queue) AddAfter(request reconcile.Request, wait time.Duration) {
+	if request != q.request || wait <= 0 {
+		q.Add(request)
+		return
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if due := q.clock.Now().Add(wait); q.due.IsZero() || due.Before(q.due) {
+		q.due = due
+	}
+}
+
+// take removes the request if it is waiting, and reports whether it was.
+func (q *queue) take() bool {
+	if q.Len() == 0 {
+		return false
+	}
+	request, _ := q.Get()
+	q.Done(request)
+	return true
+}
+
+// takeTimer removes the timer if it is due by end, and returns its time.
+func (q *queue) takeTimer(end time.Time) (time.Time, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	due := q.due
+	if due.IsZero() || due.After(end) {
+		return time.Time{}, false
+	}
+	q.due = time.Time{}
+	return due, true
+}
+
+// wait returns how long the timer has to run, or zero if there is none.
+func (q *queue) wait() time.Duration {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return max(q.due.Sub(q.clock.Now()), 0)
+}

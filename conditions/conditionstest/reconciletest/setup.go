@@ -1,0 +1,96 @@
+// Package reconciletest tests the status that a controller-runtime reconciler writes, whether or not it uses condkit.
+//
+// It runs the reconciler as a controller would, against an API server in memory and on a simulated clock.
+// [Audit] looks for the common status bugs in one call. A [Timeline] plays a story of your own, and records it.
+package reconciletest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/condkit/condkit/internal/access"
+)
+
+// Setup describes a reconciler and the cluster that it starts in. The objects are copied, not changed.
+type Setup struct {
+	// Scheme has the Go types that the reconciler uses. Unstructured objects need none.
+	Scheme *runtime.Scheme
+	// Object is what is reconciled.
+	Object client.Object
+	// Others are the other objects that exist at the start.
+	Others []client.Object
+	// New makes a reconciler that remembers nothing. It is called for each scenario, and at each restart.
+	// Give the clock to merge.Policy, and to anything else that measures time.
+	//
+	// The client is also a client.FieldIndexer. If the reconciler has the method Source() source.Source,
+	// that source is started on the simulated work queue.
+	New func(client.Client, clock.PassiveClock) reconcile.Reconciler
+
+	// OtherControllers, if not nil, plays the rest of the cluster, for example by marking a Deployment available.
+	// It runs after each pass, and what it changes wakes the reconciler. A NotFound error from it is ignored.
+	OtherControllers func(context.Context, client.Client) error
+	// Excuse, if not nil, is asked about each failure that [Audit] finds. If it returns true, the failure is not reported.
+	// The Request is the zero value where the failure concerns none.
+	Excuse func(Check, Request) bool
+}
+
+func (s Setup) validate() error {
+	switch i := slices.IndexFunc(s.Others, func(obj client.Object) bool { return access.IsNil(obj) }); {
+	case s.Scheme == nil:
+		return errors.New("Setup.Scheme is nil")
+	case access.IsNil(s.Object):
+		return errors.New("Setup.Object is nil")
+	case s.New == nil:
+		return errors.New("Setup.New is nil")
+	case i >= 0:
+		return fmt.Errorf("Setup.Others[%d] is nil", i)
+	}
+	return nil
+}
+
+// Request is something that the reconciler asks of the API server.
+type Request struct {
+	// Verb is get, list, create, update, patch, delete or deletecollection. An apply is a patch.
+	Verb string
+	// Group is empty for the core group.
+	Group, Kind string
+	// Name is empty for a list. For a new object without a name, it is the generateName.
+	Namespace, Name string
+	// Subresource is "status" or empty.
+	Subresource string
+}
+
+// String returns text such as "get Secret shop/credentials".
+func (r Request) String() string {
+	text := r.Verb + " " + r.Kind
+	if r.Subresource != "" {
+		text += "/" + r.Subresource
+	}
+	switch {
+	case r.Name != "":
+		return text + " " + path.Join(r.Namespace, r.Name)
+	case r.Namespace != "":
+		return text + " in " + r.Namespace
+	}
+	return text
+}
+
+// concerns reports whether r and other name one object.
+func (r Request) concerns(other Request) bool {
+	r.Verb, r.Subresource = other.Verb, other.Subresource
+	return r == other
+}
+
+// writesEvent reports whether r records an Event, which by convention may fail and wakes nobody.
+func (r Request) writesEvent() bool {
+	isEvent := r.Kind == "Event" && slices.Contains([]string{"", "events.k8s.io"}, r.Group)
+	return isEvent && r.Verb != "get" && r.Verb != "list"
+}

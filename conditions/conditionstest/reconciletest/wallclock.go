@@ -1,0 +1,97 @@
+package reconciletest
+
+import (
+	"reflect"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/condkit/condkit/merge"
+)
+
+const (
+	mergerOnWallClock = "the reconciler's Merger is not on the simulated clock, so its grace periods and deadlines never end"
+	timerOnWallClock  = "the reconciler's RequeueAfter counts down by the wall clock, so what it waits for never comes"
+	useTheClock       = "Give the clock that Setup.New receives to merge.Policy.Clock, and to anything else that measures a wait."
+)
+
+// wallClockDetector finds timers that the simulated clock does not move. Stamping a wall-clock time is harmless, and is not found.
+type wallClockDetector struct {
+	problem atomic.Value // a string
+
+	last       requeue
+	countdowns int
+}
+
+// found returns the problem, or "".
+func (d *wallClockDetector) found() string {
+	problem, _ := d.problem.Load().(string)
+	return problem
+}
+
+// listener hears from each Publisher which clock its Merger reads.
+func (d *wallClockDetector) listener(simulated clock.PassiveClock) func(clock.PassiveClock) {
+	return func(c clock.PassiveClock) {
+		if c == nil || !c.Now().Equal(simulated.Now()) {
+			d.problem.Store(mergerOnWallClock)
+		}
+	}
+}
+
+// inspect looks among the reconciler's fields for a Merger, since Merger.Apply takes no context to report through.
+func (d *wallClockDetector) inspect(r reconcile.Reconciler) {
+	const depth = 8
+	if holdsWallClockMerger(reflect.ValueOf(r), "", depth) {
+		d.problem.Store(mergerOnWallClock)
+	}
+}
+
+// holdsWallClockMerger enters only reconcilers, Mergers and the types of the package that it is in.
+// Other values, such as clients, may be in use by other goroutines.
+func holdsWallClockMerger(v reflect.Value, within string, depth int) bool {
+	for v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	if v = reflect.Indirect(v); v.Kind() != reflect.Struct || depth == 0 {
+		return false
+	}
+	isReconciler := reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[reconcile.Reconciler]())
+	switch {
+	case v.Type() == reflect.TypeFor[merge.Merger]():
+		c := v.FieldByName("policy").FieldByName("Clock")
+		return !c.IsNil() && reflect.Indirect(c.Elem()).Type() == reflect.TypeFor[clock.RealClock]()
+	case !isReconciler && v.Type().PkgPath() != within:
+		return false
+	}
+	for i := range v.NumField() {
+		if holdsWallClockMerger(v.Field(i), v.Type().PkgPath(), depth-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// requeue is the wait that a pass asked for, with its simulated time and the real times at which it began and ended.
+type requeue struct {
+	wait             time.Duration
+	at, began, ended time.Time
+}
+
+// noteRequeue finds a wait that has been served in full and is asked for again, shorter by just the real time that has passed.
+// It takes three in a row, because a random jitter can look like one.
+func (d *wallClockDetector) noteRequeue(next requeue) {
+	last := d.last
+	d.last = next
+	if next.at.Equal(last.at) {
+		return
+	}
+	shrunk := last.wait - next.wait
+	served := next.wait > 0 && next.at.Sub(last.at) >= last.wait
+	if !served || shrunk <= 0 || shrunk < next.began.Sub(last.ended) || shrunk > next.ended.Sub(last.began) {
+		d.countdowns = 0
+	} else if d.countdowns++; d.countdowns == 3 {
+		d.problem.CompareAndSwap(nil, timerOnWallClock)
+	}
+}
