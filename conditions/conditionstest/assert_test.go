@@ -15,8 +15,6 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-var _ conditionstest.T = (*assert.CollectT)(nil)
-
 func TestHasConditionReadsEverySubject(t *testing.T) {
 	site := siteWith(conditions.Ready.False(reasons.Timeout, "no answer"))
 	u := asUnstructured(t, site)

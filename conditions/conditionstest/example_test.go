@@ -1,6 +1,7 @@
 package conditionstest_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -76,6 +77,32 @@ func ExampleHasCondition() {
 	site := failingSite()
 	conditionstest.HasCondition(t, site, DatabaseReady, metav1.ConditionTrue, reasons.AsExpected)
 	// Output: DatabaseReady is False (Timeout), want True (AsExpected)
+}
+
+func ExampleHaveCondition() {
+	site := failingSite()
+	site.Generation, site.Status.Conditions[0].ObservedGeneration = 2, 1
+	timedOut := conditionstest.HaveCondition(DatabaseReady, metav1.ConditionFalse).WithReason(reasons.Timeout)
+
+	fmt.Println(timedOut.Match(site))
+	fmt.Println(timedOut.EvenIfStale().Match(site))
+	// Output:
+	// false <nil>
+	// true <nil>
+}
+
+func ExampleHaveConditionNamed() {
+	fmt.Println(conditionstest.HaveConditionNamed("example.com/Paused", conditionstest.Absent).Match(failingSite()))
+	// Output: true <nil>
+}
+
+func ExampleWaitFor() {
+	ctx := context.Background()
+	getSite := func(context.Context) (*Site, error) { return failingSite(), nil }
+	timeout := time.Millisecond
+
+	conditionstest.WaitFor(ctx, t, timeout, getSite, conditionstest.HaveCondition(DatabaseReady, metav1.ConditionTrue))
+	// Output: gave up waiting: DatabaseReady is False (Timeout), want True
 }
 
 func ExamplePassesLint() {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/condkit/condkit/conditions"
 )
@@ -73,8 +73,10 @@ func siteWith(list ...metav1.Condition) *Site {
 
 func asUnstructured(t *testing.T, obj any) *unstructured.Unstructured {
 	t.Helper()
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	data, err := json.Marshal(obj)
 	require.NoError(t, err)
+	var content map[string]any
+	require.NoError(t, json.Unmarshal(data, &content))
 	return &unstructured.Unstructured{Object: content}
 }
 

@@ -21,7 +21,7 @@ func WaitFor[S any](ctx context.Context, t T, timeout time.Duration, get func(co
 	if err := want.validate(); err != nil {
 		return misuse(t, "%v", err)
 	}
-	began, lastSeen := time.Now(), "the object was never read\n"
+	lastSeen := "the object was never read\n"
 	var lastErr error
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(ctx context.Context) (bool, error) {
 		subject, err := get(ctx)
@@ -44,6 +44,6 @@ func WaitFor[S any](ctx context.Context, t T, timeout time.Duration, get func(co
 	case lastErr != nil:
 		lastSeen += fmt.Sprintf("The last read failed: %v", lastErr)
 	}
-	t.Errorf("gave up after %v: %s", time.Since(began).Round(pollInterval), lastSeen)
+	t.Errorf("gave up waiting: %s", lastSeen)
 	return false
 }

@@ -152,13 +152,12 @@ func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error)
 	if typed != nil {
 		err = json.Unmarshal(data, typed)
 	}
-	obj := &unstructured.Unstructured{}
-	switch {
-	case err != nil:
-	case isBuiltIn(c.kind):
+	if err == nil && isBuiltIn(c.kind) {
 		foldStringData(typed)
-		obj.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-	default:
+		data, err = json.Marshal(typed)
+	}
+	obj := &unstructured.Unstructured{}
+	if err == nil {
 		err = json.Unmarshal(data, &obj.Object)
 	}
 	if err != nil {

@@ -24,7 +24,7 @@ import (
 
 const (
 	// loopLength is how many passes in a row, with no time between them, make a hot loop.
-	loopLength = 200
+	loopLength = 100
 	// maxPasses bounds one advance.
 	maxPasses = 100_000
 	// passTimeout is the real time that one pass may take.

@@ -1,0 +1,89 @@
+package reconciletest_test
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
+)
+
+// printer stands in for a *testing.T, and prints the first line of each failure.
+type printer struct{}
+
+func (printer) Helper() {}
+
+func (printer) Errorf(format string, args ...any) {
+	first, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\n")
+	fmt.Println(first)
+}
+
+var t printer
+
+func newShopReconciler(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+	return &applier{c, newMerger(clk)}
+}
+
+func ExampleAudit() {
+	passed := reconciletest.Audit(t, reconciletest.Setup{
+		Scheme: scheme,
+		Object: &Shop{ObjectMeta: web},
+		Others: []client.Object{&corev1.Secret{ObjectMeta: web}},
+		New:    newShopReconciler,
+	})
+	fmt.Println(passed)
+	// Output: true
+}
+
+func ExampleAudit_silentFailure() {
+	setup := handWritten(func(o *outcome) {
+		if o.err != nil {
+			o.shop.Status = o.was // the error is returned, and the status stays as it was
+		}
+	})
+	setup.OtherControllers = markAvailable
+	setup.Excuse = func(_ reconciletest.Check, r reconciletest.Request) bool { return r.Kind != "Secret" }
+	reconciletest.Audit(t, setup)
+	// Output: ShowsTrouble: "get Secret demo/web" failed for 10m after the reconciler had settled, and the status shows no trouble
+}
+
+func ExampleNewTimeline() {
+	setup := setupOf(newShopReconciler)
+
+	tl := reconciletest.NewTimeline(t, setup)
+	tl.Advance(time.Hour)
+	tl.Fail(func(r reconciletest.Request) error {
+		if r.Kind == "Secret" {
+			return apierrors.NewUnauthorized("the token has expired")
+		}
+		return nil
+	})
+	tl.Reconcile()
+	tl.Restart(30 * time.Second)
+	tl.Advance(5 * time.Minute)
+
+	fmt.Print(tl) // in a test: tl.Golden("testdata/outage.timeline", conditionstest.GoldenOptions{})
+	// Output:
+	// # condkit timeline v1
+	// 0s        start
+	//     metadata.generation: 1
+	// 0s        observe: write
+	//     SecretReady: absent -> True (AsExpected) gen 1
+	//     Degraded: absent -> False (AsExpected) gen 1
+	// 1h        observe: write, requeue in 2m
+	//     SecretReady: True -> False (Unauthorized) gen 1
+	//       | the token has expired
+	//     Degraded: False (AsExpected) gen 1
+	//       | Pending, within the grace period: SecretReady: the token has expired
+	// 1h0m30s   restart: no write, requeue in 1m30s
+	// 1h2m      requeue: write, requeue in 1m
+	//     Degraded: False -> True (Unauthorized) gen 1
+	//       | SecretReady: the token has expired
+	// 1h5m      requeue x3: no write, requeue in 1m
+}
