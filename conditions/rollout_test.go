@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions"
@@ -42,6 +43,15 @@ func TestCheckRollout(t *testing.T) {
 	}
 	first := func(d *appsv1.Deployment) {
 		d.Annotations = map[string]string{"deployment.kubernetes.io/revision": "1"}
+	}
+	recreate := func(d *appsv1.Deployment) { d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType }
+	allAtOnce := func(d *appsv1.Deployment) {
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxUnavailable: ptr.To(intstr.FromString("100%"))}
+	}
+	replicaSet := func(n counts) *appsv1.ReplicaSet {
+		return &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: &n.want}, Status: appsv1.ReplicaSetStatus{
+			ObservedGeneration: 2, Replicas: n.total, AvailableReplicas: n.available,
+		}}
 	}
 	const done, moving, stuck = "NewReplicaSetAvailable", "ReplicaSetUpdated", "ProgressDeadlineExceeded"
 
@@ -78,6 +88,26 @@ func TestCheckRollout(t *testing.T) {
 			deployment(counts{2, 2, 2, 2}, done, func(d *appsv1.Deployment) { d.DeletionTimestamp = ptr.To(metav1.Unix(1e9, 0)) }), true,
 			"Deleting: Deployment w is being deleted",
 		},
+
+		"recreating":         {deployment(counts{1, 1, 1, 0}, moving, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available"},
+		"between pods":       {deployment(counts{1, 0, 0, 0}, done, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available, 0 of 1 updated"},
+		"replacing all":      {deployment(counts{2, 2, 2, 0}, moving, allAtOnce), false, "RollingOut: Deployment w is rolling out: 0 of 2 pods available"},
+		"recreated and lost": {deployment(counts{1, 1, 1, 0}, done, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available"},
+		"recreating in vain": {deployment(counts{1, 1, 1, 0}, stuck, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available; said so"},
+		"lost while rolling": {deployment(counts{2, 2, 2, 0}, moving), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 2 pods available"},
+		"no new ReplicaSet": {
+			deployment(counts{1, 1, 1, 1}, "ReplicaSetCreateError", func(d *appsv1.Deployment) { d.Generation++ }), true,
+			"FailedCreate: Deployment w is stuck: 1 of 1 pods available; said so",
+		},
+
+		"replicas done":    {replicaSet(counts{2, 2, 0, 2}), true, ""},
+		"replicas growing": {replicaSet(counts{2, 1, 0, 1}), true, "RollingOut: ReplicaSet w is rolling out: 1 of 2 pods available"},
+		"replicas short":   {replicaSet(counts{2, 2, 0, 1}), true, "WorkloadUnavailable: ReplicaSet w is short of pods: 1 of 2 pods available"},
+
+		"only daemon replaced": {daemonSet(counts{1, 1, 1, 0}, ""), false, "Pending: DaemonSet w is waiting for pods: 0 of 1 pods available"},
+		"only member replaced": {statefulSet(counts{1, 1, 1, 0}, "old", "", 0), false, "RollingOut: StatefulSet w is rolling out: 0 of 1 pods available"},
+		"only member lost":     {statefulSet(counts{1, 1, 1, 0}, "new", "", 0), false, "NoPodsAvailable: StatefulSet w is unavailable: 0 of 1 pods available"},
+		"all members lost":     {statefulSet(counts{3, 3, 1, 0}, "old", "", 0), false, "NoPodsAvailable: StatefulSet w is unavailable: 0 of 3 pods available, 1 of 3 updated"},
 
 		"daemons done":     {daemonSet(counts{3, 3, 3, 3}, ""), true, ""},
 		"daemons, no node": {daemonSet(counts{}, ""), true, ""},

@@ -33,11 +33,10 @@ func (c container) probeFault() (fault, time.Time) {
 		kind, spec = startup, c.spec.StartupProbe
 	}
 	failures := c.probeFailures(kind).where(func(e *corev1.Event) bool { return !event.LastSeen(e).Before(started) })
-
+	output := c.outputOf(failures)
 	var seen time.Time
-	var output probeOutput
 	if e := failures.newest(); e != nil {
-		seen, output = event.LastSeen(e), c.outputOf(e)
+		seen = event.LastSeen(e)
 	}
 	// The pod's readiness changes after the container's start only if the container has been ready.
 	ready := c.pod.condition(corev1.PodReady)
@@ -68,12 +67,16 @@ func pastThreshold(spec *corev1.Probe, failures history, started time.Time) bool
 	allowed := float64(probe.InitialDelaySeconds) + float64(threshold)*float64(period)
 	tooLong := !started.IsZero() && event.LastSeen(failures.newest()).Sub(started).Seconds() >= allowed
 	// The kubelet probes ahead of the period while a container starts, so refusals can add up in a moment.
-	answered := failures.where(func(e *corev1.Event) bool { return !strings.Contains(e.Message, "connection refused") })
-	return tooLong || answered.count() >= int(threshold) || failures.count() >= 3*int(threshold)
+	const quickProbes = 3
+	counted := failures.withReason("Unhealthy")
+	return tooLong || counted.where(answered).count() >= int(threshold) || counted.count() >= quickProbes*int(threshold)
 }
 
+func answered(e *corev1.Event) bool { return !strings.Contains(e.Message, "connection refused") }
+
+// probeFailures includes the events in which OpenShift's kubelet repeats a failure with the body of the answer.
 func (c container) probeFailures(kind string) history {
-	return c.events().withReason("Unhealthy").withPrefix(kind + " probe ")
+	return c.events().withReason("Unhealthy", "ProbeError").withPrefix(kind + " probe ")
 }
 
 // killedBy names the probe or hook for which the kubelet stops the container, or returns "".
@@ -83,16 +86,12 @@ func (c container) killedBy(exit *corev1.ContainerStateTerminated) string {
 	for _, kind := range []string{liveness, startup} {
 		name := strings.ToLower(kind) + " probe"
 		killed := len(c.events().withReason("Killing").withPrefix("Container "+c.Name+" failed "+name)) > 0
-		last := c.probeFailures(kind).newest()
+		failures := c.probeFailures(kind)
 		// A probe also fails when its container crashes unaided, and a startup probe does at every start.
-		presumed := kind == liveness && signalled && last != nil
-		switch {
-		case !killed && !presumed:
-			continue
-		case last == nil:
-			return "it fails its " + name
-		default:
-			return because("it fails its "+name, c.outputOf(last).text)
+		presumed := kind == liveness && signalled && len(failures) > 0
+		if killed || presumed {
+			// Each run may begin or end with a refused connection, so an answer is the steadier evidence.
+			return because("it fails its "+name, cmp.Or(c.outputOf(failures.where(answered)).text, c.outputOf(failures).text))
 		}
 	}
 	if signalled && len(c.events().withReason("FailedPostStartHook")) > 0 {
@@ -107,9 +106,14 @@ type probeOutput struct {
 	namesChecks bool
 }
 
-// outputOf reads "Readiness probe failed: ..." and "Readiness probe errored ...: ...".
-func (c container) outputOf(e *corev1.Event) probeOutput {
+// outputOf reads the newest "Readiness probe failed: ..." or its like, and prefers one with a body.
+func (c container) outputOf(failures history) probeOutput {
+	e := cmp.Or(failures.withReason("ProbeError").newest(), failures.newest())
+	if e == nil {
+		return probeOutput{}
+	}
 	_, output, _ := strings.Cut(said(e), ":")
+	output = strings.TrimSuffix(strings.TrimSpace(output), "\nbody:")
 	return remember(c.pod.survey.outputs, anonymous(c.pod.Pod, output), func(output string) probeOutput {
 		if report, err := healthz.Parse(strings.NewReader(output)); err == nil && len(report.Failed()) > 0 {
 			return probeOutput{quote(report.Err().Error()), true}

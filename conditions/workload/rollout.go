@@ -56,7 +56,7 @@ func (s *subject) refusalStands() bool {
 // podsFail leaves out the workload's counts of available pods, which follow every turn of a crash loop.
 func (s *subject) podsFail(summary fault, refusal rollout.Refusal) error {
 	if refusal.Reason != "" {
-		summary.message += "; it cannot create more pods: " + quote(refusal.Message)
+		summary.message += "; also refused: " + quote(refusal.Message)
 	}
 	return summary.reason.Errorf("%s: %s", s.name, summary.message)
 }

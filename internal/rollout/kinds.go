@@ -52,6 +52,9 @@ func ofDeployment(d *appsv1.Deployment) Status {
 		switch {
 		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:
 			s.Refusal = ReadRefusal(c.Reason, c.Message)
+		case c.Type == appsv1.DeploymentProgressing && c.Reason == "ReplicaSetCreateError":
+			// The controller has seen the spec, but gives up before it records that.
+			s.Refusal, s.observed, s.unfinished = ReadRefusal(string(reasons.FailedCreate), c.Message), d.Generation, true
 		case c.Type == appsv1.DeploymentProgressing:
 			// Progressing stays True at rest; only the reason tells. Paused, it tells nothing.
 			s.unfinished = c.Reason != "NewReplicaSetAvailable" && c.Status != corev1.ConditionUnknown

@@ -99,6 +99,27 @@ func TestGatedPodsOnlyWait(t *testing.T) {
 	assert.Equal(t, reasons.Unschedulable, reasons.Of(placement.CheckPods([]corev1.Pod{gated, refused("b", "")})))
 }
 
+func TestNotEveryRefusalAsksForANode(t *testing.T) {
+	broken := refused("a", "binding rejected: connection refused")
+	broken.Status.Conditions[0].Reason = corev1.PodReasonSchedulerError
+	preempting := refused("a", three+"3 Insufficient cpu.")
+	preempting.Status.NominatedNodeName = "n1"
+	ephemeral := refused("a", three+`waiting for ephemeral volume controller to create the persistentvolumeclaim "a-scratch".`)
+	for _, tt := range []struct {
+		pod    corev1.Pod
+		reason reasons.Reason
+		want   string
+	}{
+		{broken, reasons.SchedulerError, "binding rejected: connection refused"},
+		{preempting, reasons.Pending, "waiting for preempted pods to leave"},
+		{ephemeral, reasons.Pending, "waiting for the claim of an ephemeral volume"},
+	} {
+		err := placement.CheckPods([]corev1.Pod{tt.pod})
+		assert.EqualError(t, err, "1 pod has no node: a: "+tt.want)
+		assert.Equal(t, tt.reason, reasons.Of(err))
+	}
+}
+
 func TestCheckPodsBoundsItsMessage(t *testing.T) {
 	var pods []corev1.Pod
 	for i := range 1000 {
@@ -118,7 +139,7 @@ func FuzzSchedulerMessage(f *testing.F) {
 		a, b := refused("a", first), refused("b", second)
 		err := placement.CheckPods([]corev1.Pod{a, b})
 		require.Error(t, err, "no wording makes a refusal healthy")
-		require.Contains(t, []reasons.Reason{reasons.Unschedulable, reasons.HostPortConflict}, reasons.Of(err))
+		require.Contains(t, []reasons.Reason{reasons.Unschedulable, reasons.HostPortConflict, reasons.Pending}, reasons.Of(err))
 		require.True(t, utf8.ValidString(err.Error()))
 		require.Less(t, len(err.Error()), 16<<10)
 		require.EqualError(t, placement.CheckPods([]corev1.Pod{b, a}), err.Error())

@@ -1,0 +1,223 @@
+package workload_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/condkit/condkit/conditions/workload"
+)
+
+const (
+	notFound   = `failed to pull and unpack image "` + image + `": not found`
+	backOff    = `Back-off pulling image "` + image + `"`
+	cannotPull = `ImagePullBackOff: container "app" cannot pull image "` + image + `"`
+	noSecret   = `MountVolume.SetUp failed for volume "certs" : secret "tls" not found`
+	refused    = `probe failed: Get "http://192.0.2.7:8080/readyz": dial tcp 192.0.2.7:8080: connect: connection refused`
+	report     = "[+]ping ok\n[-]etcd failed: reason withheld\n[-]informer-sync failed: reason withheld\nreadyz check failed"
+)
+
+func times(n int32, e corev1.Event) corev1.Event {
+	e.Count = n
+	return e
+}
+
+// step is one moment in the life of the pod web-a.
+type step struct {
+	state  edit
+	events []corev1.Event
+}
+
+// assertFault checks each step as a Pod, and as the only pod of a Deployment. want is "Reason: message".
+func assertFault(t *testing.T, want string, steps ...step) {
+	t.Helper()
+	reason, message, _ := strings.Cut(want, ": ")
+	for i, s := range steps {
+		p := pod("web-a", s.state)
+		assert.Equal(t, reason+": Pod shop/web-a: "+message, say(workload.Check(&p, nil, s.events)), "step %d", i)
+		for range 2 {
+			assert.Equal(t, fmt.Sprintf("%s: Deployment shop/web: 0 of 1 pods healthy; 1 failing: web-a (%s)", reason, want),
+				say(workload.Check(deployment(1, 0), []corev1.Pod{p}, s.events)), "step %d", i)
+			slices.Reverse(s.events)
+		}
+	}
+}
+
+func TestPullCycleHoldsSteady(t *testing.T) {
+	const rpc = "rpc error: code = NotFound desc = "
+	failure := events(
+		event(1, "Pulling", `Pulling image "`+image+`"`), event(2, "Failed", `Failed to pull image "`+image+`": `+rpc+notFound),
+		event(2, "Failed", "Error: ErrImagePull"), event(3, "BackOff", backOff), event(3, "Failed", "Error: ImagePullBackOff"))
+	assertFault(t, cannotPull+": "+notFound,
+		step{waiting("ErrImagePull", rpc+notFound), nil},
+		step{waiting("ErrImagePull", notFound), failure},
+		step{waiting("ImagePullBackOff", backOff), failure}, // before Kubernetes 1.32
+		step{waiting("ImagePullBackOff", backOff+": ErrImagePull: "+rpc+notFound), failure},
+		step{waiting("ImagePullBackOff", backOff+": ErrImagePull: "+notFound), nil}, // the events have expired
+		step{waiting("ContainerCreating", ""), failure},                             // the kubelet has restarted
+	)
+
+	const unavailable = "image pull failed for " + image + " because the registry is unavailable: status 503"
+	assertFault(t, cannotPull+": the registry is unavailable: status 503",
+		step{waiting("RegistryUnavailable", unavailable), nil},
+		step{waiting("ImagePullBackOff", backOff+": RegistryUnavailable: "+unavailable), nil},
+		step{waiting("ImagePullBackOff", backOff), events(event(2, "Failed", `Failed to pull image "`+image+`": RegistryUnavailable: status 503`))},
+	)
+	assertFault(t, cannotPull, step{waiting("ImagePullBackOff", backOff), nil})
+}
+
+// crashCycle is two turns of a crash loop. exit makes the exit of each run.
+func crashCycle(exit func(run int) *corev1.ContainerStateTerminated, around edit, log ...corev1.Event) []step {
+	var steps []step
+	for _, state := range []edit{
+		terminated(exit(0)), all(running(3, false), after(exit(0), 1)), all(terminated(exit(1)), after(exit(0), 1)),
+		backingOff(exit(1)), all(running(30, false), after(exit(1), 2)), all(terminated(exit(2)), after(exit(1), 2)), backingOff(exit(2)),
+	} {
+		steps = append(steps, step{all(state, around), log})
+	}
+	return steps
+}
+
+func always(exit *corev1.ContainerStateTerminated) func(int) *corev1.ContainerStateTerminated {
+	return func(int) *corev1.ContainerStateTerminated { return exit }
+}
+
+func TestCrashCycleHoldsSteady(t *testing.T) {
+	const ended = `CrashLoopBackOff: container "app" ended with exit code `
+	assertFault(t, ended+"1: no database", crashCycle(always(exited(1, "no database\n")), all())...)
+	assertFault(t, ended+"0", crashCycle(always(exitedFor("Completed", 0, "")), all())...)
+	assertFault(t, `CrashLoopBackOff: init container "app" ended with exit code 2`, crashCycle(always(exited(2, "")), asInit)...)
+	assertFault(t, `OOMKilled: container "app" ran out of memory at its limit of 64Mi, exit code 137`,
+		crashCycle(always(exitedFor("OOMKilled", 137, "")), all())...)
+
+	// Probes fail beside a crash, and are not its cause.
+	assertFault(t, ended+"1", crashCycle(always(exited(1, "")), probed,
+		times(20, event(40, "Unhealthy", "Readiness "+refused)), event(40, "Unhealthy", "Liveness "+refused))...)
+	assertFault(t, ended+"137; it fails its liveness probe: 2 checks failed: etcd, informer-sync", crashCycle(always(exited(137, "")), probed,
+		event(30, "Unhealthy", "Liveness probe failed: "+report), event(31, "Unhealthy", "Liveness "+refused),
+		event(30, "Killing", "Container app failed liveness probe, will be restarted"))...)
+
+	logged := func(run int) *corev1.ContainerStateTerminated {
+		return exited(1, fmt.Sprintf("2025-03-01T10:0%d:07Z no database", run))
+	}
+	assertFault(t, ended+"1: <clock time> no database", crashCycle(logged, all())...)
+
+	noBinary := func(run int) *corev1.ContainerStateTerminated {
+		return exitedFor("StartError", 128, fmt.Sprintf("task %064d: executable file not found", run))
+	}
+	assertFault(t, ended+"128: task <id>: executable file not found", append(crashCycle(noBinary, all()),
+		step{all(waiting("RunContainerError", "failed to start container"), after(noBinary(3), 3)), nil})...)
+}
+
+func TestSetUpFaultsHoldSteady(t *testing.T) {
+	creating := all()
+	const noKey = `MountVolume.SetUp failed for volume "config" : configmap references non-existent config key: a`
+	const summary = "Unable to attach or mount volumes: unmounted volumes=[certs]"
+	assertFault(t, "FailedMount: "+noSecret+"; "+noKey,
+		step{creating, events(event(1, "FailedMount", noSecret), event(2, "FailedMount", noKey))},
+		step{creating, events(event(3, "FailedMount", noSecret), event(2, "FailedMount", noKey), event(9, "FailedMount", summary))},
+	)
+	assertFault(t, "FailedMount: "+summary,
+		step{creating, events(event(1, "FailedMount", summary+", unattached volumes=[a b]: timed out waiting for the condition"))},
+		step{creating, events(event(2, "FailedMount", summary+", unattached volumes=[b a]: timed out waiting for the condition"))},
+	)
+	const multi = `Multi-Attach error for volume "pvc-1" Volume is already used by pod(s) other`
+	assertFault(t, "FailedAttachVolume: "+multi, step{creating, events(event(1, "FailedAttachVolume", multi), event(9, "FailedMount", summary))})
+
+	const sandbox = `Failed to create pod sandbox: rpc error: code = Unknown desc = failed to setup network for sandbox "%064d": no IP for shop/web-a`
+	assertFault(t, `FailedCreatePodSandBox: Failed to create pod sandbox: failed to setup network for sandbox "<id>": no IP for shop/<pod>`,
+		step{creating, events(event(1, "FailedMount", noSecret), event(2, "FailedCreatePodSandBox", fmt.Sprintf(sandbox, 1)))},
+		step{creating, events(event(3, "FailedCreatePodSandBox", "(combined from similar events): "+fmt.Sprintf(sandbox, 2)))},
+	)
+}
+
+func TestNamesTheFault(t *testing.T) {
+	lostReadiness := func(p *corev1.Pod) { p.Status.Conditions[0].LastTransitionTime = at(week) }
+	up := all(running(1, false), probed)
+	const unready = `Unhealthy: container "app" fails its readiness probe`
+	for _, tt := range []struct {
+		want string
+		step
+	}{
+		{`CreateContainerConfigError: container "app" cannot be created: secret "db" not found`, step{waiting("CreateContainerConfigError", `secret "db" not found`), nil}},
+		{
+			`CreateContainerConfigError: init container "app" cannot be created: couldn't find key url in ConfigMap shop/web`,
+			step{all(waiting("CreateContainerConfigError", "couldn't find key url in ConfigMap shop/web"), asInit), nil},
+		},
+		{`InvalidImageName: container "app" cannot be created: invalid reference format`, step{waiting("InvalidImageName", "invalid reference format"), nil}},
+		{`CrashLoopBackOff: container "app" keeps exiting`, step{waiting("CrashLoopBackOff", "back-off 10s restarting failed container"), nil}},
+		{`CrashLoopBackOff: container "app" ended with exit code 1: password=[redacted] is 100%s wrong`, step{backingOff(exited(1, "password=hunter2 is 100%s wrong")), nil}},
+		{"NetworkNotReady: network is not ready", step{all(), events(event(1, "NetworkNotReady", "network is not ready"))}},
+		{"NodeNotReady: node n1 is not ready", step{all(isReady, func(p *corev1.Pod) { p.Status.Conditions[0].Status = "False" }), nil}},
+		{"Unschedulable: no node: 0 of 3 nodes fit: 3 Insufficient cpu", step{unplaced("Unschedulable", "0/3 nodes are available: 3 Insufficient cpu."), nil}},
+		{"SchedulerError: no node: binding rejected", step{unplaced("SchedulerError", "binding rejected"), nil}},
+		{"Evicted: evicted: The node was low on resource: memory", step{failed("Evicted", "The node was low on resource: memory. Threshold quantity: 100Mi, available: 52Mi. "), nil}},
+		{"PodFailed: OutOfcpu: Pod was rejected: no room", step{failed("OutOfcpu", "Pod was rejected: no room"), nil}},
+
+		{unready + ": 2 checks failed: etcd, informer-sync", step{up, events(event(2, "Unhealthy", "Readiness probe failed: "+report))}},
+		{unready + ": 2 checks failed: etcd, informer-sync", step{up, events(
+			event(3, "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 500"),
+			event(2, "ProbeError", "Readiness probe error: HTTP probe failed with statuscode: 500\nbody: "+report+"\n"))}},
+		{unready + ": HTTP probe failed with statuscode: 503", step{up, events(times(3, event(25, "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 503")))}},
+		{
+			unready + `: Get "http://<pod IP>:8080/readyz": dial tcp <pod IP>:8080: connect: connection refused`,
+			step{up, events(times(4, event(40, "Unhealthy", "Readiness "+refused)))},
+		},
+		{unready, step{all(up, lostReadiness), nil}},
+		{unready, step{all(up, after(exited(1, "a week ago"), 1), lostReadiness), nil}},
+	} {
+		assertFault(t, tt.want, tt.step)
+	}
+}
+
+func TestStartingIsNoFault(t *testing.T) {
+	earlierPod := event(1, "FailedMount", noSecret)
+	earlierPod.InvolvedObject.UID = "earlier"
+	otherNamespace := event(1, "FailedMount", noSecret)
+	otherNamespace.InvolvedObject.Namespace = "other"
+	slowStart := func(p *corev1.Pod) {
+		p.Spec.Containers[0].StartupProbe, p.Status.ContainerStatuses[0].Started = &corev1.Probe{FailureThreshold: 30}, ptr.To(false)
+	}
+	for name, s := range map[string]step{
+		"not yet scheduled":   {func(p *corev1.Pod) { p.Spec.NodeName, p.Status = "", corev1.PodStatus{} }, nil},
+		"creating":            {all(), nil},
+		"initialising":        {all(running(1, false), asInit), nil},
+		"initialised at last": {all(terminated(exitedFor("Completed", 0, "")), after(exited(1, ""), 3), asInit), nil},
+		"not yet listening":   {all(running(1, false), probed), events(times(4, event(6, "Unhealthy", "Readiness "+refused)))},
+		"within its startup":  {all(running(1, false), slowStart), events(times(12, event(120, "Unhealthy", "Startup probe failed: "+report)))},
+		"after a reboot":      {all(running(60, false), after(exitedFor("Unknown", 255, ""), 1)), nil},
+		"mounted at last":     {all(), events(event(1, "FailedMount", noSecret), event(5, "Pulling", "Pulling image"))},
+		"attached at last":    {all(), events(event(1, "FailedAttachVolume", "busy"), event(5, "SuccessfulAttachVolume", "done"))},
+		"pulled at last":      {all(), events(event(1, "Failed", `Failed to pull image "`+image+`": EOF`), event(20, "Pulled", "Successfully pulled"))},
+		"busy kubelet":        {all(), events(event(1, "FailedMount", `MountVolume.SetUp failed for volume "a" : failed to sync secret cache: timed out waiting for the condition`))},
+		"others' events":      {all(), events(earlierPod, otherNamespace)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := pod("web-a", s.state)
+			assert.Equal(t, "Pending: Pod shop/web-a is starting", say(workload.Check(&p, nil, s.events)))
+			assert.Equal(t, "RollingOut: Deployment shop/web is rolling out: 0 of 1 pods available", say(workload.Check(deployment(1, 0), []corev1.Pod{p}, s.events)))
+		})
+	}
+}
+
+func TestPodsThatAreWell(t *testing.T) {
+	succeeded := func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }
+	for _, state := range []edit{isReady, all(isReady, after(exited(1, ""), 5)), all(terminated(exited(0, "")), succeeded)} {
+		p := pod("web-a", state)
+		assert.NoError(t, workload.Check(&p, nil, events(event(0, "FailedMount", noSecret))))
+	}
+}
+
+func TestEveryFailingContainerIsNamed(t *testing.T) {
+	p := pod("web-a", backingOff(exited(1, "")))
+	proxy := pod("", waiting("CreateContainerConfigError", `secret "tls" not found`)).Status.ContainerStatuses[0]
+	proxy.Name = "proxy"
+	p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, proxy)
+	assert.Equal(t, `CrashLoopBackOff: Pod shop/web-a: container "app" ended with exit code 1; container "proxy" cannot be created: secret "tls" not found`,
+		say(workload.Check(&p, nil, nil)))
+}
