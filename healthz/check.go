@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/condkit/condkit/internal/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -109,6 +110,9 @@ func ask(ctx context.Context, client *http.Client, target *url.URL) (answer, err
 	if a.report, err = Parse(resp.Body); err != nil && a.code/100 != 3 && a.code/100 != 4 {
 		return answer{}, err // for a redirect or a refusal the status says enough
 	}
+	if a.report.guessed && a.succeeded() {
+		a.report = Report{Outcome: Passed}
+	}
 	return a, nil
 }
 
@@ -124,7 +128,7 @@ func (a answer) explain(hide secrets) (reasons.Reason, string) {
 		if len(a.report.Checks) > 0 {
 			status += ": the report names no failing check"
 		}
-		return cmp.Or(reasonForCode(a.code), a.report.refusal, reasons.HealthReportInvalid), status + a.report.quote(hide)
+		return cmp.Or(reasonFor(refusal.OfStatus(a.code)), a.report.refusal, reasons.HealthReportInvalid), status + a.report.quote(hide)
 	case reason == reasons.AsExpected && a.report.foreign:
 		// Parse forgives the log lines around a paste; a served page that quotes a report is not one.
 		return reasons.HealthReportInvalid, "not a health report: the answer holds other text too"

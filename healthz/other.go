@@ -4,23 +4,17 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 
-// refusals recognises errors that servers and kubectl give in place of a report.
-var refusals = []struct {
-	phrase string
-	reason reasons.Reason
-}{
-	{"(Unauthorized)", reasons.Unauthorized},
-	{"Error from server (Forbidden)", reasons.Forbidden},
-	{"Error from server (NotFound)", reasons.HealthEndpointNotFound},
-	{"Error from server (Timeout)", reasons.Timeout},
-	{"404 page not found", reasons.HealthEndpointNotFound},
-	{"HTTP request to an HTTPS server", reasons.TLSHandshakeFailed},
-}
+// kubectlError matches the API server's reason as kubectl prints it.
+var kubectlError = regexp.MustCompile(`Error from server \((\w+)\)|\((Unauthorized)\)`)
 
 // parseOther reads an answer that holds no list of checks.
 func parseOther(s string) Report {
@@ -29,6 +23,9 @@ func parseOther(s string) Report {
 	}
 	if detail, ok := strings.CutPrefix(s, "internal server error:"); ok { // from /readyz/<check>
 		return Report{Outcome: Failed, said: strings.TrimSpace(detail)}
+	}
+	if report, ok := parseKubeProxy(s); ok {
+		return report
 	}
 	var answer struct {
 		Health  any // etcd's /health, where it is a string
@@ -44,33 +41,35 @@ func parseOther(s string) Report {
 		case answer.Health == "false" || answer.Health == false:
 			return Report{Outcome: Failed, said: answer.Reason}
 		case answer.Status == "Failure":
-			return Report{said: cmp.Or(answer.Message, answer.Reason, s), refusal: reasonForCode(answer.Code)}
+			return Report{said: cmp.Or(answer.Message, answer.Reason, s), refusal: reasonFor(refusal.OfStatus(answer.Code))}
 		}
 	}
-	for _, r := range refusals {
-		if strings.Contains(s, r.phrase) {
-			return Report{said: s, refusal: r.reason}
-		}
-	}
-	return Report{said: s}
+	return Report{said: s, refusal: reasonFor(refusalIn(s))}
 }
 
-// reasonForCode returns "" for an HTTP status that names no cause.
-func reasonForCode(code int) reasons.Reason {
-	switch code {
-	case http.StatusUnauthorized:
-		return reasons.Unauthorized
-	case http.StatusForbidden:
-		return reasons.Forbidden
-	case http.StatusNotFound:
+// refusalIn recognises the errors that kubectl and Go's HTTP server give in place of a report.
+func refusalIn(s string) refusal.Cause {
+	if match := kubectlError.FindStringSubmatch(s); match != nil {
+		return refusal.OfAPIStatus(metav1.Status{Reason: metav1.StatusReason(cmp.Or(match[1], match[2]))})
+	}
+	switch {
+	case strings.Contains(s, "404 page not found"):
+		return refusal.OfStatus(http.StatusNotFound)
+	case strings.Contains(s, "HTTP request to an HTTPS server"):
+		return refusal.TLSHandshakeFailed
+	default:
+		return ""
+	}
+}
+
+// reasonFor says what a refusal means for a probe, or returns "" if it names no cause.
+func reasonFor(cause refusal.Cause) reasons.Reason {
+	switch {
+	case cause == refusal.NotFound:
 		return reasons.HealthEndpointNotFound
-	case http.StatusTooManyRequests:
-		return reasons.Throttled
-	case http.StatusRequestTimeout, http.StatusGatewayTimeout:
-		return reasons.Timeout
+	case cause.AboutRequest():
+		return ""
+	default:
+		return reasons.Reason(cause)
 	}
-	if code >= http.StatusInternalServerError {
-		return reasons.ServerError
-	}
-	return ""
 }

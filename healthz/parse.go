@@ -22,8 +22,9 @@ const withheld = "reason withheld"
 var endpoints = []string{"healthz", "livez", "readyz"}
 
 // Parse reads the answer of a Kubernetes component, a controller-runtime
-// manager or etcd: as it was served, or quoted by kubectl, prefixed by a log,
-// cut short or saved on Windows. Where the text repeats a check, a failure wins.
+// manager, etcd or kube-proxy: as it was served, or quoted by kubectl, prefixed
+// by a log, cut short or saved on Windows. It also reads the failures that etcd
+// and controller-runtime log. Where the text repeats a check, a failure wins.
 //
 // The error is only for a reader that fails or holds more than [MaxBody] bytes.
 // Whether the text is a report, and a healthy one, is for [Report.Err] to say.
@@ -88,6 +89,10 @@ type parser struct {
 func (p *parser) lines(s string, depth int) {
 	for line := range strings.Lines(s) {
 		line = strings.TrimSpace(line)
+		if p.logged(line) {
+			p.inList, p.foreign = false, true
+			continue
+		}
 		if inner, refused, ok := unquote(line); ok && depth < maxQuoting {
 			p.troubled = p.troubled || refused
 			if refused && markAt(inner) < 0 {
@@ -171,10 +176,7 @@ func (p *parser) verdict(line string) bool {
 	listed := len(p.Checks) > 0
 	if before, after, ok := strings.Cut(line, " check failed"); ok {
 		if slices.Contains(endpoints, strings.TrimPrefix(after, ": ")) {
-			// The server's log: "etcd,log check failed: readyz".
-			for name := range strings.SplitSeq(lastWord(before), ",") {
-				p.add(name, Failed, "")
-			}
+			p.headline(lastWord(before))
 		} else if !listed && !slices.Contains(endpoints, lastWord(before)) {
 			return false
 		}
@@ -194,6 +196,18 @@ func (p *parser) verdict(line string) bool {
 		p.Outcome = Passed
 	}
 	return passed
+}
+
+// headline reads the names in a server's log line "etcd,log check failed: readyz".
+// Older servers put the endpoint first and the checks last, so "healthz" in front
+// may be no check. The list that follows the line names it if it is one.
+func (p *parser) headline(names string) {
+	if slices.Contains(endpoints, names) {
+		return
+	}
+	for name := range strings.SplitSeq(names, ",") {
+		p.add(name, Failed, "")
+	}
 }
 
 // markAt returns where the first "[+]" or "[-]" is, or -1.

@@ -49,6 +49,7 @@ type Report struct {
 	said    string         // what the text says in place of a list
 	refusal reasons.Reason // set when the text is a known error and no report
 	foreign bool           // some line belongs to no report
+	guessed bool           // the text only hints at Outcome, so an HTTP status overrules it
 }
 
 // Failed returns the names of the failed checks, sorted.
@@ -121,10 +122,7 @@ func listFailures(failed []Result, hide secrets) string {
 		}
 		items = append(items, item)
 	}
-	list := strings.Join(items, ", ")
-	if more := len(failed) - len(items); more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
+	list := text.Some(items, len(failed))
 	if len(failed) == 1 {
 		return "1 check failed: " + list
 	}
