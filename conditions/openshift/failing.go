@@ -50,7 +50,8 @@ func (s Severity) String() string {
 // and the message lists the causes from the worst down.
 //
 // It is Unknown when nothing fails but an operator does not say whether it is
-// available, an error means "could not look", or there are no operators.
+// available or whether it is degraded, an error means "could not look", or there
+// are no operators.
 func ClusterFailing(operators []configv1.ClusterOperator, errs ...error) (metav1.Condition, Severity) {
 	var down, degraded, silent finding
 	for i := range operators {
@@ -63,7 +64,7 @@ func ClusterFailing(operators []configv1.ClusterOperator, errs ...error) (metav1
 			degraded.add(co.Name, harmed)
 		case available.Status != configv1.ConditionTrue:
 			silent.add(co.Name, available)
-		case harmed.Status != configv1.ConditionFalse && harmed.Status != "":
+		case harmed.Status != configv1.ConditionFalse:
 			silent.add(co.Name, harmed)
 		}
 	}

@@ -36,6 +36,7 @@ func TestClusterFailing(t *testing.T) {
 		"no operators":                 {nil, nil, "Unknown Unknown NotYetObserved|There are no cluster operators"},
 		"could not list":               {nil, []error{reasons.ObservationFailed.Errorf("no cache")}, "Unknown Unknown ObservationFailed|no cache"},
 		"silent":                       {operators{fine, clusterOperator("new", "", "", "")}, nil, "Unknown Unknown NotYetObserved|Cluster operator new is in an unknown state"},
+		"silent about Degraded":        {operators{clusterOperator("new", "True", "", "")}, nil, "Unknown Unknown NotYetObserved|Cluster operator new is in an unknown state"},
 		"manifest":                     {operators{fine}, []error{manifest}, "Peripheral True InvalidSpec|bad alert rule"},
 		"degraded":                     {operators{harmed}, []error{manifest}, "Degraded True ClusterOperatorDegraded|Cluster operator ingress is degraded\nbad alert rule"},
 		"two degraded": {
