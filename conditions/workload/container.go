@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"regexp"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -99,8 +100,6 @@ func (c container) waitingFault() fault {
 		return c.pullFault()
 	}
 	switch waiting.Reason {
-	case "", "ContainerCreating", "PodInitializing":
-		return c.crash()
 	case "CrashLoopBackOff", "RunContainerError", "PreStartHookError", "PostStartHookError":
 		// These take turns, and the last exit is what they have in common.
 		if f := c.crash(); f.found() {
@@ -110,10 +109,18 @@ func (c container) waitingFault() fault {
 			return fault{reasons.CrashLoopBackOff, c.title() + " keeps exiting"}
 		}
 		return fault{reasons.CrashLoopBackOff, because(c.title()+" cannot start", c.pod.quote(waiting.Message))}
-	default:
+	case "InvalidImageName", "ErrImageNeverPull", "ImageInspectError":
+		return fault{reasons.Reason(waiting.Reason), because(fmt.Sprintf("%s cannot use image %q", c.title(), c.image()), c.pod.quote(waiting.Message))}
+	}
+	if errorWord.MatchString(waiting.Reason) {
 		return fault{reasons.Reason(waiting.Reason), because(c.title()+" cannot be created", c.pod.quote(waiting.Message))}
 	}
+	return c.crash()
 }
+
+// errorWord tells the kubelet's faults, such as CreateContainerConfigError, from
+// its waits, such as ContainerCreating. A virtual kubelet has others of both.
+var errorWord = regexp.MustCompile(`(?i)err|fail|invalid|backoff|reject`)
 
 // lastExit returns nil if the container has never ended. The kubelet moves an
 // exit from the state to the last state when it starts to wait or to run again.

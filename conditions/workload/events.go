@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -76,7 +77,15 @@ func (h history) notBefore(other *corev1.Event) history {
 	if other == nil {
 		return h
 	}
-	return h.where(func(e *corev1.Event) bool { return !event.LastSeen(e).Before(event.LastSeen(other)) })
+	return h.since(event.LastSeen(other))
+}
+
+// since drops the events that are known to be older than t.
+func (h history) since(t time.Time) history {
+	return h.where(func(e *corev1.Event) bool {
+		seen := event.LastSeen(e)
+		return seen.IsZero() || !seen.Before(t)
+	})
 }
 
 // newest returns nil if there is no event. The text breaks ties, so that the order of the list does not show.

@@ -70,8 +70,8 @@ func (p *pod) verdict() fault {
 
 // diagnose follows the stages of a pod's life, and stops at the first that went wrong.
 func (p *pod) diagnose(unplaced *scheduler.Group) {
-	if unplaced != nil {
-		p.add(p.noNode(unplaced))
+	if f := p.placementFault(unplaced); f.found() {
+		p.add(f)
 		return
 	}
 	if p.nodeLost() {
@@ -95,19 +95,29 @@ func (p *pod) add(f fault) {
 	}
 }
 
-func (p *pod) noNode(g *scheduler.Group) fault {
-	f := fault{g.Reason, "no node: " + anonymous(p.Pod, g.Message)}
-	if !strings.Contains(g.Verbatim, "unbound immediate PersistentVolumeClaims") {
-		return f
+// placementFault says why the pod has no node. The scheduler's verdict is nil if it has given none.
+func (p *pod) placementFault(verdict *scheduler.Group) fault {
+	if p.Spec.NodeName != "" {
+		return fault{}
 	}
+	// A pod whose volume is made for the chosen node waits for it in silence, and then times out in the scheduler.
+	claim := p.claimFault()
+	binding := verdict == nil || verdict.Reason == reasons.SchedulerError
+	if binding && claim.reason == reasons.ProvisioningFailed {
+		return claim
+	}
+	if verdict == nil {
+		return fault{}
+	}
+	f := fault{verdict.Reason, "no node: " + anonymous(p.Pod, verdict.Message)}
 	// The scheduler refuses a pod whose volume is still being created just as one whose volume never will be.
-	switch claim := p.claimFault(); {
+	switch {
+	case !claim.found() || !strings.Contains(verdict.Verbatim, "unbound immediate PersistentVolumeClaims"):
+		return f
 	case claim.failing():
 		return fault{f.reason, f.message + "; " + claim.message}
-	case claim.found():
-		return claim
 	default:
-		return f
+		return claim
 	}
 }
 

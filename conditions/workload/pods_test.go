@@ -149,7 +149,7 @@ func TestNamesTheFault(t *testing.T) {
 			`CreateContainerConfigError: init container "app" cannot be created: couldn't find key url in ConfigMap shop/web`,
 			step{all(waiting("CreateContainerConfigError", "couldn't find key url in ConfigMap shop/web"), asInit), nil},
 		},
-		{`InvalidImageName: container "app" cannot be created: invalid reference format`, step{waiting("InvalidImageName", "invalid reference format"), nil}},
+		{`InvalidImageName: container "app" cannot use image "` + image + `": invalid reference format`, step{waiting("InvalidImageName", "invalid reference format"), nil}},
 		{`CrashLoopBackOff: container "app" keeps exiting`, step{waiting("CrashLoopBackOff", "back-off 10s restarting failed container"), nil}},
 		{`CrashLoopBackOff: container "app" ended with exit code 1: password=[redacted] is 100%s wrong`, step{backingOff(exited(1, "password=hunter2 is 100%s wrong")), nil}},
 		{"NetworkNotReady: network is not ready", step{all(), events(event(1, "NetworkNotReady", "network is not ready"))}},
@@ -168,6 +168,7 @@ func TestNamesTheFault(t *testing.T) {
 			unready + `: Get "http://<pod IP>:8080/readyz": dial tcp <pod IP>:8080: connect: connection refused`,
 			step{up, events(times(4, event(40, "Unhealthy", "Readiness "+refused)))},
 		},
+		{`Unhealthy: container "app" fails its liveness probe: 2 checks failed: etcd, informer-sync`, step{running(1, false), events(event(2, "Unhealthy", "Liveness probe failed: "+report))}},
 		{unready, step{all(up, lostReadiness), nil}},
 		{unready, step{all(up, after(exited(1, "a week ago"), 1), lostReadiness), nil}},
 	} {
@@ -186,6 +187,7 @@ func TestStartingIsNoFault(t *testing.T) {
 	for name, s := range map[string]step{
 		"not yet scheduled":   {func(p *corev1.Pod) { p.Spec.NodeName, p.Status = "", corev1.PodStatus{} }, nil},
 		"creating":            {all(), nil},
+		"on a virtual node":   {waiting("Waiting", ""), nil},
 		"initialising":        {all(running(1, false), asInit), nil},
 		"initialised at last": {all(terminated(exitedFor("Completed", 0, "")), after(exited(1, ""), 3), asInit), nil},
 		"not yet listening":   {all(running(1, false), probed), events(times(4, event(6, "Unhealthy", "Readiness "+refused)))},

@@ -32,7 +32,10 @@ func (c container) probeFault() (fault, time.Time) {
 	if c.awaitsStartupProbe() {
 		kind, spec = startup, c.spec.StartupProbe
 	}
-	failures := c.probeFailures(kind).where(func(e *corev1.Event) bool { return !event.LastSeen(e).Before(started) })
+	failures := c.probeFailures(kind).since(started)
+	if dying := c.probeFailures(liveness).since(started); len(failures) == 0 && len(dying) > 0 && spec == nil {
+		kind, spec, failures = liveness, c.spec.LivenessProbe, dying
+	}
 	output := c.outputOf(failures)
 	var seen time.Time
 	if e := failures.newest(); e != nil {
@@ -45,7 +48,7 @@ func (c container) probeFault() (fault, time.Time) {
 		seen = later(seen, ready.LastTransitionTime.Time)
 	}
 	overdue := spec != nil && c.pod.survey.overdue
-	namesChecks := kind == readiness && output.namesChecks
+	namesChecks := kind != startup && output.namesChecks
 	if wasReady || overdue || namesChecks || pastThreshold(spec, failures, started) {
 		return fault{reasons.Unhealthy, because(c.title()+" fails its "+strings.ToLower(kind)+" probe", output.text)}, seen
 	}

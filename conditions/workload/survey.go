@@ -113,7 +113,9 @@ func (s *survey) summary(failed []*pod) fault {
 		if _, ok := shared[f]; !ok {
 			shared[f] = f.reason.Errorf("%s", f.message)
 		}
-		byPod[p.Name] = shared[f]
+		if _, listedTwice := byPod[p.Name]; !listedTwice || f.failing() {
+			byPod[p.Name] = shared[f]
+		}
 	}
 	c := conditions.AggregateErrors(conditions.Ready, byPod, conditions.AggregateOptions{Label: "pods healthy"})
 	return fault{reasons.Reason(c.Reason), c.Message}

@@ -223,6 +223,11 @@ func TestClaims(t *testing.T) {
 		assert.Equal(t, tt.user, reasons.Of(err), err)
 		assert.ErrorContains(t, err, tt.detail)
 	}
+	for _, said := range []edit{unplaced("SchedulerError", "binding volumes: context deadline exceeded"), func(p *corev1.Pod) { p.Status = corev1.PodStatus{} }} {
+		said(&user)
+		assert.Equal(t, `ProvisioningFailed: Pod shop/web-a: claim "data" is not bound: disk quota`,
+			say(workload.Check(&user, nil, events(about(1, "ProvisioningFailed", "disk quota")))))
+	}
 	assert.Equal(t, reasons.ClaimLost, reasons.Of(workload.Check(claim("Lost"), nil, nil)))
 }
 

@@ -4,8 +4,8 @@ package rollout
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
+	"github.com/condkit/condkit/internal/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -40,16 +40,7 @@ type Refusal struct {
 
 // ReadRefusal finds the cause in a controller's report, which holds only the text of the server's answer.
 func ReadRefusal(reason, message string) Refusal {
-	r := Refusal{cmp.Or(reasons.Reason(reason), reasons.Unspecified), message}
-	switch {
-	case strings.Contains(message, "exceeded quota"):
-		r.Reason = reasons.QuotaExceeded
-	case strings.Contains(message, "failed calling webhook"):
-		r.Reason = reasons.WebhookFailed
-	case strings.Contains(message, "is forbidden"):
-		r.Reason = reasons.Forbidden
-	}
-	return r
+	return Refusal{cmp.Or(reasons.Reason(refusal.OfAPIMessage(message)), reasons.Reason(reason), reasons.Unspecified), message}
 }
 
 // Serves reports whether a pod is available, or none is wanted.
