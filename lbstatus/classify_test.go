@@ -56,6 +56,7 @@ var samples = []struct {
 
 	// Azure
 	{reasons.Throttled, "limit", syncFailed + "rate limit reached"},
+	{reasons.LoadBalancerProvisioning, "Retryable", azure + `429, RawError: {"code":"RetryableErrorDueToAnotherOperation"}`},
 	{reasons.AddressConflict, "port 80", syncFailed + "checkLoadBalancerResourcesConflicts: service port http is trying to consume the port 80"},
 	{reasons.Unauthorized, "Refresh", syncFailed + "StatusCode=0 -- Original Error: adal: Refresh request failed. Status Code = '400'"},
 	{reasons.QuotaExceeded, "rules", syncFailed + "exceeds the maximum number of rules (1001 > 1000)"},
@@ -71,6 +72,8 @@ var samples = []struct {
 	{reasons.SyncLoadBalancerFailed, "Odd", azure + `409, RawError: {"error":{"code":"Odd"}}`},
 
 	// GCP
+	{reasons.PolicyDenied, "org policy", gcp + "Error 412: Operation denied by custom org policy, conditionNotMet"},
+	{reasons.LoadBalancerProvisioning, "fingerprint", gcp + "Error 412: Invalid fingerprint., conditionNotMet"},
 	{reasons.QuotaExceeded, "FORWARDING_RULES", gcp + "Error 403: Quota 'FORWARDING_RULES' exceeded. Limit: 15.0, quotaExceeded"},
 	{reasons.Throttled, "per minute", gcp + "Error 403: Quota exceeded for quota metric 'Queries' and limit 'Queries per minute', rateLimitExceeded"},
 	{reasons.Forbidden, "compute.firewalls.create", gcp + "Error 403: Required 'compute.firewalls.create' permission for 'projects/demo', forbidden"},

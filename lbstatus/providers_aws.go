@@ -11,7 +11,7 @@ var awsCloudProvider = provider{
 			"InvalidSubnet*", "InvalidSecurityGroup*", "InvalidGroup.NotFound", "InvalidConfigurationRequest", "InvalidParameter*", "InvalidScheme",
 			"ValidationError", "CertificateNotFound", "SubnetNotFound", "AllocationIdNotFound", "InvalidAllocationID.NotFound", "UnsupportedProtocol",
 			"DuplicateLoadBalancerName", "DuplicateTargetGroupName", "SSLPolicyNotFound", "AvailabilityZoneNotSupported", "IncompatibleProtocols",
-			"TargetGroupNotFound", "TrustStoreNotFound",
+			"TargetGroupNotFound", "TrustStoreNotFound", "UnsupportedCertificate",
 		},
 	},
 	wording: patterns{

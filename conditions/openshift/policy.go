@@ -31,6 +31,8 @@ type Leaves struct {
 //   - Available rides out a minute of trouble, unless the reason is terminal,
 //     as NoPodsAvailable is here.
 //   - Degraded needs two minutes of trouble, and one without to recover.
+//   - A normal upgrade is Progressing and not Degraded, even one that takes the only
+//     pod down: [conditions.CheckRollout] calls that RollingOut, which is a wait.
 //   - A leaf that feeds Degraded may wait for 20 minutes, unless it has a Deadline of its own.
 //   - Upgradeable and EvaluationConditionsDetected are undamped, and left out if they have no leaves.
 //

@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 
@@ -67,6 +68,52 @@ func TestPolicy(t *testing.T) {
 				}
 			}
 			assert.Equal(t, tt.want, strings.Join(moved, " "))
+		})
+	}
+}
+
+func TestUpgradeOfTheOnlyPodIsNotDegraded(t *testing.T) {
+	const serving, rolledOut conditions.Positive = "Serving", "RolledOut"
+	meta := metav1.ObjectMeta{Name: "web", Generation: 2, Annotations: map[string]string{"deployment.kubernetes.io/revision": "2"}}
+	for name, updating := range map[string]metav1.Object{
+		"Deployment": &appsv1.Deployment{
+			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Strategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}},
+			Status: appsv1.DeploymentStatus{ObservedGeneration: 2, Replicas: 1, UpdatedReplicas: 1, Conditions: []appsv1.DeploymentCondition{
+				{Type: appsv1.DeploymentProgressing, Status: "True", Reason: "ReplicaSetUpdated"},
+			}},
+		},
+		"StatefulSet": &appsv1.StatefulSet{
+			ObjectMeta: meta, Status: appsv1.StatefulSetStatus{ObservedGeneration: 2, Replicas: 1, UpdatedReplicas: 1, CurrentRevision: "a", UpdateRevision: "b"},
+		},
+		"DaemonSet": &appsv1.DaemonSet{
+			ObjectMeta: meta, Status: appsv1.DaemonSetStatus{ObservedGeneration: 2, DesiredNumberScheduled: 1, CurrentNumberScheduled: 1, UpdatedNumberScheduled: 1},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			policy := openshift.Policy(openshift.Leaves{Available: []merge.Leaf{{Type: serving}}, Progressing: []merge.Leaf{{Type: rolledOut}}})
+			clock := clocktesting.NewFakeClock(start)
+			policy.Clock = clock
+			m, err := merge.New(policy)
+			require.NoError(t, err)
+			co := &configv1.ClusterOperator{}
+			_, err = m.Apply(co, serving.FromError(nil), rolledOut.FromError(nil))
+			require.NoError(t, err)
+
+			for _, step := range []struct {
+				after                            time.Duration
+				available, progressing, degraded string
+			}{
+				{time.Hour, "True", "True", "False"},
+				{5 * time.Minute, "False", "True", "False"},
+				{15 * time.Minute, "False", "False", "True"},
+			} {
+				clock.Step(step.after)
+				_, err = m.Apply(co, serving.FromError(conditions.CheckAvailable(updating)), rolledOut.FromError(conditions.CheckRollout(updating)))
+				require.NoError(t, err)
+				assert.Regexp(t, "^"+step.available, says(co, openshift.Available), step)
+				assert.Regexp(t, "^"+step.progressing, says(co, openshift.Progressing), step)
+				assert.Regexp(t, "^"+step.degraded, says(co, openshift.Degraded), step)
+			}
 		})
 	}
 }

@@ -71,7 +71,7 @@ var azure = table{
 	Unauthorized:  {"AADSTS*", "*AuthenticationToken", "InvalidAuthenticationTokenTenant", "AuthenticationFailed", "invalid_client"},
 	Forbidden:     {"*AuthorizationFailed", "MissingSubscriptionRegistration", "ReadOnlyDisabledSubscription"},
 	AlreadyExists: {"*AlreadyTaken"},
-	Conflict:      {"AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation", "PreconditionFailed"},
+	Conflict:      {"AnotherOperationInProgress", "*DueToAnotherOperation", "PreconditionFailed"},
 	Timeout:       {"GatewayTimeout", "OperationTimedOut"},
 	ServerError:   {"InternalServerError"},
 	// These come with status 409, but no retry mends them.
@@ -81,7 +81,7 @@ var azure = table{
 var google = table{
 	Throttled:     {"*RateLimitExceeded", "RATE_LIMIT_EXCEEDED", "RESOURCE_OPERATION_RATE_EXCEEDED", "quota metric ... per minute"},
 	QuotaExceeded: {"QUOTA_EXCEEDED", "Quota '"},
-	PolicyDenied:  {"Constraint constraints/", "vpcServiceControls"},
+	PolicyDenied:  {"Constraint constraints/", "denied by ... org policy", "vpcServiceControls"},
 	Unauthorized:  {"invalid_grant", "authError"},
 	Forbidden:     {"insufficientPermissions", "accessNotConfigured", "ACCESS_TOKEN_SCOPE_INSUFFICIENT", "Required 'compute."},
 	Conflict:      {"resourceNotReady", "conditionNotMet"},
