@@ -88,7 +88,7 @@ func (c container) diagnose() finding {
 	}
 	// A container that crashed is still in its loop, unless it has since run long enough to have a new fault.
 	probe, seen := c.probeFault()
-	if probe.found() && seen.Sub(started) >= settled {
+	if probe.found() && !started.IsZero() && seen.Sub(started) >= settled {
 		return finding{fault: probe}
 	}
 	return finding{fault: cmp.Or(c.crash(), probe)}
@@ -140,6 +140,8 @@ func (c container) crash() fault {
 		return fault{}
 	case exit.Reason == "Unknown", exit.Reason == "ContainerStatusUnknown":
 		return fault{} // the node restarted, or lost track of the container
+	case c.sidecar() && c.pod.finishing():
+		return fault{} // the kubelet has stopped it
 	case exit.ExitCode == 0 && policy != corev1.RestartPolicyAlways:
 		return fault{} // it has done its work
 	case policy == corev1.RestartPolicyNever:

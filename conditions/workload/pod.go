@@ -160,6 +160,13 @@ func (p *pod) failure() fault {
 	return fault{reasons.PodFailed, because("failed", p.quote(p.Status.Message))}
 }
 
+// finishing reports whether the pod's main containers have ended for good, while its phase has yet to say so.
+func (p *pod) finishing() bool {
+	restarts := cmp.Or(p.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
+	unfinished := func(c corev1.ContainerStatus) bool { return c.State.Terminated == nil }
+	return !restarts && len(p.Status.ContainerStatuses) > 0 && !slices.ContainsFunc(p.Status.ContainerStatuses, unfinished)
+}
+
 func (p *pod) ready() bool { return p.condition(corev1.PodReady).Status == corev1.ConditionTrue }
 
 // condition returns the zero value if the pod has no such condition.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions/workload"
+	"github.com/condkit/condkit/reasons"
 )
 
 const (
@@ -222,4 +223,12 @@ func TestEveryFailingContainerIsNamed(t *testing.T) {
 	p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, proxy)
 	assert.Equal(t, `CrashLoopBackOff: Pod shop/web-a: container "app" ended with exit code 1; container "proxy" cannot be created: secret "tls" not found`,
 		say(workload.Check(&p, nil, nil)))
+}
+
+func TestSidecarThatEndsWithItsPodHasNotCrashed(t *testing.T) {
+	p := pod("web-a", terminated(exited(143, "")), asInit)
+	p.Spec.RestartPolicy, p.Spec.InitContainers[0].RestartPolicy = corev1.RestartPolicyNever, ptr.To(corev1.ContainerRestartPolicyAlways)
+	assert.Equal(t, reasons.CrashLoopBackOff, reasons.Of(workload.Check(&p, nil, nil)))
+	p.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: exited(0, "")}
+	assert.Equal(t, reasons.Pending, reasons.Of(workload.Check(&p, nil, nil)))
 }

@@ -43,7 +43,8 @@ func (c container) probeFault() (fault, time.Time) {
 	}
 	// The pod's readiness changes after the container's start only if the container has been ready.
 	ready := c.pod.condition(corev1.PodReady)
-	wasReady := spec != nil && kind == readiness && ready.Status == corev1.ConditionFalse && ready.LastTransitionTime.After(started)
+	changedSinceStart := !started.IsZero() && ready.LastTransitionTime.After(started)
+	wasReady := spec != nil && kind == readiness && ready.Status == corev1.ConditionFalse && changedSinceStart
 	if wasReady {
 		seen = later(seen, ready.LastTransitionTime.Time)
 	}
