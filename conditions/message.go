@@ -6,17 +6,22 @@ import (
 )
 
 // Redact returns err with the given secret values masked in its text, for
-// secrets that no pattern can know. The error keeps its reason and still
-// unwraps to err; nil stays nil.
+// secrets that no pattern can know. A value is also found where it is quoted,
+// or encoded for JSON, for a URL or in base64. The error keeps its reason and
+// still unwraps to err; nil stays nil.
 //
-// Every builder already masks URL passwords, secret query parameters, bearer
-// and JWT tokens, PEM blocks and cloud keys. All of this is best effort: keep
-// secrets out of errors where you can.
+// Every builder already masks the secrets that it knows by their place or
+// their shape, and so does Redact. All of this is best effort: keep secrets
+// out of errors where you can.
 func Redact(err error, secrets ...string) error {
+	return masked(err, func(s string) string { return text.Redact(text.RedactValues(s, secrets)) })
+}
+
+// masked returns err with mask applied to its text before any of it is cut.
+func masked(err error, mask func(string) string) error {
 	if err == nil {
 		return nil
 	}
-	mask := func(s string) string { return text.RedactValues(s, secrets) }
 	return &redacted{err: err, text: errtree.Masked(err, mask)}
 }
 

@@ -1,6 +1,12 @@
 package conditions
 
-import "regexp"
+import (
+	"regexp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/text"
+)
 
 // Patterns describe the secrets and identifiers of your own systems, in
 // addition to those that condkit knows. The zero value adds none, and nil
@@ -13,4 +19,28 @@ type Patterns struct {
 	Secrets []*regexp.Regexp
 	// Identifiers differ on every try. A message that differs from the stored one only in these is no change.
 	Identifiers []*regexp.Regexp
+}
+
+// Set is [Set] with these patterns. An operator with a merge policy gives them to the policy instead.
+func (p Patterns) Set(list *[]metav1.Condition, c metav1.Condition) (changed bool) {
+	if list == nil {
+		return false
+	}
+	own := text.Patterns(p)
+	c.Message = own.Message(c.Message)
+	if stored, ok := Find(*list, Positive(c.Type)); ok && own.Same(stored.Message, c.Message) {
+		unchanged := c
+		unchanged.Message = stored.Message
+		// Set never writes to the list's array, so a trial on a copy tells whether anything else changes.
+		if trial := *list; own.Message(stored.Message) == stored.Message && !Set(&trial, unchanged) {
+			return false
+		}
+	}
+	return Set(list, c)
+}
+
+// Redact returns err with all known secrets and these patterns' masked in its
+// text, for logs and events. The error keeps its reason and still unwraps to err; nil stays nil.
+func (p Patterns) Redact(err error) error {
+	return masked(err, text.Patterns(p).Redact)
 }

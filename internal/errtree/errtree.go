@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/condkit/condkit/internal/text"
@@ -90,28 +89,12 @@ func (w *walk) renderList(joined []error, depth int) string {
 	if len(lines) == 1 {
 		return lines[0]
 	}
+	for i, line := range lines {
+		lines[i] = text.Bounded(line, maxEach)
+	}
 	// Volatile parts must not decide the order, or equal facts would read as a change.
-	type line struct{ key, text string }
-	keyed := make([]line, len(lines))
-	for i, l := range lines {
-		l = text.Bounded(l, maxEach)
-		keyed[i] = line{text.Stable(l), l}
-	}
-	slices.SortFunc(keyed, func(a, b line) int {
-		if a.key != b.key {
-			return strings.Compare(a.key, b.key)
-		}
-		return strings.Compare(a.text, b.text)
-	})
-	keyed = slices.CompactFunc(keyed, func(a, b line) bool { return a.key == b.key })
-	lines = lines[:0]
-	for _, l := range keyed[:min(len(keyed), maxShown)] {
-		lines = append(lines, l.text)
-	}
-	if more := len(keyed) - maxShown; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(lines, "; ")
+	lines = text.Distinct(lines)
+	return strings.Join(text.AndMore(lines[:min(len(lines), maxShown)], len(lines), ""), "; ")
 }
 
 func (w *walk) flatten(lines []string, errs []error, depth int) []string {

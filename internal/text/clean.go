@@ -9,10 +9,17 @@ import (
 // terminal prints harmlessly. Line ends become \n and colour codes go. Invalid
 // UTF-8 and control characters other than \n and \t become U+FFFD.
 func Clean(s string) string {
+	i := 0
+	for i < len(s) && isPlain(s[i]) {
+		i++
+	}
+	if i == len(s) {
+		return s
+	}
 	var b strings.Builder
 	copied := 0
-	for i := 0; i < len(s); {
-		if byteKinds[s[i]] != unusual {
+	for i < len(s) {
+		if isPlain(s[i]) {
 			i++
 			continue
 		}
@@ -30,6 +37,9 @@ func Clean(s string) string {
 	b.WriteString(s[copied:])
 	return b.String()
 }
+
+// isPlain accepts printable ASCII, \n and \t.
+func isPlain(c byte) bool { return c-' ' < 0x7f-' ' || c == '\n' || c == '\t' }
 
 // replacement judges the character or colour code that starts s.
 func replacement(s string) (size int, with string, replace bool) {

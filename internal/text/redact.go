@@ -1,98 +1,72 @@
 package text
 
 import (
-	"cmp"
-	"net/url"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 )
 
-// triggers are the bytes at which secretAt can find something.
-const triggers = ":=>-_9AJBb"
+// secrets is the table of secrets. To teach it another kind, add a row to the part that fits.
+var secrets = sync.OnceValue(func() *table {
+	return newTable(slices.Concat(urlRules, fieldRules, commandRules, dumpRules, tokenRules))
+})
 
-// Redact masks what looks like a credential. It is best effort.
-func Redact(s string) string {
-	// Masking one secret can lay bare the syntax of another.
-	for range 4 {
-		masked := redactOnce(s)
+// Redact masks what looks like a credential. It is best effort. A second call changes nothing.
+func Redact(s string) string { return redact(s, nil) }
+
+// redact masks what the table and a user's own patterns find. Text without a secret is searched once.
+func redact(s string, own []*regexp.Regexp) string {
+	// A mask changes the text around the next secret, so the result is checked.
+	const rounds = 8
+	for range rounds {
+		masked := maskPieces(s, own)
 		if masked == s {
-			break
+			return s
 		}
 		s = masked
 	}
-	return s
+	// Something keeps matching next to its own mask, and would in the end take all of the text.
+	return Mask
 }
 
-func redactOnce(s string) string {
-	var b strings.Builder
-	copied := 0
-	for i := 0; i < len(s); i++ {
-		if byteKinds[s[i]] != trigger {
-			continue
+// maskPieces masks the text between cuts piece by piece, so that no value runs on into a CutMark.
+func maskPieces(s string, own []*regexp.Regexp) string {
+	var spans []span
+	for offset, rest, cut := 0, s, true; cut; {
+		var piece string
+		piece, rest, cut = strings.Cut(rest, CutMark)
+		found := secrets().find(piece)
+		if found != nil {
+			found = append(found, repeats(piece, found)...)
 		}
-		if from, to := secretAt(s, i); from < to && from >= copied {
-			b.WriteString(s[copied:from])
-			b.WriteString(Mask)
-			copied, i = to, to-1
+		if own != nil {
+			found = append(found, ownSecrets(piece, own, cut)...)
 		}
+		for _, sp := range found {
+			spans = append(spans, span{from: offset + sp.from, to: offset + sp.to})
+		}
+		offset += len(piece) + len(CutMark)
 	}
-	if copied == 0 {
+	return mask(s, spans)
+}
+
+// mask puts Mask in the place of each span. A mask that is there already is never taken apart.
+func mask(s string, spans []span) string {
+	if len(spans) == 0 {
 		return s
 	}
-	b.WriteString(s[copied:])
-	return b.String()
+	return replace(s, occurrences(spans, s, Mask), Mask)
 }
 
-// RedactValues masks each of values, also where it is URL-encoded or quoted.
-func RedactValues(s string, values []string) string {
-	var forms []string
-	for _, v := range values {
-		if v = strings.TrimSpace(v); v != "" {
-			quoted := strconv.Quote(v)
-			forms = append(forms, v, url.QueryEscape(v), url.PathEscape(v), quoted[1:len(quoted)-1])
+// repeats finds the first few secrets wherever else s holds them. A weak
+// password such as "postgres" is left out, since it may be part of the cause too.
+func repeats(s string, found []span) (spans []span) {
+	const most = 8
+	for _, sp := range found[:min(len(found), most)] {
+		if secret := s[sp.from:sp.to]; secret != Mask && random(secret) {
+			spans = occurrences(spans, s, secret)
 		}
 	}
-	if len(forms) == 0 {
-		return s
-	}
-	// Longest first, so that a value inside another leaves none of it behind.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	var pairs []string
-	for _, form := range slices.Compact(forms) {
-		pairs = append(pairs, form, Mask)
-	}
-	return strings.NewReplacer(pairs...).Replace(s)
-}
-
-// secretAt returns the span of the secret that the trigger s[i] belongs to, or an empty span.
-func secretAt(s string, i int) (from, to int) {
-	switch s[i] {
-	case ':':
-		if strings.HasPrefix(s[i:], "://") {
-			from, to = urlSecret(s, i+len("://"))
-		} else if from, to = keyedValue(s, i); from >= to {
-			from, to = dsnPassword(s, i)
-		}
-	case '=':
-		from, to = keyedValue(s, i)
-	case '>':
-		from, to = elementValue(s, i)
-	case '-', '_', '9':
-		if at(s, i+1) != '-' {
-			from, to = prefixedToken(s, i)
-		} else if from, to = pemBlock(s, i); from >= to {
-			from, to = flagValue(s, i)
-		}
-	case 'A':
-		from, to = cloudKey(s, i)
-	case 'J':
-		from, to = jwt(s, i-len("ey"))
-	default:
-		from, to = authScheme(s, i)
-	}
-	if from < to && (strings.HasPrefix(s[from:], Mask) && to <= from+len(Mask) || strings.HasPrefix(s[from:], CutMark)) {
-		return 0, 0
-	}
-	return from, to
+	return spans
 }

@@ -1,9 +1,13 @@
 // Package text makes foreign text safe to store in a condition and tells when
-// two messages say the same. Text that needs no work costs one scan and no
-// allocation, which is why the scanners are written by hand.
+// two messages say the same.
+//
+// Two tables of rules do the work: secrets, and volatile for the text that
+// differs on every try. One pass of a prefilter finds the few places at which
+// a rule's pattern is worth a try, so ordinary text meets no regular expression.
 package text
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -21,15 +25,12 @@ const (
 )
 
 // Message returns s cleaned, redacted and cut to MaxMessage. A second call changes nothing.
-func Message(s string) string {
-	if len(s) <= MaxMessage && plain(s) {
-		return s
-	}
-	return Bounded(s, MaxMessage)
-}
+func Message(s string) string { return bounded(s, MaxMessage, nil) }
 
 // Bounded is Message with a lower limit.
-func Bounded(s string, limit int) string {
+func Bounded(s string, limit int) string { return bounded(s, limit, nil) }
+
+func bounded(s string, limit int, own []*regexp.Regexp) string {
 	if len(s) > window {
 		// The window may end inside a secret, so its last word goes too.
 		s = s[:window]
@@ -39,16 +40,15 @@ func Bounded(s string, limit int) string {
 		s += CutMark
 	}
 	// Cleaning comes first, so that a stray control character cannot hide a secret.
-	s = Redact(Clean(s))
+	s = redact(Clean(s), own)
 	if len(s) <= limit {
 		return s
 	}
-	// A cut can leave a stump that looks like a secret; step back until it does not.
-	for step := 1; ; step *= 2 {
-		if cut := Cut(s, limit); Redact(cut) == cut {
+	// A cut can leave a stump that looks like a secret, and its mask needs room too.
+	for room, step := limit, len(Mask); ; room, step = room-step, 2*step {
+		if cut := redact(Cut(s, room), own); len(cut) <= max(limit, 0) {
 			return cut
 		}
-		limit -= step
 	}
 }
 
@@ -79,37 +79,3 @@ func Head(s string, n int) string {
 func OneLine(s string) string {
 	return strings.Join(strings.Fields(Clean(s)), " ")
 }
-
-// plain reports whether s is printable ASCII in which no secret starts.
-func plain(s string) bool {
-	for i := range len(s) {
-		switch byteKinds[s[i]] {
-		case ordinary:
-		case trigger:
-			if from, to := secretAt(s, i); from < to {
-				return false
-			}
-		default:
-			return false
-		}
-	}
-	return true
-}
-
-const (
-	ordinary = iota
-	trigger  // secretAt has something to check here
-	unusual  // a control character or not ASCII
-)
-
-var byteKinds = func() (kinds [256]uint8) {
-	for c := range kinds {
-		switch {
-		case c >= 0x7f || c < ' ' && c != '\n' && c != '\t':
-			kinds[c] = unusual
-		case strings.IndexByte(triggers, byte(c)) >= 0:
-			kinds[c] = trigger
-		}
-	}
-	return kinds
-}()

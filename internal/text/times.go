@@ -1,115 +1,229 @@
 package text
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+	"time"
+)
 
-// match returns the end of shape at s[i], or 0. In a shape 9 is a digit, a is a letter, and _ is a digit or a space.
-func match(s string, i int, shape string) int {
-	for k := range len(shape) {
-		c, want := at(s, i+k), shape[k]
-		if c != want && (want != '9' || !isDigit(c)) && (want != 'a' || !isLetter(c)) && (want != '_' || c != ' ' && !isDigit(c)) {
-			return 0
-		}
-	}
-	return i + len(shape)
+// tolerances say how far apart two times of each kind may be and still be no change.
+var tolerances = map[string]time.Duration{ClockTime: time.Hour, expiry: time.Hour, Age: 10 * time.Minute}
+
+const (
+	seconds = `:\d\d(?:\.\d+|,\d{3}\b)?`
+	zone    = `(?: ?[AP]M)?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4})?(?: (?:UTC|GMT|[A-Z]{1,2}[SDE]T)\b)?(?: m=[+-][\d.]*\d)?`
+	month   = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
+	weekday = `(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)`
+
+	number    = `\d+(?:\.\d+)?`
+	shortSpan = number + `(?:ns|us|µs|ms|[smhdy])`
+	longSpan  = number + `['"]? ?(?:ms|(?:millisecond|second|sec|minute|min|hour|hr|day|week)(?:\(s\)|s)?)`
+)
+
+// timeRules find clock times and durations.
+var timeRules = []rule{
+	{
+		name: "date and time", kind: ClockTime,
+		cues:    []string{"0000-00-00", "0000/00/00", "00000000T0", "00/00/0000"},
+		where:   outsideName,
+		pattern: `((?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d/\d\d/\d{4} )\d\d?:\d\d(?:` + seconds + `)?` + zone + `|\d{8}T\d{6}Z)`,
+		matches: []string{
+			"last tried at «2025-03-01T11:00:05.25+01:00»", "at «2025-03-01 10:00:00.1 +0100 CET m=+1.5» x", "«2025/03/01 10:00:00» failed",
+			"Signature expired: «20250301T100000Z»", "at «03/01/2025 10:00:00 AM»",
+		},
+		ignores: []string{"snapshot backup-2025-03-01T10:00:00Z not found", "API version 2025-03-01"},
+	},
+	{
+		name: "time with the month's name", kind: ClockTime,
+		cues:  strings.Split("Mon,|Tue,|Wed,|Thu,|Fri,|Sat,|Sun,|Mon |Tue |Wed |Thu |Fri |Sat |Sun |Jan |Feb |Mar |Apr |May |Jun |Jul |Aug |Sep |Oct |Nov |Dec ", "|"),
+		where: func(before, rest string) bool { return isUpper(rest[0]) && outsideName(before, rest) },
+		pattern: `(` + weekday + `, \d\d ` + month + ` \d{4} \d\d:\d\d` + seconds + zone +
+			`|(?:` + weekday + ` )?` + month + ` [ \d]?\d \d\d:\d\d` + seconds + zone + `(?: 20\d\d\b)?)`,
+		matches: []string{"Date: «Sat, 01 Mar 2025 10:00:00 GMT»", "«Sat Mar  1 10:00:00 UTC 2025»: failed", "«Mar 01 10:00:00» node-1 kubelet"},
+		ignores: []string{"May 3 nodes go?"},
+	},
+	{
+		name: "time in a klog line", kind: ClockTime,
+		labels:  []string{"I", "W", "E", "F"},
+		cues:    []string{"0000 00:"},
+		pattern: `(\d{4} \d\d:\d\d` + seconds + `)`,
+		matches: []string{"E«0301 10:00:00.123456» failed"},
+		ignores: []string{"E0301 failed"},
+	},
+	{
+		name: "time of day", kind: ClockTime,
+		cues: []string{"0:00"},
+		back: isDigit,
+		where: func(before, rest string) bool {
+			return skip(rest, 0, isDigit) <= 2 && !among(last(before), ":.") && outsideName(before, rest)
+		},
+		pattern: `(\d\d?:\d\d(?:` + seconds + `)?` + zone + `)`,
+		accept:  isTimeOfDay,
+		matches: []string{"at «09:59:59»: failed", "retry at «10:05», or «3:04PM»"},
+		ignores: []string{"mac 00:11:22:33:44:55", "ports 22:22", "192.0.2.10:53"},
+	},
+	{
+		name: "Unix time", kind: ClockTime,
+		cues:    []string{"0000000000"},
+		back:    isDigit,
+		where:   func(before, rest string) bool { return rest[0] == '1' && outsideName(before, rest) },
+		pattern: `(1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?)\b`,
+		accept: func(m match) bool {
+			label := lastWord(m.before)
+			return oneOf(label, "at", "ts", "t", "now", "since", "until", "after", "before", "exp", "iat", "nbf") || endsInKey(label, "time", "timestamp", "reset", "expires", "date")
+		},
+		matches: []string{"X-RateLimit-Reset: «1740823200»", "timestamp=«1740823200123»"},
+		ignores: []string{"needs 1740823200 bytes", "volume 1740823200"},
+	},
+	{
+		name: "duration", kind: Age,
+		cues:    strings.Split(`0s|0m|0h|0d|0y|0ns|0us|0µs|0week|0 ms|0 sec|0 mi|0 hour|0 hr|0 day|0 week|0' sec|0" sec|0' mi|0" mi`, "|"),
+		back:    func(c byte) bool { return isDigit(c) || c == '.' },
+		where:   outsideWord,
+		pattern: `(` + longSpan + `(?:(?:,? | and )` + longSpan + `)*|` + shortSpan + `(?: ?` + shortSpan + `)*)(?:\W|$)`,
+		accept:  isElapsed,
+		matches: []string{
+			"waiting for nodes for «5m3s»", "last seen «5m» ago", "took «1.2s»", "stuck for «2 hours, 5 minutes».", "after «340 ms»", "still creating («1m30s»)",
+			"try again after '«3600' seconds».", "expires in «29 days»", "context deadline «29.998s»",
+		},
+		ignores: []string{
+			"requested cpu 500m", "waiting for 500m CPU", "timeout must be 30s", "interval 1m0s is invalid", "pod web-5d is pending", "version v1.2h", "needs 5Mi",
+		},
+	},
+	{
+		name: "seconds until a retry", kind: Age,
+		labels:  []string{"retry-after", "retry after", "retryafter", "retry_after", "retryafterseconds"},
+		cues:    []string{":", "=", " ", `":`},
+		pattern: `[ :="\[]+(\d{1,6}(?:\.\d+)?)(?:[,;)}\]"\n]|\.? [^\da-z]|\.?$)`,
+		matches: []string{"429, Retry-After: «30»", `{"retry_after": «1.5»}`},
+		ignores: []string{"retry after 3 attempts"},
+	},
 }
 
-// optional returns the end of the first shape that matches at i, or i.
-func optional(s string, i int, shapes ...string) int {
-	for _, shape := range shapes {
-		if end := match(s, i, shape); end > 0 {
-			return end
-		}
-	}
-	return i
+// outsideName reports whether a time stands by itself. In "backup-2025-03-01T10:00:00Z" it names a thing.
+func outsideName(before, rest string) bool {
+	joined := among(last(before), "-_") && isAlnum(at(before, len(before)-2))
+	return wordStart(before, rest) && !joined
 }
 
-// clockTime returns the end of a time of day at i, with the date and zone around it.
-func clockTime(s string, i int) int {
-	if end := match(s, i, "99999999T999999Z"); end > 0 {
-		return end
-	}
-	start := optional(s, i, "9999-99-99T", "9999-99-99 ", "9999/99/99 ", "aaa, 99 aaa 9999 ", "aaa aaa _9 ", "a9999 ")
-	end := match(s, start, "99:99:99")
-	// MAC and IPv6 addresses have more groups.
-	if end == 0 || at(s, i-1) == ':' && start == i || isDigit(at(s, end)) || at(s, end) == ':' && isAlnum(at(s, end+1)) {
-		return 0
-	}
-	end = fraction(s, end)
-	end = optional(s, end, "Z", "+99:99", "-99:99", "+9999", "-9999", " +9999", " -9999")
-	end = optional(s, end, " UTC", " GMT")
-	if monotonic := match(s, end, " m=+"); monotonic > 0 {
-		end = fraction(s, skip(s, monotonic, isDigit))
-	}
-	return end
+// outsideWord reports whether a number is no part of a name, a path or a version.
+func outsideWord(before, rest string) bool {
+	return isDigit(rest[0]) && outsideName(before, rest) && !among(last(before), "_/")
 }
 
-// fixedTime reports whether the text before a time makes it part of a name, or the end of something's validity.
-func fixedTime(before string) bool {
-	if last := at(before, len(before)-1); (last == '-' || last == '_') && isLetter(at(before, len(before)-2)) {
-		return true
-	}
-	before = strings.TrimRight(before, ` :="`)
-	return endsInKey(before, "validuntil", "expires", "expiresat", "expireson", "expiry", "notafter")
+// endsValidity reports whether the text before a time makes it the end of something's validity.
+func endsValidity(before string) bool {
+	return endsInKey(trimEnd(before, ` :="`), "validuntil", "expires", "expiresat", "expireson", "expiry", "notafter")
 }
 
-func fraction(s string, i int) int {
-	if at(s, i) == '.' && isDigit(at(s, i+1)) {
-		return skip(s, i+1, isDigit)
+// isTimeOfDay tells a time from a pair of ports, and from the groups of a MAC or IPv6 address.
+func isTimeOfDay(m match) bool {
+	if isAlnum(at(m.after, 0)) || at(m.after, 0) == ':' && isAlnum(at(m.after, 1)) {
+		return false
 	}
-	return i
+	return len(m.value) > len("00:00") || oneOf(lastWord(m.before), "at", "since", "until")
 }
 
-// age returns the end of an elapsed time at i: "5m3s", "2d4h", "1.5s", "3 minutes".
-func age(s string, i int) int {
-	if strings.IndexByte("-_./", at(s, i-1)) >= 0 {
-		return 0 // part of a name or a version
+// isElapsed tells a time that passes from a quantity, and from a setting, which changes only when someone changes it.
+func isElapsed(m match) bool {
+	if isWord(at(m.after, 0)) || startsWith(m.after, " cpu", " of cpu") {
+		return false
 	}
-	end, parts := i, 0
-	for next := durationPart(s, end); next > 0; next = durationPart(s, end) {
-		end, parts = next, parts+1
-		if at(s, end) == ' ' && durationPart(s, end+1) > 0 {
-			end++
-		}
-	}
-	if parts == 0 || isWord(at(s, end)) || hasPrefixFold(s[end:], " cpu") || hasPrefixFold(s[end:], " of cpu") {
-		return 0
-	}
-	wordEnd := skipBack(s, i, func(c byte) bool { return !isAlnum(c) })
-	before := s[skipBack(s, wordEnd, isAlnum):wordEnd]
+	word := lastWord(m.before)
 	switch {
-	case oneOfFold(before, "for", "after", "in", "since", "took", "age", "elapsed", "waited", "waiting", "last", "over"),
-		optional(s, end, " ago", " elapsed", " old") > end:
-		return end
-	case parts == 1 && s[end-1] == 'm': // "500m" is as likely to be CPU
-		return 0
-	case endsInKey(before, "timeout", "interval", "period", "limit", "ttl", "deadline"),
-		oneOfFold(before, "be", "to", "max", "min", "maximum", "minimum", "most", "least", "every", "value", "got"):
-		return 0 // a setting, which changes only when someone changes it
+	case oneOf(word, "for", "after", "in", "since", "took", "age", "elapsed", "waited", "waiting", "last", "over"),
+		startsWith(m.after, " ago", " elapsed", " old", " left", " remaining"):
+		return true
+	case last(m.value) == 'm' && !has(m.value[:len(m.value)-1], isLetter): // "500m" is as likely to be CPU
+		return false
 	}
-	return end
+	isSetting := endsInKey(word, "timeout", "interval", "period", "limit", "ttl", "deadline") ||
+		oneOf(word, "be", "to", "max", "min", "maximum", "minimum", "most", "least", "every", "value", "got")
+	_, fraction, _ := strings.Cut(m.value, ".")
+	return !isSetting || skip(fraction, 0, isDigit) > 1
 }
 
-// durationPart returns the end of one number with its unit of time, or 0.
-func durationPart(s string, i int) int {
-	number := skip(s, i, isDigit)
-	if number == i {
-		return 0
+// A reading is a time or a duration as a number. A time without a date comes round again after its period.
+type reading struct{ seconds, period float64 }
+
+// read returns what a volatile part says, if it is a valid time or duration.
+func read(kind, value string) (reading, bool) {
+	switch kind {
+	case Age:
+		return readDuration(value)
+	case ClockTime, expiry:
+		return readTime(value)
 	}
-	number = fraction(s, number)
-	if end := match(s, number, "µs"); end > 0 {
-		return end
-	}
-	start := optional(s, number, " ")
-	end := skip(s, start, isLetter)
-	switch unit := s[start:end]; unit {
-	case "ns", "us", "ms", "s", "m", "h", "d", "y":
-		if start == number || unit == "ms" {
-			return end
+	return reading{}, false
+}
+
+const day = 24 * time.Hour
+
+// units holds each unit of time without a plural's s. A bare number is in seconds, so "s" needs no entry of its own.
+var units = map[string]time.Duration{
+	"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond, "millisecond": time.Millisecond,
+	"": time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
+	"h": time.Hour, "hr": time.Hour, "hour": time.Hour, "d": day, "day": day, "week": 7 * day, "y": 365 * day,
+}
+
+func readDuration(s string) (sum reading, ok bool) {
+	for s != "" {
+		end := skip(s, 0, func(c byte) bool { return isDigit(c) || c == '.' })
+		amount, err := strconv.ParseFloat(s[:end], 64)
+		if err != nil {
+			return reading{}, false
 		}
-	default:
-		if oneOfFold(strings.TrimSuffix(unit, "s"), "millisecond", "second", "sec", "minute", "min", "hour", "day", "week") {
-			return end
+		next := skip(s, end, func(c byte) bool { return !isDigit(c) })
+		name := strings.TrimLeft(s[end:next], `'" `)
+		name = name[:skip(name, 0, func(c byte) bool { return !among(c, " ,(") })]
+		unit, known := units[name]
+		if !known {
+			unit = units[strings.TrimSuffix(name, "s")]
+		}
+		sum.seconds += amount * unit.Seconds()
+		s = s[next:]
+	}
+	return sum, true
+}
+
+// The layouts of a time are any date, then any clock, then any zone.
+var (
+	dateLayouts  = []string{"2006-01-02T", "2006-01-02 ", "2006/01/02 ", "2006/01/02T", "01/02/2006 ", "02/01/2006 ", "Mon, 02 Jan 2006 ", "Mon Jan _2 ", "Jan _2 ", "0102 "}
+	clockLayouts = []string{"15:04:05", "15:04", "3:04:05 PM", "3:04:05PM", "3:04 PM", "3:04PM"}
+	zoneLayouts  = []string{"", "Z07:00", "Z0700", " -0700", " -0700 MST", " MST", "Z07:00 MST", " 2006", " MST 2006", " -0700 2006"}
+)
+
+func readTime(s string) (reading, bool) {
+	s, _, _ = strings.Cut(s, " m=")
+	colon := strings.IndexByte(s, ':')
+	if colon < 0 {
+		return readDigits(s)
+	}
+	dates, period := dateLayouts, 0.0
+	if skipBack(s, colon, isDigit) == 0 {
+		dates, period = []string{""}, day.Seconds()
+	}
+	for _, date := range dates {
+		if _, err := time.Parse(date, s[:skipBack(s, colon, isDigit)]); err != nil {
+			continue
+		}
+		for _, clock := range clockLayouts {
+			for _, zone := range zoneLayouts {
+				if t, err := time.ParseInLocation(date+clock+zone, s, time.UTC); err == nil {
+					return reading{float64(t.Unix()), period}, true
+				}
+			}
 		}
 	}
-	return 0
+	return reading{}, false
+}
+
+// readDigits reads a time without separators: ISO 8601's basic form, or Unix time in any unit.
+func readDigits(s string) (reading, bool) {
+	if t, err := time.Parse("20060102T150405Z", s); err == nil {
+		return reading{seconds: float64(t.Unix())}, true
+	}
+	const digitsOfSeconds = 10
+	unix, err := strconv.ParseFloat(head(s, digitsOfSeconds), 64)
+	return reading{seconds: unix}, err == nil
 }

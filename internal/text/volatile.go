@@ -1,135 +1,194 @@
 package text
 
-import "strings"
-
-// Same reports whether a and b differ at most in volatile parts: request ids,
-// source ports, clock times and ages.
-func Same(a, b string) bool {
-	if a == b {
-		return true
-	}
-	// A volatile part of another length moves the cut, so cut texts agree as far as both go.
-	a, cutA := strings.CutSuffix(a, CutMark)
-	b, cutB := strings.CutSuffix(b, CutMark)
-	const longestPart = 64
-	i, j := 0, 0
-	for i < len(a) && j < len(b) {
-		if kind, endA := volatileAt(a, i); kind != "" {
-			if other, endB := volatileAt(b, j); other == kind {
-				i, j = endA, endB
-				continue
-			}
-		}
-		if a[i] != b[j] {
-			return cutA && cutB && i > 4*longestPart && min(len(a)-i, len(b)-j) < longestPart && shifted(a, b, i, j)
-		}
-		i, j = i+1, j+1
-	}
-	return cutA == cutB && (cutA || i == len(a) && j == len(b))
-}
-
-// shifted reports whether the mismatch at a[i], b[j] is a volatile part that one of the cuts broke.
-func shifted(a, b string, i, j int) bool {
-	broken := func(s string, i int) bool {
-		return skip(s, i, func(c byte) bool { return isDigit(c) || strings.IndexByte(":.-+TZ hms", c) >= 0 }) == len(s)
-	}
-	return broken(a, i) || broken(b, j)
-}
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+)
 
 // Kinds of volatile text.
 const (
 	RequestID  = "request id"
 	SourcePort = "source port"
+	TempPath   = "temporary path"
+	Pointer    = "pointer"
 	ClockTime  = "clock time"
 	Age        = "age"
+
+	// These two are new on every try in some messages, and hold still in most.
+	generatedName = "generated name"
+	expiry        = "expiry"
 )
 
-// EachVolatile calls visit with the kind and span of each volatile part of s.
+// volatile is the table of text that differs on every try. To teach it another kind, add a row to the part that fits.
+var volatile = sync.OnceValue(func() *table { return newTable(slices.Concat(identifierRules, timeRules)) })
+
+// volatileParts returns the volatile parts of s in order. Of two that overlap, the first counts.
+func volatileParts(s string) []span {
+	found := volatile().find(s)
+	sortSpans(found)
+	parts, end := found[:0], 0
+	for _, part := range found {
+		if part.from < end {
+			continue
+		}
+		if part.kind == ClockTime && endsValidity(s[:part.from]) {
+			part.kind = expiry
+		}
+		parts, end = append(parts, part), part.to
+	}
+	return parts
+}
+
+// EachVolatile calls visit with the kind and span of each part of s that is likely to differ on the next try.
 func EachVolatile(s string, visit func(kind string, from, to int)) {
-	for i := 0; i < len(s); i++ {
-		if kind, end := volatileAt(s, i); kind != "" {
-			visit(kind, i, end)
-			i = end - 1
+	for _, part := range volatileParts(s) {
+		if part.kind != generatedName && part.kind != expiry {
+			visit(part.kind, part.from, part.to)
 		}
 	}
 }
 
-// Stable returns s with each volatile part replaced by its kind, as a key to group by.
+// Stable returns s with each volatile part replaced by its kind, as a key to
+// group by. Unlike Same, it does not ask how far apart two times or durations are.
 func Stable(s string) string {
+	return outline(s, slices.DeleteFunc(volatileParts(s), func(part span) bool { return part.kind == expiry }))
+}
+
+func outline(s string, parts []span) string {
+	if len(parts) == 0 {
+		return s
+	}
 	var b strings.Builder
 	copied := 0
-	EachVolatile(s, func(kind string, from, to int) {
-		b.WriteString(s[copied:from])
-		b.WriteString("<" + kind + ">")
-		copied = to
-	})
-	if copied == 0 {
-		return s
+	for _, part := range parts {
+		b.WriteString(s[copied:part.from])
+		b.WriteString("<" + part.kind + ">")
+		copied = part.to
 	}
 	b.WriteString(s[copied:])
 	return b.String()
 }
 
-// volatileAt returns the kind and end of the volatile part that starts at s[i], if one does.
-func volatileAt(s string, i int) (kind string, end int) {
-	if isAlnum(at(s, i-1)) || !isToken(s[i]) {
-		return "", 0
+// Distinct returns lines without those that say the same as another, in an
+// order that volatile text does not decide. Lines about different generated names are all kept.
+func Distinct(lines []string) []string {
+	type line struct {
+		text, outline, names string
+		times                []float64
 	}
-	if end = requestID(s, i); end > i {
-		return RequestID, end
-	}
-	if end = clockTime(s, i); end > i && !fixedTime(s[:i]) {
-		return ClockTime, end
-	}
-	if !isDigit(s[i]) {
-		return "", 0
-	}
-	if end = skip(s, i, isDigit); at(s, i-1) == ':' && (strings.HasPrefix(s[end:], "->") || strings.HasPrefix(s[end:], `-\u003e`)) {
-		return SourcePort, end
-	}
-	if end = age(s, i); end > i {
-		return Age, end
-	}
-	return "", 0
-}
-
-// requestID returns the end of the id at i, which a label before it or its own prefix gives away.
-func requestID(s string, i int) int {
-	switch rest := s[i:]; {
-	case strings.HasPrefix(rest, "req-") && isUUID(rest[len("req-"):]): // OpenStack
-		return skip(s, i, isWord)
-	case strings.HasPrefix(rest, "operation-") && skip(rest, len("operation-"), isDigit) >= 20: // GCP
-		return skip(s, i, isWord)
-	case at(s, i-1) == '/' && isDigit(s[i]): // an AWS session, named after the clock
-		role := skipBack(s, i-1, func(c byte) bool { return c != '/' })
-		if end := skip(s, i, isDigit); end-i >= 10 && strings.HasSuffix(s[:role], "assumed-role/") {
-			return end
+	sorted := make([]line, len(lines))
+	for i, s := range lines {
+		parts := volatileParts(s)
+		sorted[i] = line{text: s, outline: outline(s, parts)}
+		for _, part := range parts {
+			if value := s[part.from:part.to]; part.kind == generatedName {
+				sorted[i].names += value
+			} else if reading, ok := read(part.kind, value); ok {
+				sorted[i].times = append(sorted[i].times, reading.seconds)
+			}
 		}
 	}
-	label := s[:skipBack(s, i, func(c byte) bool { return isQuote(c) || strings.IndexByte(" :=[(>", c) >= 0 })]
-	labelled := strings.ContainsAny(s[len(label):i], ":=>")
-	if isUUID(s[i:]) {
-		if label = strings.TrimSuffix(label, " is"); strings.HasSuffix(label, "(request") {
-			return skip(s, i, isWord)
+	slices.SortFunc(sorted, func(a, b line) int {
+		if a.outline != b.outline {
+			return strings.Compare(a.outline, b.outline)
+		}
+		return cmp.Or(slices.Compare(a.times, b.times), strings.Compare(a.names, b.names), strings.Compare(a.text, b.text))
+	})
+	var distinct []string
+	var kept line
+	for i, l := range sorted {
+		if i == 0 || l.outline != kept.outline || l.names != kept.names || !Same(kept.text, l.text) {
+			distinct, kept = append(distinct, l.text), l
 		}
 	}
-	if len(label) == i || endsInKey(label, "pullrequestid", "mergerequestid") || !labelled && endsInKey(label, "hostid") {
-		return 0
-	}
-	if !endsInKey(strings.TrimSuffix(label, "-2"), "requestid", "reqid", "hostid", "amzid", "correlationid", "rayid",
-		"traceid", "spanid", "activityid", "trackingid", "operationid", "auditid", "reconcileid", "transactionid",
-		"authorizationfailuremessage") {
-		return 0
-	}
-	end := skip(s, i, func(c byte) bool { return isToken(c) || c == ':' })
-	id := strings.TrimRight(s[i:end], ".:")
-	// "request id is missing" is prose.
-	if !hasDigit(id) && !labelled && !opaque(id) {
-		return 0
-	}
-	return i + len(id)
+	return distinct
 }
 
-func isUUID(s string) bool {
-	return len(s) >= 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-'
+// Same reports whether a and b differ at most in identifiers, in clock times
+// up to an hour apart, and in durations up to ten minutes apart. It is not
+// transitive: compare with the stored text, so that small steps add up to a change.
+func Same(a, b string) bool {
+	for a != b {
+		pieceA, restA, cutA := strings.Cut(a, CutMark)
+		pieceB, restB, cutB := strings.Cut(b, CutMark)
+		if cutA != cutB || !samePiece(pieceA, pieceB, cutA) {
+			return false
+		}
+		a, b = restA, restB
+	}
+	return true
+}
+
+// A cursor walks a text and its volatile parts.
+type cursor struct {
+	text  string
+	at    int
+	parts []span
+}
+
+// part returns the volatile part that starts at the cursor. Its kind is empty if none does.
+func (c *cursor) part() (kind, value string) {
+	for len(c.parts) > 0 && c.parts[0].from < c.at {
+		c.parts = c.parts[1:]
+	}
+	if len(c.parts) == 0 || c.parts[0].from > c.at {
+		return "", ""
+	}
+	return c.parts[0].kind, c.text[c.at:c.parts[0].to]
+}
+
+// samePiece compares two texts without a CutMark. A volatile part of another
+// length moves a cut, so texts that were cut need agree only as far as both go.
+func samePiece(textA, textB string, cut bool) bool {
+	a := cursor{text: textA, parts: volatileParts(textA)}
+	if len(a.parts) == 0 && !cut {
+		return textA == textB
+	}
+	b := cursor{text: textB, parts: volatileParts(textB)}
+	for a.at < len(textA) && b.at < len(textB) {
+		kindA, valueA := a.part()
+		kindB, valueB := b.part()
+		switch {
+		case kindA != "" && kindA == kindB && near(kindA, valueA, valueB):
+			a.at, b.at = a.at+len(valueA), b.at+len(valueB)
+		case cut && (b.brokenBy(kindA) || a.brokenBy(kindB)):
+			return true
+		case textA[a.at] == textB[b.at]:
+			a.at, b.at = a.at+1, b.at+1
+		default:
+			return cut && (a.brokenBy(ClockTime) || b.brokenBy(ClockTime))
+		}
+	}
+	return cut || a.at == len(textA) && b.at == len(textB)
+}
+
+// brokenBy reports whether the rest of a text that was cut could be the start of a volatile part of this kind.
+func (c *cursor) brokenBy(kind string) bool {
+	const longestPart, shortestText = 64, 256
+	rest := c.text[c.at:]
+	if kind == "" || len(rest) > longestPart || c.at < shortestText {
+		return false
+	}
+	return all(rest, isName) && kind != ClockTime || strings.Trim(rest, "0123456789:.-+/TZ hms") == ""
+}
+
+// near reports whether two volatile parts of one kind are no change.
+func near(kind, a, b string) bool {
+	tolerance, isTime := tolerances[kind]
+	if !isTime || a == b {
+		return true
+	}
+	x, okX := read(kind, a)
+	y, okY := read(kind, b)
+	if !okX || !okY || x.period != y.period {
+		return false
+	}
+	apart := math.Abs(x.seconds - y.seconds)
+	if x.period > 0 {
+		apart = min(apart, math.Abs(x.period-apart))
+	}
+	return apart <= tolerance.Seconds()
 }

@@ -1,0 +1,62 @@
+package text
+
+import (
+	"strings"
+	"testing"
+)
+
+var ordinaryMessages = []struct{ name, text string }{
+	{"short", "3 of 3 replicas are ready"},
+	{"prose", "Deployment does not have minimum availability; waiting for the rollout to finish before the next step"},
+	{"address", `Get "https://192.0.2.1:6443/api/v1/namespaces/shop/pods?timeout=32s": dial tcp 192.0.2.1:6443: connect: connection refused`},
+	{"secret", `cannot mount volume: secret "db-password" not found in namespace shop; reading secret: key tls.crt is missing`},
+	{"token", "failed to get token: oauth2: cannot fetch token: 401 Unauthorized: the token has expired"},
+	{"code", "failed to get token: PERMISSION_DENIED on project shop"},
+	{"image", `Back-off pulling image "quay.example/shop/web:v1.2.3@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"`},
+}
+
+func BenchmarkMessage(b *testing.B) {
+	for _, m := range ordinaryMessages {
+		b.Run(m.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Message(m.text)
+			}
+		})
+	}
+}
+
+func BenchmarkSame(b *testing.B) {
+	const lead = "cannot create the load balancer for shop/web: InvalidParameterValue: bad range, status code: 400, "
+	for _, pair := range [][3]string{
+		{"equal", lead, strings.Clone(lead)},
+		{"changed", lead + "3 of 7", lead + "4 of 7"},
+		{"request", lead + "request id: 11111111-1111-4111-8111-111111111111", lead + "request id: 22222222-2222-4222-8222-222222222222"},
+		{"time", lead + "at 2025-03-01T10:00:00Z", lead + "at 2025-03-01T10:00:05Z"},
+		{"age", lead + "for 5m3s", lead + "for 5m8s"},
+	} {
+		b.Run(pair[0], func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Same(pair[1], pair[2])
+			}
+		})
+	}
+}
+
+// BenchmarkWorstCase repeats each cue, and the starts of values, through a message of the greatest length.
+func BenchmarkWorstCase(b *testing.B) {
+	for _, unit := range []string{
+		"a", ":", "-", ")", "@", "://a:", "://a:@ ", "a:b@/", "@( ", "a:b@c ", "token=", "token:", "token: a/", "token \"", "token='a", "Bearer ", "eyJ", "1s ", "-----BEGIN A-----",
+		"password='", "request id: ", "ghp_", "sk-", "10:00:00 ", `"data":{"`, "data:map[a:", "data:\n ", "mysql -p", " -p ", "login -p ", " nil}", "value:", `near "`, "/tmp/", "-bcdfg",
+		`invalid port ":`, "<token>", "identified ",
+	} {
+		s := strings.Repeat(unit, (MaxMessage-2)/len(unit))
+		b.Run(unit, func(b *testing.B) {
+			for b.Loop() {
+				Message(s)
+				Same(s+" a", s+" b")
+			}
+		})
+	}
+}

@@ -1,0 +1,121 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+)
+
+// The parts of a PEM block, in which line ends may be escaped or folded into spaces.
+const (
+	pemBreak  = `(?:\n|\\+[nr])[ \t]*`
+	pemSpace  = `(?:\s|\\+[nr])*`
+	pemHeader = `(?:Proc-Type|DEK-Info|Version|Comment): (?:[^\s\\]| [a-z(v0-9])*`
+	pemData   = `[A-Za-z0-9+/=]`
+	pemEnd    = `-----END [A-Z0-9 ]+-----`
+)
+
+// tokenRules find secrets by their own shape. The shapes are those that their issuers use, as gitleaks and TruffleHog list them.
+var tokenRules = []rule{
+	{
+		name: "PEM block",
+		cues: []string{"-----BEGIN "},
+		pattern: `(-----BEGIN [A-Z0-9 ]+-----(?:(?:(?:` + pemBreak + `)+` + pemData + `+)+` + pemSpace + pemEnd +
+			`|(?:` + pemSpace + `(?:` + pemHeader + `|` + pemData + `{20,}|MI` + pemData + `+))+` +
+			`(?:(?:` + pemSpace + pemData + `+){0,2}` + pemSpace + pemEnd + `|` + pemBreak + pemData + `+$)?))`,
+		matches: []string{
+			"key «-----BEGIN RSA PRIVATE KEY-----\nFAKE\n-----END RSA PRIVATE KEY-----» is weak",
+			`key "«-----BEGIN PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\nFAKEFAKEFAKEFAKEFAKEFAKE\nab==\n-----END PRIVATE KEY-----»\n" is weak`,
+			"key «-----BEGIN PRIVATE KEY----- MIIE FAKEFAKEFAKEFAKEFAKEFAKE»: no end",
+		},
+		ignores: []string{
+			"tls.crt must start with -----BEGIN CERTIFICATE----- but holds DER",
+			"must start with -----BEGIN CERTIFICATE----- and end with -----END CERTIFICATE-----",
+			"expected -----BEGIN PRIVATE KEY-----\nbut found nothing",
+		},
+	},
+	{
+		name:    "JSON web token",
+		cues:    []string{"eyJ"},
+		where:   wordStart,
+		pattern: `(eyJ[\w-]{5,}=*(?:\.[\w-]+=*)+|eyJ[\w+/-]{80,}=*)`,
+		matches: []string{"token «eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.c2ln» expired"},
+		ignores: []string{"eyJ is how one starts", "file eyJa.txt"},
+	},
+	{
+		name:    "AWS access key id",
+		cues:    []string{"AKIA", "ASIA", "ABIA", "ACCA"},
+		where:   func(before, rest string) bool { return isUpper(rest[1]) && wordStart(before, rest) },
+		pattern: `(A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16,})`,
+		matches: []string{"id «AKIA" + "IOSFODNN7EXAMPLE» is unknown"},
+		ignores: []string{"ASIA-PACIFIC-REGION-NAME-1"},
+	},
+	{
+		name:    "Azure client secret or registry password",
+		cues:    []string{"0Q~", "+ACR"},
+		back:    func(c byte) bool { return isName(c) || among(c, "~+/") },
+		pattern: `([\w~.-]{3}\dQ~[\w~.-]{31,34}|[A-Za-z0-9+/]{42}\+ACR[A-Za-z0-9]{6})`,
+		matches: []string{"sent «abc8Q~" + "FAKEfakeFAKEfakeFAKEfakeFAKEfake» as the secret"},
+		ignores: []string{"abc8Q~1"},
+	},
+	{
+		name:    "Terraform Cloud token",
+		cues:    []string{".atlasv1."},
+		back:    isAlnum,
+		pattern: `(\w{14}\.atlasv1\.[\w=-]{30,})`,
+		matches: []string{"«FAKEfakeFAKE00.atlasv1." + "FAKEfakeFAKEfakeFAKEfakeFAKEfake»"},
+		ignores: []string{"api.atlasv1.example.com"},
+	},
+	{
+		name:    "older Vault token",
+		cues:    []string{" s.", `"s.`, "=s."},
+		pattern: `.(s\.[A-Za-z0-9]{24})\b`,
+		accept:  isRandom,
+		matches: []string{"lookup of «s." + "Xk29fLq7Zr4Tb8WnXk29fLq7» failed"},
+		ignores: []string{"in s.reconcileExternalService"},
+	},
+	{
+		name:    "password hash",
+		cues:    []string{"$2a$", "$2b$", "$2y$", "$argon2", "$apr1$", "SCRAM-SHA-256$"},
+		pattern: `((?:\$2[aby]|\$argon2\w+|\$apr1|SCRAM-SHA-256)\$[\w$./+=,:]{20,}[\w./+=])`,
+		matches: []string{"admin:«$2y$10$FAKEfakeFAKEfakeFAKEfake» is malformed"},
+		ignores: []string{"a hash must start with $2a$ or $2y$"},
+	},
+	prefixed("PEM block in base64", 30, "LS0tLS1CRUdJTi"),
+	prefixed("GitHub", 16, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+	prefixed("GitLab", 16, "glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "glagent-", "gloas-", "glsoat-", "glft-", "glimt-", "glffct-", "GR1348941"),
+	prefixed("Slack", 16, "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xoxe.", "xapp-"),
+	prefixed("Google", 16, "ya29.", "AIza", "GOCSPX-", "1//0"),
+	prefixed("Vault", 20, "hvs.", "hvb.", "hvr."),
+	prefixed("OpenShift", 40, "sha256~"),
+	prefixed("clouds", 20, "dop_v1_", "doo_v1_", "dor_v1_", "LTAI", "ABSK", "HRKU-", "fo1_", "fm2_", "tskey-", "pscale_tkn_", "pscale_pw_", "pscale_oauth_", "sbp_", "nfp_", "dapi"),
+	prefixed("registries", 20, "dckr_pat_", "dckr_oat_", "npm_", "pypi-AgE", "rubygems_", "AKCp", "cmVmdGtu", "CLOJARS_"),
+	prefixed("monitoring", 20, "glsa_", "glc_", "sntrys_", "sntryu_", "dt0c01.", "NRAK-", "NRII-"),
+	prefixed("build and secret stores", 20, "pul-", "dp.pt.", "dp.st.", "ops_eyJ", "AGE-SECRET-KEY-1", "bkua_", "CCIPAT_", "sgp_", "squ_", "sqp_", "PMAK-", "ATATT3", "ATCTT3", "lin_api_", "ntn_"),
+	prefixed("payments and mail", 16, "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "shpat_", "shpca_", "shppa_", "shpss_", "sq0atp-", "sq0csp-", "SG.", "xkeysib-"),
+	prefixed("models", 20, "sk-", "hf_", "gsk_", "xai-", "pplx-", "nvapi-", "r8_"),
+}
+
+// prefixed is the rule for tokens that are one of prefixes and at least so many generated characters.
+func prefixed(issuer string, shortest int, prefixes ...string) rule {
+	r := rule{name: "token: " + issuer, cues: prefixes}
+	var literals []string
+	for _, prefix := range prefixes {
+		literals = append(literals, regexp.QuoteMeta(prefix))
+		r.matches = append(r.matches, "sent «"+prefix+strings.Repeat("Fa0kE1", 1+shortest/6)+"».")
+		r.ignores = append(r.ignores, "it starts with "+prefix+"...", prefix+"shop-worker-7d9f8b6c5d-x7k2p")
+	}
+	prefix := `(?:` + strings.Join(literals, "|") + `)`
+	r.pattern = `(` + prefix + `[\w+/=-]+(?:\.[\w-]{6,})*)`
+	r.where = func(before, rest string) bool { return wordStart(before, rest) && len(rest) > shortest }
+	body := lazy(`^` + prefix + `(.*)`)
+	r.accept = func(m match) bool {
+		token := body().FindStringSubmatch(m.value)[1]
+		return len(token) >= shortest && !isLowerCaseName(token) && !strings.Contains(token, "/") || len(token) >= shortest && has(token, isUpper) && !written(token)
+	}
+	return r
+}
+
+// isLowerCaseName tells an object's or a file's name that starts like a token from one.
+func isLowerCaseName(s string) bool {
+	return !has(s, isUpper) && strings.ContainsAny(s, "-_.") && written(s)
+}

@@ -1,0 +1,155 @@
+package text
+
+import "strings"
+
+// This file tells what a person wrote, such as a word, a code, a name or a path, from what a program generated.
+
+// generated reports whether a value looks like a password or a token rather than the cause of an error.
+func generated(value string) bool {
+	const shortest = 6
+	if len(value) < shortest || !has(value, isAlnum) {
+		return false
+	}
+	return !placeholder(value) && !location(value) && !written(value)
+}
+
+// random is a stricter generated, for places in which a secret is the exception.
+func random(value string) bool {
+	const shortest, shortestInOneCase = 8, 20
+	if has(value, isUpper) && has(value, isLower) {
+		return len(value) >= shortest && generated(value)
+	}
+	return len(value) >= shortestInOneCase && generated(value) && strings.Count(value, "-") < 2
+}
+
+var placeholderShape = lazy(`^(?:<[a-z -]+>?|\$\{\w+\}?|\$\([A-Z_]+\)?|\$[A-Z]+_[A-Z_]+|%![a-z]\(.*|0x[0-9a-f]{9,12}|\(\*[\w.]+\)\(.*` +
+	`|\{\{.*|&?[\w.]*\{(?:\\*"\w+\\*":|[A-Z][a-z]+:|\}|$).*|\[\{\\*".*|map\[.*|\[\])$`)
+
+// placeholder reports whether a value stands for a missing one, or opens a structure.
+func placeholder(value string) bool {
+	if oneOf(value, "true", "false", "null", "nil", "none") {
+		return true
+	}
+	return !all(value, isName) && placeholderShape().MatchString(value)
+}
+
+var locationShape = lazy(`^(?:(?:\.{0,2}|~)/(?:\.?[a-z][a-z_-]{2,}|Users)/[\w.~@:/-]*|[A-Z]:\\+[A-Za-z]{3,}[\w.\\-]*` +
+	`|[a-z][a-z0-9+]+://.*|arn:aws.*|[a-z0-9.-]+\.[a-z]{2,}(?::\d+)?/[a-z0-9][\w.:@/-]*|[a-z0-9./:-]+@sha256:[0-9a-f]+)$`)
+
+// location reports whether a value is a file path, a URL or an image reference.
+func location(value string) bool {
+	if !strings.ContainsAny(value, `/\:`) {
+		return false
+	}
+	if strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") {
+		return written(value) || locationShape().MatchString(value)
+	}
+	return locationShape().MatchString(value)
+}
+
+var (
+	codeShape = lazy(`^(?:[A-Z]{1,6}-?\d{3,}|\d{1,5}|0x[0-9A-Fa-f]{1,8}|[a-z0-9.-]+/[a-z0-9./-]+|sha256:[0-9a-f]+` +
+		`|(?:[a-z]+-)+[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.+Z-]+|(?:[\d.]+(?:ms|[hms]))+)$`)
+	// Such as Admin@123 and my_pass1, which are made of words but are neither names nor codes.
+	passwordShape = lazy(`^(?:[A-Za-z]+[@#*]\d+|[a-z_]+_[a-z]*\d+|[A-Za-z]+=+)$`)
+)
+
+// written reports whether a value is a word, an error code, or a name made of words.
+func written(value string) bool {
+	if codeShape().MatchString(value) {
+		return true
+	}
+	parts := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("-_./:,='@#*()[]", r) })
+	if len(parts) == 1 {
+		return isWordLike(parts[0]) && !passwordShape().MatchString(value)
+	}
+	words, others := 0, 0
+	for _, part := range parts {
+		switch {
+		case all(part, isDigit):
+		case isWordLike(part), isLower(part[0]) && isWordLike(strings.TrimRight(part, "0123456789")):
+			words++
+		case isShortTag(part):
+			others++
+		default:
+			return false
+		}
+	}
+	return others <= 2*words && !passwordShape().MatchString(value)
+}
+
+// isShortTag accepts the parts of a name that are no words: v2, K8S, x7k2p, or a ReplicaSet's hash.
+func isShortTag(part string) bool {
+	const longestTag, longestHash = 5, 10
+	if len(part) <= longestTag && all(part, isAlnum) {
+		return !has(part, isUpper) || !has(part, isLower)
+	}
+	return len(part) <= longestHash && strings.Trim(part, suffixAlphabet) == ""
+}
+
+var (
+	camelWord = `(?:[A-Z][a-z]{2,}|Id|Is|In|To|Of|No|On|Or|By|At|Up)`
+	camelCase = lazy(`^(?:[a-z]{2,}|` + camelWord + `)?` + camelWord + `*(?:(?:[A-Z]{2,5}\d?|S3|K8s|X509|OAuth2?)` + camelWord + `*)?$`)
+)
+
+// isWordLike accepts a word in lower case, upper case or camel case, or in another script.
+func isWordLike(part string) bool {
+	switch {
+	case isTechnicalTerm(part):
+		return true
+	case has(part, func(c byte) bool { return c >= 0x80 }):
+		return !has(part, isDigit)
+	case all(part, isLower), all(part, isUpper):
+		return pronounceable(part)
+	case !camelCase().MatchString(part):
+		return false
+	}
+	for i := range len(part) {
+		if word := part[i:skip(part, i+1, isLower)]; isUpper(part[i]) && len(word) > 2 && !hasVowel(word) {
+			return oneOf(word, "http", "https", "tls", "dns", "jwt", "sql", "rpc", "grpc", "ssl", "sts", "kms")
+		}
+	}
+	return true
+}
+
+// isTechnicalTerm knows the words with digits that often start the cause of an error.
+func isTechnicalTerm(word string) bool {
+	return oneOf(word, "oauth2", "base64", "sha256", "sha512", "pkcs11", "pkcs12", "route53", "ed25519", "x509", "http2", "imdsv2", "auth0", "argon2")
+}
+
+func isVowel(c byte) bool { return isLetter(c) && among(c|0x20, "aeiouy") }
+
+func hasVowel(word string) bool { return has(word, isVowel) }
+
+// pronounceable reports whether letters are short enough for a word, and without a long run of consonants.
+func pronounceable(letters string) bool {
+	const longestWord, longestRun = 31, 5
+	run := 0
+	for _, c := range []byte(letters) {
+		if run++; isVowel(c) {
+			run = 0
+		}
+		if run > longestRun {
+			return false
+		}
+	}
+	return len(letters) <= longestWord
+}
+
+// startsWithProse reports whether s starts with a short word, code or number and a break. It is a cheap way to rule out a secret.
+func startsWithProse(s string) bool {
+	const longestWord, longestCode, longestNumber = 15, 40, 5
+	word := s[:skip(head(s, longestWord), 0, isAlnum)]
+	code := s[:skip(head(s, longestCode), 0, func(c byte) bool { return isUpper(c) || c == '_' })]
+	var end int
+	switch {
+	case len(code) > len(word):
+		end = len(code)
+	case isLetter(at(word, 0)) && all(word[1:], isLower), len(word) <= longestNumber, isTechnicalTerm(word):
+		end = len(word)
+	}
+	if among(at(s, end), ":,.;") {
+		end++
+	}
+	return end > 0 && !isVisible(at(s, end))
+}
