@@ -235,8 +235,9 @@ func startsYAMLLine(before string) bool {
 // isSecretValue accepts any value of a name that is certain, and a generated one of a name that is not.
 func isSecretValue(m match) bool {
 	rest, _ := cutName(m.before)
-	if m.quoted() && among(last(rest), "?&") {
-		return false // the quote closes a URL
+	endsArgument := last(rest) == '"' && m.lead == `="` && among(m.value[0], " ,]")
+	if endsArgument || m.quoted() && among(last(rest), "?&") {
+		return false // the quote closes an argument or a URL
 	}
 	if certainty(m.before) == certain {
 		return filled(m)
