@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/condkit/condkit/internal/event"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -25,8 +26,8 @@ func (b *balancer) read(events []corev1.Event) history {
 	var mended [scopes]time.Time
 	for i := range events {
 		if e := &events[i]; b.owns(e) {
-			if r := roleOf(e); r.kind == success && lastSeen(e).After(mended[r.scope]) {
-				mended[r.scope] = lastSeen(e)
+			if r := roleOf(e); r.kind == success && event.LastSeen(e).After(mended[r.scope]) {
+				mended[r.scope] = event.LastSeen(e)
 			}
 		}
 	}
@@ -37,7 +38,7 @@ func (b *balancer) read(events []corev1.Event) history {
 		if !b.owns(e) {
 			continue
 		}
-		r, at := roleOf(e), lastSeen(e)
+		r, at := roleOf(e), event.LastSeen(e)
 		if r.kind == shortage {
 			r.kind = advisory
 			if worked := slices.MaxFunc(mended[:], time.Time.Compare); !worked.IsZero() && at.After(worked) {
@@ -95,25 +96,9 @@ func (b *balancer) owns(e *corev1.Event) bool {
 	if ref.UID != "" && b.meta.UID != "" {
 		return ref.UID == b.meta.UID
 	}
-	at := lastSeen(e)
+	at := event.LastSeen(e)
 	return ref.Name == b.meta.Name && cmp.Or(ref.Namespace, e.Namespace) == b.meta.Namespace &&
 		cmp.Or(ref.Kind, b.kind) == b.kind && (at.IsZero() || !at.Before(b.meta.CreationTimestamp.Time))
-}
-
-// lastSeen is in whole seconds, which is all that old-style events have.
-func lastSeen(e *corev1.Event) time.Time {
-	at := e.CreationTimestamp.Time
-	switch {
-	case e.Series != nil && !e.Series.LastObservedTime.IsZero():
-		at = e.Series.LastObservedTime.Time
-	case !e.LastTimestamp.IsZero():
-		at = e.LastTimestamp.Time
-	case !e.EventTime.IsZero():
-		at = e.EventTime.Time
-	case at.IsZero():
-		at = e.FirstTimestamp.Time
-	}
-	return at.Truncate(time.Second)
 }
 
 type sighting struct {
