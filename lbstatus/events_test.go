@@ -109,6 +109,7 @@ func TestControllersGoOnAfterAdvice(t *testing.T) {
 
 func TestRetriesGiveOneMessage(t *testing.T) {
 	for _, format := range []string{
+		"load balancer limit exceeded (resource_limit_exceeded, %[1]d123456789abcdef)",
 		"Error Code: LimitExceeded. Opc request id: %[1]da1b2c/%[1]dD3E4F/%[1]dA5B6C. Message: no\nTimestamp: 2026-03-01 10:0%[1]d:00 +0000 UTC",
 		`POST https://api.example.com/v2/load_balancers: 422 (request "%[1]d0000000-0000-4000-8000-000000000000") no`,
 	} {
