@@ -80,7 +80,8 @@ func FuzzVolatile(f *testing.F) {
 		}
 		require.True(t, Same(a+"\n; request id: 1a", a+"\n; request id: 2b"))
 		if same && !strings.Contains(a, CutMark) {
-			require.Equal(t, a != b, a != b && len(volatileParts(a)) > 0 && len(volatileParts(b)) > 0, "different texts are the same without a volatile part")
+			bothVolatile := len(volatileParts(a)) > 0 && len(volatileParts(b)) > 0
+			require.True(t, a == b || bothVolatile, "different texts are the same without a volatile part")
 		}
 		require.Equal(t, Distinct([]string{a, b}), Distinct([]string{b, a, b}))
 	})

@@ -179,7 +179,8 @@ func isRequestLabel(before string) bool {
 // isS3HostID tells the id that S3 gives each response from the id of a host.
 func isS3HostID(m match) bool {
 	const shortest = 40
-	if strings.ContainsAny(m.value, "+=") || len(m.value) >= shortest && has(m.value, isUpper) && has(m.value, isLower) {
+	longAndMixed := len(m.value) >= shortest && has(m.value, isUpper) && has(m.value, isLower)
+	if longAndMixed || strings.ContainsAny(m.value, "+=") {
 		return true
 	}
 	afterRequestID := containsOneOf(tail(m.before, 100), "RequestID", "RequestId", "request id")
@@ -206,8 +207,9 @@ func followsFailure(before string) bool {
 		return !strings.HasSuffix(word, "s") && !oneOf(word, "id", "found", "missing", "uid", "uuid", "volume", "instance", "node", "host")
 	}
 	isStatus := len(word) == 3 && among(word[0], "45") && all(word, isDigit)
-	return last(sentence) == ' ' && (isStatus || oneOf(word, "error", "failed", "failure", "denied", "exceeded", "unavailable", "forbidden", "unauthorized",
-		"timeout", "later", "again", "request", "requests", "occurred", "supported", "reached", "gateway"))
+	isFailure := isStatus || oneOf(word, "error", "failed", "failure", "denied", "exceeded", "unavailable", "forbidden", "unauthorized",
+		"timeout", "later", "again", "request", "requests", "occurred", "supported", "reached", "gateway")
+	return isFailure && last(sentence) == ' '
 }
 
 // isGeneratedSuffix reports whether rest starts with a dash and the five characters that generateName adds to a name.
@@ -217,7 +219,8 @@ func isGeneratedSuffix(before, rest string) bool {
 	if len(suffix) < length || isAlnum(at(rest, 1+length)) || strings.Trim(suffix, suffixAlphabet) != "" {
 		return false
 	}
-	if all(suffix, isDigit) || all(suffix[:3], isDigit) && oneOf(suffix[3:], "gb", "mb", "tb", "kb", "ms") ||
+	isQuantity := all(suffix[:3], isDigit) && oneOf(suffix[3:], "gb", "mb", "tb", "kb", "ms")
+	if isQuantity || all(suffix, isDigit) ||
 		oneOf(suffix, "https", "httpd", "pgsql", "mssql", "smtps", "nfsv4", "tmpfs", "btrfs", "sshfs", "pkcs7", "pkcs8", "html5", "mqtts", "grpcs") {
 		return false
 	}

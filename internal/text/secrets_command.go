@@ -17,7 +17,7 @@ var commandRules = []rule{
 		where:   func(before, _ string) bool { return isFlag(before) && certainty(before) > unlikely },
 		pattern: gap + anyValue,
 		length:  valueLength,
-		accept:  func(m match) bool { return isArgument(m) && (isSecretValue(m) || strings.HasSuffix(m.before, "-pass")) },
+		accept:  func(m match) bool { return isArgument(m) && isSecretValue(m) },
 		matches: []string{
 			"exec psql --password «letmein» --host db",
 			`exec ["psql" "--password" "«a b»"] failed`,
@@ -118,8 +118,8 @@ var commandRules = []rule{
 		pattern: `near ["']+([^"'\n]+)`,
 		accept: func(m match) bool {
 			statement := tail(m.before, reach)
-			literal := max(strings.LastIndex(strings.ToLower(strings.ToValidUTF8(statement, "?")), "password '"), strings.LastIndex(statement, "BY '"))
-			return literal >= 0 && strings.Contains(tail(statement, len(statement)-literal), "'"+m.value)
+			literal := max(strings.LastIndex(statement, "PASSWORD '"), strings.LastIndex(statement, "password '"), strings.LastIndex(statement, "BY '"))
+			return literal >= 0 && strings.Contains(statement[literal:], "'"+m.value)
 		},
 		matches: []string{`ALTER ROLE app PASSWORD '«ab'cd»': syntax error at or near "«cd»"`},
 		ignores: []string{`ALTER ROLE app WITH LOGN: syntax error at or near "LOGN"`},
@@ -191,10 +191,11 @@ var sqlStatement = lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|
 func isSQLPassword(m match) bool {
 	keyword := m.lead[:skip(m.lead, 0, isLetter)]
 	literal := m.quoted() || last(m.lead) == '$'
+	bare := oneOf(keyword, "identified") && !oneOf(m.value, "random", "?", "$1") // as Oracle allows
 	switch {
 	case oneOf(keyword, "secret", "key"):
 		return all(keyword, isUpper) && strings.Contains(tail(m.before, reach), "CREATE ") && m.quoted()
-	case !literal && (!oneOf(keyword, "identified") || oneOf(m.value, "random", "?", "$1")):
+	case !literal && !bare:
 		return false
 	}
 	return all(keyword, isUpper) || sqlStatement().MatchString(tail(m.before, maxWord)) || random(m.value)

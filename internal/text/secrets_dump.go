@@ -10,8 +10,8 @@ var dumpRules = []rule{
 	{
 		name:    "data of a Secret, with quoted keys",
 		labels:  []string{"data"},
-		cues:    []string{`":`, `\":`, `\\\":`, `':`, ":map[string]"},
-		pattern: `[\\"']*: ?(?:` + goMapType + `)?\{(\s*` + quote + `(?:[^{}:]|:\s*(?:\[\](?:byte|uint8)(?:\{[^}]*\}?|\(nil\))|` + quotedValue + `)?)*)`,
+		cues:    []string{`":`, `\":`, `\\\":`, `':`, ":map[string]", ": Invalid value: "},
+		pattern: `[\\"']*: ?(?:Invalid value: )?(?:map\[|(?:` + goMapType + `)?\{)(\s*` + quote + `(?:[^{}\]:]|:\s*(?:\[\](?:byte|uint8)(?:\{[^}]*\}?|\(nil\))|` + quotedValue + `)?)*)`,
 		length:  quotedMapLength,
 		accept:  inSecret,
 		each:    quote + `:\s*(?:\[\](?:byte|uint8)\{([^}]*)|` + quotedValue + `)`,
@@ -19,6 +19,8 @@ var dumpRules = []rule{
 			`{"apiVersion":"v1","data":{"a":"«YQ==»","b":"«Yg==»"},"kind":"Secret"}`,
 			`cannot patch "db" with kind Secret: Invalid value: "{\"data\":{\"y_key\":\"«YQ==»\"},\"type\":\"Opaque\"}": illegal base64 data`,
 			`{"stringData":{"config":"«{\"a\":\"}\"}»"},"metadata":{"name":"db"}}`,
+			`Object: &{map["data":map["a":"«YQ==»" "b":"«Yg==»"] "kind":"Secret"]}`,
+			`Secret "db" is invalid: data: Invalid value: {"a":"«YQ==»"}: field is immutable`,
 			`v1.Secret{Data:map[string][]uint8{"a":[]uint8{«0x61, 0x62»}}, Type:"Opaque"}`,
 		},
 		ignores: []string{`{"data":{"mode":"fast"},"kind":"ConfigMap","metadata":{"name":"secret-settings"}}`, `{"data":{"id":"1"}}`, `Secret {"metadata":{"name":"db"}}`},
@@ -47,6 +49,14 @@ var dumpRules = []rule{
 		each:    `\n[ \t]+(?:[\w.-]+:(?: +|(?m:$)))?(.*)`,
 		matches: []string{"- data:\n    a: «YQ==»\n    b: «Yg==»\n  kind: Secret"},
 		ignores: []string{"data:\n  mode: fast\nkind: ConfigMap"},
+	},
+	{
+		name:    "data of a Secret, in a JSON patch",
+		cues:    []string{`"/data/`, `"/stringData/`},
+		pattern: `"/\w+/[\w.~-]+\\*", ?\\*"value\\*": ?(?:` + quotedValue + `)`,
+		accept:  func(m match) bool { return strings.HasPrefix(m.lead, `"/string`) || nearSecret(m) },
+		matches: []string{`patch Secret db: [{"op":"add","path":"/data/dsn","value":"«YQ==»"}]`},
+		ignores: []string{`patch ConfigMap db: [{"op":"add","path":"/data/mode","value":"fast"}]`},
 	},
 	{
 		name:    "bytes in a map without its field's name",
@@ -103,14 +113,16 @@ var nameField = lazy(`^\\?", ?\\?"name\\?": ?\\?"([\w.-]+)`)
 
 // inSecret reports whether a field named "data" or "stringData" belongs to a Secret.
 func inSecret(m match) bool {
-	const near, far = 48, 2048
-	_, field := cutName(m.before)
+	field := lastWord(m.before)
 	if oneOf(field, "stringData") {
 		return true
 	}
-	if !oneOf(field, "data") {
-		return false
-	}
+	return oneOf(field, "data") && nearSecret(m)
+}
+
+// nearSecret reports whether the text around a value speaks of a Secret, and the text right beside it of no ConfigMap.
+func nearSecret(m match) bool {
+	const near, far = 48, 2048
 	beside := tail(m.before, near) + head(m.after, near)
 	if strings.Contains(beside, "ConfigMap") && !strings.Contains(beside, "Secret") {
 		return false

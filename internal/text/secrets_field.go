@@ -24,7 +24,7 @@ func certainty(s string) int {
 	}
 	_, name := cutName(s)
 	switch {
-	case oneOf(name, "pwd"), endsInKey(name, "storepass", "keypass", "requirepass", "masterauth", "rediscliauth"):
+	case oneOf(name, "pwd", "--pass"), endsInKey(name, "storepass", "keypass", "requirepass", "masterauth", "rediscliauth"):
 		return certain
 	case !has(name, isLower) && oneOf(lastWord(name), "pwd", "pass", "pw"):
 		return certain
@@ -96,7 +96,8 @@ var fieldRules = []rule{
 		labels: secretLabels,
 		cues:   []string{":"},
 		where: func(before, rest string) bool {
-			return (!proseAfterColon(rest) || startsYAMLLine(before)) && afterSecretName(before, rest)
+			inSentence := proseAfterColon(rest) && !startsYAMLLine(before)
+			return !inSentence && afterSecretName(before, rest)
 		},
 		pattern: `: *` + anyValue,
 		length:  valueLength,
@@ -119,6 +120,7 @@ var fieldRules = []rule{
 			`missing secret for token: shop/registry-v2, password: db-credentials-2, token: default-token-x7k2p, token: "api-login" not found`,
 			"cannot pull with token: quay.example/shop/web:1a2b3c4d5e, pull quay.example/shop/token:v1.2.3",
 			`cannot fetch token: {"error":"invalid_grant"}; token: status=401; token: 192.0.2.1:443 refused; unexpected token: '}'`,
+			`token: /token1, token: 403Forbidden, password: "password" key missing, token: nginx:1.25.3, token: system:serviceaccount:shop:web-1`,
 			"A: down\nHasToken: timeout",
 		},
 	},
@@ -163,7 +165,10 @@ var fieldRules = []rule{
 			return certainty(before) == certain && strings.HasSuffix(trimName(before), "<")
 		},
 		pattern: `>(?:<!\[CDATA\[(.*?)\]\]>|([^<]+)(?:</|$))`,
-		accept:  func(m match) bool { return m.after != "" || len(m.value) > maxWord && !strings.Contains(m.value, " ") },
+		accept: func(m match) bool {
+			isCutShort := len(m.value) > maxWord && !strings.Contains(m.value, " ")
+			return m.after != "" || isCutShort
+		},
 		matches: []string{"<Password>«a b»</Password><User>x</User>"},
 		ignores: []string{"pass <token> to the command"},
 	},
@@ -236,8 +241,9 @@ func startsYAMLLine(before string) bool {
 func isSecretValue(m match) bool {
 	rest, _ := cutName(m.before)
 	endsArgument := last(rest) == '"' && m.lead == `="` && among(m.value[0], " ,]")
-	if endsArgument || m.quoted() && among(last(rest), "?&") {
-		return false // the quote closes an argument or a URL
+	endsURL := m.quoted() && among(last(rest), "?&")
+	if endsArgument || endsURL {
+		return false // the quote closes the text around an empty value
 	}
 	if certainty(m.before) == certain {
 		return filled(m)
@@ -249,7 +255,8 @@ func isSecretValue(m match) bool {
 func isObjectName(value string) bool {
 	const longestWord = 15
 	legal := all(value, func(c byte) bool { return isLower(c) || isDigit(c) || among(c, "-.") })
-	return legal && !isUUID(value) && (len(value) <= longestWord || strings.Contains(value, "-"))
+	oneLongWord := len(value) > longestWord && !strings.Contains(value, "-")
+	return legal && !isUUID(value) && !oneLongWord
 }
 
 // isQuotedField judges the value of a name in quotes, as in JSON.
@@ -283,6 +290,8 @@ func isBareField(m match) bool {
 // namesObject reports whether a quoted value is the subject of a complaint, as in `token: "api-login" not found`.
 func namesObject(m match) bool {
 	after := strings.TrimLeft(head(m.after, 32), `\"'`)
-	complaint := startsWith(after, " not found", " does not exist", " is forbidden", " already exists", " in namespace")
-	return (complaint || strings.ContainsAny(m.value, "/_") && !has(m.value, isDigit) || strings.Contains(m.value, "/")) && written(m.value)
+	complaint := startsWith(after, " not found", " does not exist", " is forbidden", " already exists", " in namespace", " key ", " is missing", " is empty")
+	isCode := strings.Contains(m.value, "_") && !has(m.value, isDigit)
+	naming := complaint || isCode || strings.Contains(m.value, "/")
+	return naming && written(m.value)
 }

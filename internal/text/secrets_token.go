@@ -110,12 +110,16 @@ func prefixed(issuer string, shortest int, prefixes ...string) rule {
 	body := lazy(`^` + prefix + `(.*)`)
 	r.accept = func(m match) bool {
 		token := body().FindStringSubmatch(m.value)[1]
-		return len(token) >= shortest && !isLowerCaseName(token) && !strings.Contains(token, "/") || len(token) >= shortest && has(token, isUpper) && !written(token)
+		if has(token, isUpper) {
+			return len(token) >= shortest && !written(token)
+		}
+		token, _, _ = strings.Cut(token, "/")
+		return len(token) >= shortest && !isLowerCaseName(token)
 	}
 	return r
 }
 
 // isLowerCaseName tells an object's or a file's name that starts like a token from one.
 func isLowerCaseName(s string) bool {
-	return !has(s, isUpper) && strings.ContainsAny(s, "-_.") && written(s)
+	return strings.ContainsAny(s, "-_.") && !isDigit(s[0]) && written(s)
 }

@@ -118,7 +118,7 @@ func endsValidity(before string) bool {
 
 // isTimeOfDay tells a time from a pair of ports, and from the groups of a MAC or IPv6 address.
 func isTimeOfDay(m match) bool {
-	if isAlnum(at(m.after, 0)) || at(m.after, 0) == ':' && isAlnum(at(m.after, 1)) {
+	if isAlnum(at(strings.TrimPrefix(m.after, ":"), 0)) {
 		return false
 	}
 	return len(m.value) > len("00:00") || oneOf(lastWord(m.before), "at", "since", "until")

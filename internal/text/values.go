@@ -25,7 +25,8 @@ var anyValue = `(?:\[(\d+(?: \d+)+|\[redacted\])\]|\[\](?:byte|uint8)\{([^}]*)|(
 
 // valueLength ends a bare value before the next field, and before the punctuation of the text around it.
 func valueLength(m match) int {
-	if unclosed := m.after == "" || m.after[0] == '\n'; m.quoted() && unclosed {
+	unclosed := m.after == "" || m.after[0] == '\n'
+	if m.quoted() && unclosed {
 		value, _, _ := strings.Cut(m.value, ": ") // the cause follows
 		return len(value)
 	}

@@ -125,6 +125,7 @@ func Same(a, b string) bool {
 // A cursor walks a text and its volatile parts.
 type cursor struct {
 	text  string
+	cut   bool
 	at    int
 	parts []span
 }
@@ -143,36 +144,38 @@ func (c *cursor) part() (kind, value string) {
 // samePiece compares two texts without a CutMark. A volatile part of another
 // length moves a cut, so texts that were cut need agree only as far as both go.
 func samePiece(textA, textB string, cut bool) bool {
-	a := cursor{text: textA, parts: volatileParts(textA)}
+	a := cursor{text: textA, cut: cut, parts: volatileParts(textA)}
 	if len(a.parts) == 0 && !cut {
 		return textA == textB
 	}
-	b := cursor{text: textB, parts: volatileParts(textB)}
+	b := cursor{text: textB, cut: cut, parts: volatileParts(textB)}
 	for a.at < len(textA) && b.at < len(textB) {
 		kindA, valueA := a.part()
 		kindB, valueB := b.part()
 		switch {
 		case kindA != "" && kindA == kindB && near(kindA, valueA, valueB):
 			a.at, b.at = a.at+len(valueA), b.at+len(valueB)
-		case cut && (b.brokenBy(kindA) || a.brokenBy(kindB)):
+		case b.brokenBy(kindA), a.brokenBy(kindB):
 			return true
 		case textA[a.at] == textB[b.at]:
 			a.at, b.at = a.at+1, b.at+1
 		default:
-			return cut && (a.brokenBy(ClockTime) || b.brokenBy(ClockTime))
+			return a.brokenBy(ClockTime) || b.brokenBy(ClockTime)
 		}
 	}
-	return cut || a.at == len(textA) && b.at == len(textB)
+	bothEnded := a.at == len(textA) && b.at == len(textB)
+	return cut || bothEnded
 }
 
 // brokenBy reports whether the rest of a text that was cut could be the start of a volatile part of this kind.
 func (c *cursor) brokenBy(kind string) bool {
 	const longestPart, shortestText = 64, 256
 	rest := c.text[c.at:]
-	if kind == "" || len(rest) > longestPart || c.at < shortestText {
+	if !c.cut || kind == "" || len(rest) > longestPart || c.at < shortestText {
 		return false
 	}
-	return all(rest, isName) && kind != ClockTime || strings.Trim(rest, "0123456789:.-+/TZ hms") == ""
+	startsIdentifier := kind != ClockTime && all(rest, isName)
+	return startsIdentifier || strings.Trim(rest, "0123456789:.-+/TZ hms") == ""
 }
 
 // near reports whether two volatile parts of one kind are no change.
