@@ -51,13 +51,14 @@ func onError(bug plant) plant {
 func TestAuditPassesCorrectReconcilers(t *testing.T) {
 	t.Parallel()
 	for name, variant := range map[string]plant{
-		"plain":                      nil,
-		"polls":                      func(o *outcome) { o.result.RequeueAfter = 30 * time.Second },
-		"retries by RequeueAfter":    onError(func(o *outcome) { o.err, o.result.RequeueAfter = nil, time.Minute }),
-		"says Unknown":               onError(func(o *outcome) { o.replace("Ready", metav1.ConditionUnknown, "NoAnswer", "") }),
-		"admits it in a wait":        onError(func(o *outcome) { o.replace("Ready", isFalse, "Pending", "cannot deploy") }),
-		"has a negative type":        func(o *outcome) { reportAs(o, "Degraded", isTrue, isFalse) },
-		"has a type of unknown name": func(o *outcome) { reportAs(o, "Wired", isFalse, isTrue) },
+		"plain":                               nil,
+		"polls":                               func(o *outcome) { o.result.RequeueAfter = 30 * time.Second },
+		"retries by RequeueAfter":             onError(func(o *outcome) { o.err, o.result.RequeueAfter = nil, time.Minute }),
+		"says Unknown":                        onError(func(o *outcome) { o.replace("Ready", metav1.ConditionUnknown, "NoAnswer", "") }),
+		"admits it in a wait":                 onError(func(o *outcome) { o.replace("Ready", isFalse, "Pending", "cannot deploy") }),
+		"has a negative type":                 func(o *outcome) { reportAs(o, "Degraded", isTrue, isFalse) },
+		"has a type of unknown name":          func(o *outcome) { reportAs(o, "Wired", isFalse, isTrue) },
+		"has a negative type of unknown name": func(o *outcome) { reportAs(o, "Stuck", isTrue, isFalse) },
 		"has only a phase": func(o *outcome) {
 			o.shop.Status.Conditions, o.shop.Status.Phase = nil, map[bool]string{true: "Running", false: "Failed"}[o.err == nil]
 		},
@@ -85,7 +86,7 @@ func TestAuditPassesCorrectReconcilers(t *testing.T) {
 
 func reportAs(o *outcome, typ string, bad, good metav1.ConditionStatus) {
 	if o.err != nil {
-		o.replace(typ, bad, "Broken", "see the log")
+		o.replace(typ, bad, "DeployError", "see the log")
 	} else {
 		o.replace(typ, good, "AsExpected", "")
 	}

@@ -80,11 +80,12 @@ func (n *normal) signs(obj *unstructured.Unstructured) []sign {
 		quotes := strings.Contains(c.message, faultText)
 		i := slices.IndexFunc(causes, func(cause lint.Cause) bool { return cause.Path == c.path })
 		switch {
-		case i < 0 && !quotes:
-			continue
 		case i < 0:
-			// An error's text on a condition that looks healthy is no report: readers go by the status.
-			s.trouble = !n.looksHealthy(c)
+			// An error's text on a condition that looks healthy is no report, since readers go by the status. It must still clear.
+			namesFailure := quotes || failureWords.MatchString(c.reason)
+			if s.trouble = namesFailure && !n.looksHealthy(c); !s.trouble && !quotes {
+				continue
+			}
 		case causes[i].Health == lint.Waiting:
 			// "Progressing: 0 reporting errors" is no trouble, but "not Ready: cannot read the Secret" is.
 			admits := c.value != string(metav1.ConditionTrue) && failureWords.MatchString(c.reason+" "+c.message)
