@@ -139,7 +139,7 @@ func quotesPassword(m match) bool {
 
 // mayHoldLogin reports whether a word that is no URL has a separator before its "@" and a host after it.
 func mayHoldLogin(rest string) bool {
-	word := rest[:skip(head(rest, reach), 0, isVisible)]
+	word, _, _ := strings.Cut(head(rest, reach), " ")
 	sign := strings.LastIndexByte(word, '@')
 	return sign > 0 && rateHost(word[sign+1:]) != digest && strings.ContainsAny(word[:sign], ":/") && !strings.Contains(word[:sign], "://")
 }
@@ -172,7 +172,7 @@ func isSecretParameter(before string) bool {
 // dsnPasswordLength returns the length of the password that starts s in MySQL's "user:password@tcp(host)/", or 0.
 func dsnPasswordLength(s string) (length int) {
 	s = head(s, maxWord)
-	if !isVisible(at(s, 0)) || strings.HasPrefix(s, "//") || !strings.Contains(s, "@") {
+	if !isVisible(at(s, 0)) || strings.HasPrefix(s, "//") || !strings.Contains(s, "@") || !containsOneOf(s, "(", "@/") {
 		return 0
 	}
 	spaces := 0

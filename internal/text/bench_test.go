@@ -19,6 +19,7 @@ func BenchmarkMessage(b *testing.B) {
 	for _, m := range ordinaryMessages {
 		b.Run(m.name, func(b *testing.B) {
 			b.ReportAllocs()
+			Message(m.text) // the first call builds the table
 			for b.Loop() {
 				Message(m.text)
 			}
@@ -37,6 +38,7 @@ func BenchmarkSame(b *testing.B) {
 	} {
 		b.Run(pair[0], func(b *testing.B) {
 			b.ReportAllocs()
+			Same(pair[1], pair[2]) // the first call builds the table
 			for b.Loop() {
 				Same(pair[1], pair[2])
 			}

@@ -10,7 +10,7 @@ import (
 // UTF-8 and control characters other than \n and \t become U+FFFD.
 func Clean(s string) string {
 	i := 0
-	for i < len(s) && isPlain(s[i]) {
+	for i < len(s) && plainBytes[s[i]] {
 		i++
 	}
 	if i == len(s) {
@@ -19,7 +19,7 @@ func Clean(s string) string {
 	var b strings.Builder
 	copied := 0
 	for i < len(s) {
-		if isPlain(s[i]) {
+		if plainBytes[s[i]] {
 			i++
 			continue
 		}
@@ -38,8 +38,14 @@ func Clean(s string) string {
 	return b.String()
 }
 
-// isPlain accepts printable ASCII, \n and \t.
-func isPlain(c byte) bool { return c-' ' < 0x7f-' ' || c == '\n' || c == '\t' }
+// plainBytes are printable ASCII, \n and \t.
+var plainBytes = func() (plain [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		plain[c] = true
+	}
+	plain['\n'], plain['\t'] = true, true
+	return plain
+}()
 
 // replacement judges the character or colour code that starts s.
 func replacement(s string) (size int, with string, replace bool) {

@@ -1,7 +1,5 @@
 package text
 
-import "slices"
-
 // A cue is a literal at which a rule's pattern is worth a try.
 type cue struct {
 	literal string
@@ -9,24 +7,39 @@ type cue struct {
 	length  int // how much of the literal's end belongs to the match
 }
 
-// prefilter finds all cues of a table in one pass, with one look-up for each
-// byte: it is an Aho-Corasick automaton. It ignores case, and takes any digit for any other.
+// prefilter finds all cues of a table in one pass. It ignores case, and takes any digit for any other.
+//
+// The pass is the shift-and search, over pairs of bytes. It stops where the
+// last eight bytes could end a cue, and a tree of the literals then says which, if any.
 type prefilter struct {
-	class [256]uint8        // the column of each byte; bytes in no cue share column 0
-	next  [][columns]uint16 // the state that follows each state
-	cues  [][]cue           // the cues that end in each state
+	class [256]uint8 // the column of each byte; bytes in no cue share column 0
+
+	// pairs has a byte for each of a literal's last eight positions, and in it a bit for each length of
+	// literal. The bit is set if a literal of that length has the pair of columns at that position.
+	pairs [columns * columns]uint64
+
+	tree [][columns]uint16 // the literals, read backwards from node 0
+	cues [][]cue           // the cues that are complete at each node
 }
 
-// columns has room for the letters, the digits and all of ASCII's punctuation.
-const columns = 64
+const (
+	// columns has room for the letters, the digits and all of ASCII's punctuation.
+	columns = 64
+	// positions is how many bytes of a literal the pass compares.
+	positions = 8
+)
 
 func newPrefilter(cues []cue) *prefilter {
-	p := &prefilter{next: make([][columns]uint16, 1), cues: make([][]cue, 1)}
+	p := &prefilter{tree: make([][columns]uint16, 1), cues: make([][]cue, 1)}
 	p.assignColumns(cues)
+	var anyPair uint64
 	for _, c := range cues {
-		p.add(c)
+		p.addToTree(c)
+		anyPair |= p.addPairs(c.literal)
 	}
-	p.link()
+	for i := range p.pairs {
+		p.pairs[i] |= anyPair
+	}
 	return p
 }
 
@@ -54,61 +67,64 @@ func (p *prefilter) assignColumns(cues []cue) {
 	}
 }
 
-// add puts c into the tree of literals.
-func (p *prefilter) add(c cue) {
-	var state uint16
-	for _, b := range []byte(c.literal) {
-		if p.next[state][p.class[b]] == 0 {
-			p.next[state][p.class[b]] = uint16(len(p.next))
-			p.next, p.cues = append(p.next, [columns]uint16{}), append(p.cues, nil)
+func (p *prefilter) addToTree(c cue) {
+	var node uint16
+	for i := len(c.literal) - 1; i >= 0; i-- {
+		column := p.class[c.literal[i]]
+		if p.tree[node][column] == 0 {
+			p.tree[node][column] = uint16(len(p.tree))
+			p.tree, p.cues = append(p.tree, [columns]uint16{}), append(p.cues, nil)
 		}
-		state = p.next[state][p.class[b]]
+		node = p.tree[node][column]
 	}
-	p.cues[state] = append(p.cues[state], c)
+	p.cues[node] = append(p.cues[node], c)
 }
 
-// link fills each gap in the tree with the step that the state's longest proper suffix would take.
-func (p *prefilter) link() {
-	suffix := make([]uint16, len(p.next))
-	for queue := []uint16{0}; len(queue) > 0; queue = queue[1:] {
-		state := queue[0]
-		for column, child := range p.next[state] {
-			var fallback uint16
-			if state != 0 {
-				fallback = p.next[suffix[state]][column]
+// addPairs sets a literal's bits. It returns those of the positions before its start, where any pair will do.
+func (p *prefilter) addPairs(literal string) (anyPair uint64) {
+	for position := range positions {
+		bit := uint64(1) << (8*position + min(len(literal), positions) - 1)
+		switch i := len(literal) - positions + position; {
+		case i < 0:
+			anyPair |= bit
+		case i == 0:
+			for previous := range columns {
+				p.pairs[previous*columns+int(p.class[literal[0]])] |= bit
 			}
-			if child == 0 {
-				p.next[state][column] = fallback
-				continue
-			}
-			suffix[child] = fallback
-			p.cues[child] = slices.Concat(p.cues[child], p.cues[fallback])
-			queue = append(queue, child)
+		default:
+			p.pairs[int(p.class[literal[i-1]])*columns+int(p.class[literal[i]])] |= bit
 		}
 	}
+	return anyPair
 }
 
 // scan calls visit for each cue in s, with the index at which its match would start.
 func (p *prefilter) scan(s string, visit func(rule, at int)) {
-	var state uint16
-	for i := 0; i < len(s); {
-		i, state = p.advance(s, i, state)
-		for _, c := range p.cues[state] {
-			visit(c.rule, i-c.length)
+	state := ^uint64(0)
+	for end := 0; end < len(s); {
+		end, state = p.advance(s, end, state)
+		var node uint16
+		for i := end - 1; i >= 0; i-- {
+			if node = p.tree[node][p.class[s[i]]]; node == 0 {
+				break
+			}
+			for _, c := range p.cues[node] {
+				visit(c.rule, end-c.length)
+			}
 		}
 	}
 }
 
-// advance reads s from i to the end of the next cue. It is a function of its own so that its loop stays in registers.
+// advance reads s from i to where a cue could end. It is a function of its own so that its loop stays in registers.
 //
 //go:noinline
-func (p *prefilter) advance(s string, i int, state uint16) (int, uint16) {
-	next, cues := p.next, p.cues
-	for i < len(s) {
-		state = next[state][p.class[s[i]]%columns]
-		if i++; len(cues[state]) > 0 {
-			break
+func (p *prefilter) advance(s string, i int, state uint64) (int, uint64) {
+	pair := uint(p.class[at(s, i-1)])
+	for k, c := range []byte(s[i:]) {
+		pair = (pair*columns + uint(p.class[c])) % (columns * columns)
+		if state = (state<<8 | 0xff) & p.pairs[pair]; state>>(8*(positions-1)) != 0 {
+			return i + k + 1, state
 		}
 	}
-	return i, state
+	return len(s), state
 }

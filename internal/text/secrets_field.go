@@ -233,8 +233,9 @@ func proseAfterColon(rest string) bool {
 
 // startsYAMLLine reports whether the name in which before ends is the first thing on an indented line.
 func startsYAMLLine(before string) bool {
-	indented := trimName(before)
-	return last(indented) == ' ' && last(trimEnd(indented, " ")) == '\n'
+	name := skipBack(before, len(before), isName)
+	indent := skipBack(before, name, func(c byte) bool { return c == ' ' })
+	return indent < name && at(before, indent-1) == '\n'
 }
 
 // isSecretValue accepts any value of a name that is certain, and a generated one of a name that is not.

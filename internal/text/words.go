@@ -139,6 +139,9 @@ func pronounceable(letters string) bool {
 // startsWithProse reports whether s starts with a short word, code or number and a break. It is a cheap way to rule out a secret.
 func startsWithProse(s string) bool {
 	const longestWord, longestCode, longestNumber = 15, 40, 5
+	if end := skip(head(s, longestWord), 0, isLower); end > 0 && !isVisible(at(s, end)) {
+		return true
+	}
 	word := s[:skip(head(s, longestWord), 0, isAlnum)]
 	code := s[:skip(head(s, longestCode), 0, func(c byte) bool { return isUpper(c) || c == '_' })]
 	var end int
