@@ -2,14 +2,13 @@ package lint
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -20,9 +19,9 @@ type Health string
 const (
 	// Healthy means that something says all is well, and nothing says otherwise.
 	Healthy Health = "Healthy"
-	// Unknown means that the controller could not tell, or that no condition can be judged.
+	// Unknown means that the controller could not tell, or that nothing in the status can be judged.
 	Unknown Health = "Unknown"
-	// Waiting means that work is under way, or that the status is about an older generation.
+	// Waiting means that work is under way or paused, or that the status is about an older generation.
 	Waiting Health = "Waiting"
 	// Failing means that something is wrong.
 	Failing Health = "Failing"
@@ -76,7 +75,7 @@ func (c Cause) Compare(other Cause) int {
 func (c Cause) impact() int {
 	const sideIssue, degradation, outage = 0, 1, 2
 	switch {
-	case c.Reason == "ClusterOperatorNotAvailable", c.Reason == "ClusterOperatorsNotAvailable", isSummary(c.Type):
+	case c.Reason == "ClusterOperatorNotAvailable", c.Reason == "ClusterOperatorsNotAvailable", isSummary(c.Type), c.Path == workloadPath:
 		return outage
 	case c.Type == "Failing" && !strings.HasPrefix(string(c.Reason), "ClusterOperator") && c.Reason != "MultipleErrors":
 		return sideIssue
@@ -86,122 +85,82 @@ func (c Cause) impact() int {
 
 func isSummary(typ string) bool { return typ == "Ready" || typ == "Available" }
 
-// Assess returns the subject's health. It trusts each status over its message,
-// and passes over types whose polarity it does not know. Its errors are those of [Check].
+// Assess returns the subject's health, from its conditions at any depth and
+// from its phase. It trusts each status over its message. On the kinds that
+// package workload knows, it gives that package's verdict. Its errors are those of [Check].
 func Assess(subject any, o Options) (Assessment, error) {
 	obj, err := read(subject, o)
 	if err != nil {
 		return Assessment{}, err
 	}
-	a := Assessment{Health: Unknown}
-	for _, l := range obj.lists {
-		for _, e := range l.entries {
-			if e.good() || e.reason == "PodCompleted" {
-				a.Health = Healthy
-			}
-			if health := obj.healthOf(e, l); health != "" {
-				a.Causes = append(a.Causes, obj.cause(e, health))
-			}
-		}
+	causes, good := obj.statusCauses()
+	causes = append(causes, obj.lifecycleCauses()...)
+	if verdict, ok := obj.workloadVerdict(); ok {
+		causes, good = verdict.overrule(causes), true
 	}
-	a.Causes = append(a.Causes, obj.lifecycleCauses()...)
-	slices.SortStableFunc(a.Causes, Cause.Compare)
-	if len(a.Causes) > 0 && a.Causes[0].Health != Healthy {
-		a.Health = a.Causes[0].Health
+	slices.SortStableFunc(causes, Cause.Compare)
+	switch {
+	case len(causes) > 0 && causes[0].Health != Healthy:
+		return Assessment{causes[0].Health, causes}, nil
+	case good:
+		return Assessment{Healthy, causes}, nil
 	}
-	return a, nil
+	return Assessment{Unknown, causes}, nil
 }
 
-// healthOf returns what one entry makes of the object, or "" when it is no cause.
-func (o *object) healthOf(e *entry, l *list) Health {
-	advisory := o.advisory(e, l)
-	class, _ := o.classOf(e.reason)
+// Err returns the verdict as an error for FromError, or nil if the object is healthy.
+//
+// The error has the worst cause's reason, if the standard vocabulary grades that
+// as the verdict does. Otherwise its reason is Pending, NotYetObserved or
+// ReconcileError, so that a child's own word for waiting is not taken for a
+// failure. The text always has the child's own reason and message.
+func (a Assessment) Err() error {
+	if a.Health == Healthy {
+		return nil
+	}
+	if len(a.Causes) == 0 || a.Causes[0].Health == Healthy {
+		return reasons.NotYetObserved.Errorf("the status does not say whether the object is healthy")
+	}
+	worst := a.Causes[0]
+	said := worst.Message
+	if worst.Type != "" {
+		said = worst.Type + "=" + cmp.Or(string(worst.Status), "?")
+		if worst.Reason != "" {
+			said += " (" + string(worst.Reason) + ")"
+		}
+		if worst.Message != "" {
+			said += ": " + worst.Message
+		}
+	}
+	return worst.gradedReason().Errorf("%s", said)
+}
+
+// gradedReason returns a reason whose class in the standard vocabulary fits c's health.
+func (c Cause) gradedReason() reasons.Reason {
+	reason := reasons.Reason(valid.Reason(string(c.Reason)))
+	entry, _ := reasons.Vocabulary{}.Lookup(reason)
 	switch {
-	case e.busy():
-		return Waiting
-	case e.polarity == unjudged, e.polarity == neutral, e.good():
-		return ""
-	case !e.bad() && (advisory || e.guessed && l.vouched()):
-		return ""
-	case advisory:
+	case healthOfClass(entry.Class) == c.Health, c.Health == Waiting && reason == reasons.Stale:
+		return reason
+	case c.Health == Unknown:
+		return reasons.NotYetObserved
+	case c.Health == Waiting && toneOf(string(reason)) == paused:
+		return reasons.Paused
+	case c.Health == Waiting:
+		return reasons.Pending
+	}
+	return reasons.ReconcileError
+}
+
+// healthOfClass is the health of an object that something reports with a reason of this class.
+func healthOfClass(class reasons.Class) Health {
+	switch class {
+	case reasons.Healthy:
 		return Healthy
-	case !e.bad() && class == reasons.Waiting:
-		return Waiting
-	case !e.bad():
+	case reasons.Unobserved:
 		return Unknown
-	case e.polarity == negative && e.typ != "NotReady": // True despite a waiting reason means that the wait is overdue
-		return Failing
-	case class == reasons.Waiting, class != reasons.Failing && class != reasons.Terminal && (e.typ == "Complete" || e.typ == "Completed"):
+	case reasons.Waiting:
 		return Waiting
-	case class == reasons.Unobserved:
-		return Unknown
 	}
 	return Failing
-}
-
-// advisory reports whether e can be bad on a healthy object. Where the writer's
-// own summary is good, a guess at another type's meaning does not overrule it.
-func (o *object) advisory(e *entry, l *list) bool {
-	_, declared := o.overrides[e.typ]
-	return e.typ == "Upgradeable" || e.typ == "RetrievedUpdates" && !declared || e.guessed && e.polarity == positive && l.vouched()
-}
-
-func (l *list) vouched() bool {
-	return l.isTrue("Ready") || l.isTrue("Available") && l.byType["Ready"] == nil
-}
-
-func (o *object) cause(e *entry, health Health) Cause {
-	reason := reasons.Reason(text.Bounded(text.OneLine(e.reason), text.MaxReason))
-	return Cause{
-		Health: health, Path: e.path, Type: brief(e.typ), Status: e.status, Reason: reason,
-		Message: text.Message(e.message), Since: o.began(e), Action: o.action(e, health),
-	}
-}
-
-func (o *object) action(e *entry, health Health) string {
-	if known, _ := o.vocabulary.Lookup(reasons.Reason(e.reason)); known.Action != "" && known.Class != reasons.Healthy &&
-		(known.Class != reasons.Waiting || health != Failing) {
-		return known.Action
-	}
-	switch {
-	case health == Healthy && e.typ == "Upgradeable":
-		return "Resolve this before the next upgrade."
-	case health == Healthy:
-		return "Nothing, unless you rely on it or it lasts."
-	case health == Waiting:
-		return "Wait. If it lasts, read the controller's log."
-	case health == Unknown:
-		return "Check that the controller runs and can reach what it watches."
-	case o.kind.name == "ClusterVersion" && e.typ == "Failing":
-		return "Look at the operator or the manifest that the message names."
-	case e.message == "":
-		return "Read the object's events and the controller's log."
-	}
-	return "Mend what the message names; the object's events and the controller's log may say more."
-}
-
-// lifecycleCauses finds an object that is being deleted, or whose status is about an older generation.
-func (o *object) lifecycleCauses() []Cause {
-	var causes []Cause
-	add := func(path string, reason reasons.Reason, since time.Time, message string) {
-		known, _ := o.vocabulary.Lookup(reason)
-		causes = append(causes, Cause{Health: Waiting, Path: path, Reason: reason, Message: message, Since: since, Action: known.Action})
-	}
-	if since, ok := parseTime(o.metadata["deletionTimestamp"]); ok {
-		add("metadata.deletionTimestamp", reasons.Deleting, since, "the object is being deleted")
-	}
-	path, observed := "status.observedGeneration", o.observedGeneration()
-	for _, l := range o.lists {
-		// Beside a summary, other conditions may rightly lag.
-		summarised := l.byType["Ready"] != nil || l.byType["Available"] != nil
-		for _, e := range l.entries {
-			if !o.stale(observed) && e.polarity != unjudged && (isSummary(e.typ) || !summarised) {
-				path, observed = e.path, e.generation
-			}
-		}
-	}
-	if o.stale(observed) {
-		add(path, reasons.Stale, time.Time{}, fmt.Sprintf("the status is about an older generation: observed %d, current %d", observed, o.Generation))
-	}
-	return causes
 }

@@ -2,16 +2,17 @@ package lint
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/reasons"
 )
 
 // place is where a finding is.
@@ -76,9 +77,9 @@ func readEntry(path string, fields map[string]any) *entry {
 			fields[name] = fields[strings.ToUpper(name[:1])+name[1:]]
 		}
 	}
-	e := &entry{place: place{path, scalar(fields["type"])}, raw: fields, reason: scalar(fields["reason"]), message: scalar(fields["message"])}
+	e := &entry{place: place{path, access.Scalar(fields["type"])}, raw: fields, reason: access.Scalar(fields["reason"]), message: access.Scalar(fields["message"])}
 	for _, s := range []metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown} {
-		if strings.EqualFold(strings.TrimSpace(scalar(fields["status"])), string(s)) {
+		if strings.EqualFold(strings.TrimSpace(access.Scalar(fields["status"])), string(s)) {
 			e.status = s
 		}
 	}
@@ -94,41 +95,31 @@ func (e *entry) String() string { return e.name() + "=" + cmp.Or(string(e.status
 
 func (e *entry) name() string { return cmp.Or(brief(e.typ), "the condition") }
 
+// grade is Unknown for a type that has no polarity.
+func (e *entry) grade(class reasons.Class) grade.Grade {
+	switch e.polarity {
+	case positive:
+		return grade.Of(grade.Positive, e.status, class)
+	case negative:
+		return grade.Of(grade.Negative, e.status, class)
+	case neutral:
+		return grade.Of(grade.Neutral, e.status, class)
+	}
+	return grade.Unknown
+}
+
 func (e *entry) good() bool {
-	return e.polarity == positive && e.status == metav1.ConditionTrue || e.polarity == negative && e.status == metav1.ConditionFalse
+	return e.polarity != neutral && e.grade(reasons.Failing) == grade.Healthy
 }
 
-func (e *entry) bad() bool {
-	return e.polarity == positive && e.status == metav1.ConditionFalse || e.polarity == negative && e.status == metav1.ConditionTrue
-}
+func (e *entry) bad() bool { return e.grade(reasons.Failing) == grade.Failing }
 
-func (e *entry) busy() bool { return e.polarity == neutral && e.status == metav1.ConditionTrue }
+func (e *entry) busy() bool { return e.grade(reasons.Failing) == grade.Waiting }
 
-// parseTime also reads the forms that writers in other languages produce. One with no zone is UTC.
 func parseTime(v any) (time.Time, bool) {
-	s := strings.ToUpper(strings.TrimSpace(scalar(v)))
-	for _, layout := range []string{
-		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
-		"2006-01-02 15:04:05 -0700 MST", time.DateTime,
-	} {
-		if t, err := time.Parse(layout, s); err == nil {
-			return t.UTC(), true
-		}
-	}
-	return time.Time{}, false
-}
-
-func scalar(v any) string {
-	switch v := v.(type) {
-	case string:
-		return v
-	case json.Number:
-		return v.String()
-	case bool:
-		return strconv.FormatBool(v)
-	}
-	return ""
+	t, ok := access.ParseTime(access.Scalar(v))
+	return t.UTC(), ok
 }
 
 // brief makes the subject's text fit to quote in a finding.
-func brief(s string) string { return text.Bounded(text.OneLine(s), 120) }
+func brief(s string) string { return text.Line(s, 120) }

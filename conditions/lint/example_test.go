@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/lint"
 )
 
@@ -40,6 +41,19 @@ func ExampleAssess() {
 	// Output:
 	// Failing ProgressDeadlineExceeded
 	// Look at the newest pods and their events.
+}
+
+func ExampleAssessment_Err() {
+	database := map[string]any{"status": map[string]any{"phase": "Provisioning", "message": "waiting for a disk"}}
+
+	const DatabaseReady conditions.Positive = "DatabaseReady"
+	a, err := lint.Assess(database, lint.Options{})
+	if err == nil {
+		err = a.Err()
+	}
+	c := DatabaseReady.FromError(err)
+	fmt.Println(c.Status, c.Reason, c.Message)
+	// Output: False Pending status.phase is Provisioning: waiting for a disk
 }
 
 func ExampleRules() {

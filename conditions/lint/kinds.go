@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"reflect"
 	"strings"
+
+	"github.com/condkit/condkit/internal/access"
 )
 
 // kind is what the package knows of a kind's own conditions.
@@ -33,6 +35,9 @@ var kinds = map[string]kind{
 		lacks: map[string]string{"Degraded": "Failing", "Ready": "Available"},
 	},
 	"Deployment":       {group: "apps", rollsOut: true, lacks: map[string]string{"Ready": "Available", "Degraded": "Progressing and ReplicaFailure"}},
+	"StatefulSet":      {group: "apps"},
+	"DaemonSet":        {group: "apps"},
+	"ReplicaSet":       {group: "apps"},
 	"DeploymentConfig": {group: "apps.openshift.io", rollsOut: true},
 	"Rollout":          {group: "argoproj.io", rollsOut: true, types: map[string]polarity{"Completed": unjudged}},
 	"Job":              {group: "batch", lacks: map[string]string{"Ready": "Complete", "Succeeded": "Complete"}, types: map[string]polarity{"FailureTarget": negative}},
@@ -52,11 +57,12 @@ func kindOf(root map[string]any, t reflect.Type, stated string) kind {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	name := cmp.Or(stated, scalar(root["kind"]))
+	name := cmp.Or(stated, access.Scalar(root["kind"]))
 	// Typed clients leave kind empty. Another project's Job is not batch's.
 	if pkg := t.PkgPath(); name == "" && (strings.HasPrefix(pkg, "k8s.io/api") || strings.HasPrefix(pkg, "github.com/openshift/api/")) {
-		if name = strings.TrimSuffix(t.Name(), "Status"); t.Kind() == reflect.Struct && kinds[name].known() {
-			return kinds[name].named(name)
+		name = strings.TrimSuffix(t.Name(), "Status")
+		if k, known := kinds[name]; known && t.Kind() == reflect.Struct {
+			return k.named(name)
 		}
 		name = ""
 	}
@@ -64,13 +70,11 @@ func kindOf(root map[string]any, t reflect.Type, stated string) kind {
 		name = cmp.Or(name, kindByShape(root))
 	}
 	k := kinds[name]
-	if version := scalar(root["apiVersion"]); stated == "" && version != "" && version[:max(0, strings.IndexByte(version, '/'))] != k.group {
+	if version := access.Scalar(root["apiVersion"]); stated == "" && version != "" && version[:max(0, strings.IndexByte(version, '/'))] != k.group {
 		return kind{}
 	}
 	return k.named(name)
 }
-
-func (k kind) known() bool { return k.types != nil || k.rollsOut }
 
 func (k kind) named(name string) kind {
 	k.name = name

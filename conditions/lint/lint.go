@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/reasons"
 )
@@ -53,6 +55,9 @@ type Options struct {
 	Vocabulary *reasons.Vocabulary
 	// Disable lists the rules to leave out.
 	Disable []RuleID
+	// Pods and Events let Assess name the cause behind a workload's health. They may hold other objects' too.
+	Pods   []corev1.Pod
+	Events []corev1.Event
 }
 
 func (o Options) validate() error {

@@ -78,8 +78,7 @@ func (o *object) classOf(reason string) (class reasons.Class, listed bool) {
 			return reasons.Failing, false
 		}
 	case has("timeout", "exceeded", "not", "invalid"):
-	case has("pending", "progressing", "progress", "reconciling", "creating", "provisioning", "initializing", "starting",
-		"waiting", "wait", "updating", "upgrading", "installing", "deploying", "scaling", "deleting"):
+	case hasAny(w, waitingWords):
 		return reasons.Waiting, false
 	}
 	return "", false

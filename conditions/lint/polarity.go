@@ -36,7 +36,7 @@ var byName = map[string]polarity{
 var byLastWord = map[string]polarity{
 	"ready": positive, "available": positive, "healthy": positive, "succeeded": positive, "successful": positive,
 	"success": positive, "synced": positive, "synchronized": positive, "valid": positive, "admitted": positive,
-	"deployed": positive, "applied": positive,
+	"deployed": positive, "applied": positive, "compliant": positive,
 	"degraded": negative, "failed": negative, "failure": negative, "failing": negative, "error": negative, "errors": negative,
 	"unhealthy": negative, "unavailable": negative, "unready": negative, "invalid": negative, "pressure": negative, "stalled": negative,
 	"progressing": neutral,
@@ -82,7 +82,7 @@ func (o *object) polarityOf(e *entry, top bool) (p polarity, guessed bool) {
 	if p, ok := byName[e.typ]; ok {
 		return p, false
 	}
-	w := words(e.typ[strings.LastIndexByte(e.typ, '/')+1:])
+	w := typeWords(e.typ)
 	if len(w) == 0 {
 		return unjudged, false
 	}
@@ -98,6 +98,9 @@ func (o *object) polarityOf(e *entry, top bool) (p polarity, guessed bool) {
 	}
 	return p, true
 }
+
+// typeWords returns the words of a type's name, without its DNS prefix.
+func typeWords(typ string) []string { return words(typ[strings.LastIndexByte(typ, '/')+1:]) }
 
 // words splits CamelCase, snake_case and prose into lower-case ASCII words.
 func words(s string) []string {

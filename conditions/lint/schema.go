@@ -61,7 +61,7 @@ func (c *checker) checkSchema(e *entry) {
 	}
 	if raw := e.raw["observedGeneration"]; raw != nil {
 		if n, ok := integer(raw); !ok || n < 0 {
-			c.report(invalidGeneration, e.place, "the observedGeneration of %s is %s (%s)", e.name(), access.Shape(raw), brief(scalar(raw)))
+			c.report(invalidGeneration, e.place, "the observedGeneration of %s is %s (%s)", e.name(), access.Shape(raw), brief(access.Scalar(raw)))
 		}
 	}
 	c.checkTimeForm(e)
@@ -73,8 +73,8 @@ func (c *checker) checkTimeForm(e *entry) {
 		c.report(missingTime, e.place, "%s has no lastTransitionTime", e.name())
 		return
 	}
-	if _, err := time.Parse(time.RFC3339, scalar(raw)); err != nil {
-		c.report(invalidTime, e.place, "the time %q of %s is not RFC 3339", brief(scalar(raw)), e.name())
+	if _, err := time.Parse(time.RFC3339, access.Scalar(raw)); err != nil {
+		c.report(invalidTime, e.place, "the time %q of %s is not RFC 3339", brief(access.Scalar(raw)), e.name())
 	}
 	if t, ok := parseTime(raw); ok && valid.Placeholder(t) {
 		c.report(placeholderTime, e.place, "%s has the placeholder time %s", e.name(), t.Format(time.RFC3339))

@@ -3,7 +3,6 @@ package lint
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -27,6 +26,7 @@ type object struct {
 	vocabulary reasons.Vocabulary
 	overrides  map[string]polarity
 	kind       kind
+	root       map[string]any // nil for a bare list
 	metadata   map[string]any
 	status     any
 	lists      []*list
@@ -36,11 +36,11 @@ func read(subject any, o Options) (*object, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	tree, err := decode(subject)
+	s, err := access.ReadSubject(subject)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lint: %w", err)
 	}
-	obj := &object{Options: o, overrides: overrides(o)}
+	obj := &object{Options: o, root: s.Root, overrides: overrides(o)}
 	obj.MaxProgressing = cmp.Or(o.MaxProgressing, 2*time.Hour)
 	if o.Now.IsZero() {
 		obj.Now = time.Now()
@@ -48,61 +48,23 @@ func read(subject any, o Options) (*object, error) {
 	if o.Vocabulary != nil {
 		obj.vocabulary = *o.Vocabulary
 	}
-	root, isObject := tree.(map[string]any)
-	obj.kind = kindOf(root, reflect.TypeOf(subject), o.Kind)
+	obj.kind = kindOf(s.Root, reflect.TypeOf(subject), o.Kind)
 	obj.Profile = cmp.Or(o.Profile, profileOf(reflect.TypeOf(subject), obj.kind))
-	if !isObject {
-		items, _ := tree.([]any)
-		if slices.ContainsFunc(items, hasMetadata) {
-			return nil, fmt.Errorf("lint: %T holds objects, not conditions; pass them one at a time", subject)
-		}
-		obj.addList("conditions", tree, true)
+	if s.Root == nil {
+		obj.addList("conditions", child(s.Status, "conditions"), true)
 		return obj, nil
 	}
-	_, hasStatus := root["status"]
-	if _, hasItems := root["items"]; hasItems && !hasStatus {
-		return nil, fmt.Errorf("lint: %T is a list of objects; pass its items one at a time", subject)
-	}
-	if _, hasType := root["type"]; hasType && hasStatus && !hasMetadata(root) {
-		return nil, fmt.Errorf("lint: %T is one condition; pass the list or the object", subject)
-	}
-	obj.metadata, _ = root["metadata"].(map[string]any)
+	obj.metadata, _ = s.Root["metadata"].(map[string]any)
 	generation, _ := integer(obj.metadata["generation"])
 	obj.Generation = cmp.Or(o.Generation, generation)
-	obj.status = root["status"]
-	_, hasConditions := root["conditions"]
-	if !hasMetadata(root) && root["kind"] == nil && root["spec"] == nil && (hasConditions || !hasStatus) {
-		obj.status = root
-	}
+	obj.status = s.Status
 	return obj, obj.findLists("status", obj.status, 0)
 }
 
-func hasMetadata(v any) bool {
+// child returns a field of a decoded object, and nil for any other value.
+func child(v any, name string) any {
 	fields, _ := v.(map[string]any)
-	return fields["metadata"] != nil
-}
-
-// decode returns the subject as JSON values, which shows what would be sent whatever its Go type.
-func decode(subject any) (any, error) {
-	v := reflect.ValueOf(subject)
-	for v.Kind() == reflect.Pointer {
-		v = v.Elem()
-	}
-	switch v.Kind() {
-	case reflect.Invalid:
-		return nil, errors.New("lint: the subject is nil")
-	case reflect.Struct, reflect.Map, reflect.Slice, reflect.Array:
-	default:
-		return nil, fmt.Errorf("lint: %T is neither an object nor a list of conditions", subject)
-	}
-	tree, err := access.Tree(v)
-	if err != nil {
-		return nil, fmt.Errorf("lint: cannot read %T: %w", subject, err)
-	}
-	if _, isText := tree.(string); isText {
-		return nil, fmt.Errorf("lint: %T is neither an object nor a list of conditions; decode it first", subject)
-	}
-	return tree, nil
+	return fields[name]
 }
 
 func (o *object) findLists(path string, v any, depth int) error {

@@ -1,0 +1,90 @@
+package lint
+
+import (
+	"cmp"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/conditions/workload"
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+// workloadPath is the path of a workload's verdict, which rests on its whole status.
+const workloadPath = "status"
+
+// newWorkload returns an empty object of a kind that package workload knows, or nil.
+func newWorkload(kind string) metav1.Object {
+	switch kind {
+	case "Deployment":
+		return &appsv1.Deployment{}
+	case "StatefulSet":
+		return &appsv1.StatefulSet{}
+	case "DaemonSet":
+		return &appsv1.DaemonSet{}
+	case "ReplicaSet":
+		return &appsv1.ReplicaSet{}
+	case "Job":
+		return &batchv1.Job{}
+	case "Pod":
+		return &corev1.Pod{}
+	case "PersistentVolumeClaim":
+		return &corev1.PersistentVolumeClaim{}
+	}
+	return nil
+}
+
+// workloadVerdict asks package workload. It reports false for another kind, and
+// for an object too odd or too partial to be judged by more than its conditions.
+func (o *object) workloadVerdict() (Cause, bool) {
+	typed := newWorkload(o.kind.name)
+	if typed == nil || o.isExcerpt() || access.Convert(o.root, typed) != nil {
+		return Cause{}, false
+	}
+	err := workload.Check(typed, o.Pods, o.Events)
+	if err == nil {
+		return Cause{Health: Healthy}, true
+	}
+	entry, _ := o.vocabulary.Lookup(reasons.Of(err))
+	health := healthOfClass(entry.Class)
+	return Cause{
+		Health: health, Path: workloadPath, Reason: entry.Reason,
+		Message: text.Message(errtree.Text(err)), Action: cmp.Or(entry.Action, generalAction(health)),
+	}, true
+}
+
+// isExcerpt reports whether the subject has no name, or has conditions without the counts or the phase that go with them.
+func (o *object) isExcerpt() bool {
+	status, _ := o.status.(map[string]any)
+	onlyConditions := len(status) == 1 && status["conditions"] != nil
+	return o.metadata["name"] == nil || onlyConditions && o.Generation == 0
+}
+
+// overrule puts the verdict c before the causes that it has weighed, and keeps any of them from being worse.
+func (c Cause) overrule(causes []Cause) []Cause {
+	if c.Health == Healthy {
+		causes = slices.DeleteFunc(causes, func(other Cause) bool { return other.Health != Failing })
+	}
+	kept := make([]Cause, 0, len(causes))
+	for _, other := range causes {
+		if slices.Index(healths, other.Health) > slices.Index(healths, c.Health) {
+			other.Health, other.Action = c.Health, generalAction(c.Health)
+		}
+		if older := c.Since.IsZero() || other.Since.Before(c.Since); older && other.Health == c.Health && !other.Since.IsZero() {
+			c.Since = other.Since
+		}
+		if repeats := other.Type == "" || other.Reason == c.Reason; !repeats {
+			kept = append(kept, other)
+		}
+	}
+	if c.Health == Healthy {
+		return kept
+	}
+	return slices.Insert(kept, 0, c)
+}
