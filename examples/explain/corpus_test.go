@@ -51,6 +51,30 @@ func TestCorpus(t *testing.T) {
 	t.Logf("findings in %d files: %v", len(files), counts)
 }
 
+// The names of the files in crds begin with the health that Argo CD's contributors gave each object.
+func TestCorpusHealthAgreesWithItsLabels(t *testing.T) {
+	for label, want := range map[string]struct {
+		health lint.Health
+		share  float64
+	}{
+		"healthy":     {lint.Healthy, 0.8},
+		"degraded":    {lint.Failing, 0.8},
+		"progressing": {lint.Waiting, 0.6},
+	} {
+		files, err := filepath.Glob(filepath.Join(shared(t, "corpus"), "crds", "*__"+label+"*"))
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, len(files), 20)
+		agreed := 0
+		for _, file := range files {
+			if objects(t, "", file)[0].Health == want.health {
+				agreed++
+			}
+		}
+		t.Logf("%s: %d of %d", label, agreed, len(files))
+		assert.GreaterOrEqual(t, float64(agreed)/float64(len(files)), want.share, label)
+	}
+}
+
 func TestCapturedHealthAnswers(t *testing.T) {
 	dir := shared(t, "healthz")
 	index, err := os.ReadFile(filepath.Join(dir, "INDEX.tsv"))
@@ -60,6 +84,12 @@ func TestCapturedHealthAnswers(t *testing.T) {
 	for _, row := range rows {
 		cells := strings.Split(row, "\t")
 		file, status := cells[0], cells[2]
+		if file == "kubectl-raw-401.txt" { // nothing in it speaks of a health endpoint
+			code, _, stderr := explain("", filepath.Join(dir, file))
+			assert.Equal(t, exitUnreadable, code)
+			assert.Contains(t, stderr, "You must be logged in")
+			continue
+		}
 		reports := objects(t, "", filepath.Join(dir, file))
 		require.Len(t, reports, 1, file)
 		want := map[byte][]lint.Health{'2': {lint.Healthy}, '4': {lint.Unknown}, '5': {lint.Failing}, 'e': {lint.Failing, lint.Unknown}}

@@ -21,6 +21,9 @@ type report struct {
 	Health    lint.Health    `json:"health"`
 	Causes    []lint.Cause   `json:"causes"`
 	Findings  []lint.Finding `json:"findings"`
+
+	statusless bool // nothing can be said of it, and no object of its kind has a status
+	walked     bool // it was found in a directory
 }
 
 func (r report) hasError() bool {
@@ -48,9 +51,15 @@ func (r *report) settle(more ...lint.Cause) {
 // diagnose returns a report for each input but Events, which are evidence, worst first.
 func diagnose(inputs []input, o lint.Options, fail func(error)) []report {
 	evidence := gather(inputs, fail)
-	reports := []report{}
+	hasStatus := map[string]bool{}
 	for _, in := range inputs {
-		r := report{Causes: []lint.Cause{}, Findings: []lint.Finding{}}
+		if !hollow(in.object["status"]) || in.object["conditions"] != nil {
+			hasStatus[field(in.object, "kind")] = true
+		}
+	}
+	var reports []report
+	for _, in := range inputs {
+		r := report{Causes: []lint.Cause{}, Findings: []lint.Finding{}, walked: in.walked}
 		var err error
 		switch {
 		case in.health != nil:
@@ -63,6 +72,8 @@ func diagnose(inputs []input, o lint.Options, fail func(error)) []report {
 			err = r.addRefusal(in.object)
 		default:
 			err = r.addObject(in.object, o, evidence)
+			silent := r.Health == lint.Unknown && len(r.Causes)+len(r.Findings) == 0
+			r.statusless = silent && r.Kind != "" && !hasStatus[field(in.object, "kind")]
 		}
 		if err != nil {
 			fail(fmt.Errorf("%s: %s: %w", in.file, in.place, err))
@@ -76,10 +87,22 @@ func diagnose(inputs []input, o lint.Options, fail func(error)) []report {
 	return reports
 }
 
+// hollow reports whether a status holds nothing but empty objects, as a ClusterIP Service's does.
+func hollow(status any) bool {
+	fields, isObject := status.(map[string]any)
+	for _, inner := range fields {
+		if !hollow(inner) {
+			return false
+		}
+	}
+	return isObject || status == nil
+}
+
 func (r *report) addObject(object map[string]any, o lint.Options, e evidence) error {
 	r.Kind = harmless(field(object, "kind"))
 	r.Namespace = harmless(field(object, "metadata", "namespace"))
 	r.Name = harmless(field(object, "metadata", "name"))
+	o.Pods, o.Events = e.about(object)
 	assessment, err := lint.Assess(object, o)
 	if err != nil {
 		return err

@@ -24,10 +24,10 @@ const (
 	exitUnreadable = 2
 )
 
-const usage = `Usage: explain [flags] [file ...]
+const usage = `Usage: explain [flags] [file or directory ...]
 
 Reads Kubernetes objects as YAML or JSON, or a health endpoint's answer, from
-the files or from standard input (-), and says what is wrong with them.
+files, directories or standard input (-), and says what is wrong with them.
 Exit status: 0 read, 1 an error-level finding under -strict, 2 not readable.
 
 `
@@ -52,28 +52,23 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	code := exitRead
 	fail := func(err error) {
-		fmt.Fprintln(stderr, "explain:", harmless(err.Error()))
-		code = exitUnreadable
+		if err != nil {
+			fmt.Fprintln(stderr, "explain:", harmless(err.Error()))
+			code = exitUnreadable
+		}
 	}
 	var inputs []input
 	for _, name := range s.files {
-		more, err := readFile(name, stdin)
-		if err != nil {
-			fail(err)
-		}
-		inputs = append(inputs, more...)
+		inputs = append(inputs, readPath(name, stdin, fail)...)
 	}
-	reports := diagnose(inputs, s.lint, fail)
+	reports := diagnose(distinct(inputs), s.lint, fail)
 	if code == exitUnreadable && len(reports) == 0 {
 		return code
 	}
 	if s.json {
-		err = printJSON(stdout, reports)
+		fail(printJSON(stdout, reports))
 	} else {
-		err = newPrinter(stdout, s).print(reports)
-	}
-	if err != nil {
-		fail(err)
+		fail(newPrinter(stdout, s).print(reports))
 	}
 	if code == exitRead && s.strict && slices.ContainsFunc(reports, report.hasError) {
 		return exitFindings

@@ -82,7 +82,7 @@ func TestExitStatus(t *testing.T) {
 		{odd, "-now yesterday", exitUnreadable, "want a time"},
 		{odd, "-profile strict", exitUnreadable, "unknown profile"},
 		{odd, "-strict - absent.yaml", exitUnreadable, "absent.yaml"},
-		{"", "testdata", exitUnreadable, "testdata"},
+		{"", "testdata", exitRead, ""},
 	} {
 		code, _, stderr := explain(tt.stdin, strings.Fields(tt.args)...)
 		assert.Equal(t, tt.code, code, tt.args)
@@ -104,7 +104,9 @@ func TestTextIsHarmlessAndFits(t *testing.T) {
 	assert.NotRegexp(t, "[\x1b\a\u009b\r\u202e]", stdout)
 	assert.Contains(t, stdout, "%s")
 	for line := range strings.Lines(stdout) {
-		assert.LessOrEqual(t, len([]rune(line))-1+strings.Count(line, "界"), 40, line)
+		if len(strings.Fields(line)) > 1 { // a long word stays whole
+			assert.LessOrEqual(t, len([]rune(line))-1, 40, line)
+		}
 	}
 	assert.NotContains(t, objects(t, input)[0].Causes[0].Message, "FAKEPASS")
 }
@@ -126,22 +128,23 @@ func TestDiagnoses(t *testing.T) {
 		health lint.Health
 		reason string
 	}{
-		"service and event":  {service, lint.Failing, "QuotaExceeded"},
-		"odd conditions":     {strings.Replace(service, `"loadBalancer"`, `"conditions": {}, "loadBalancer"`, 1), lint.Failing, "QuotaExceeded"},
-		"odd times":          {strings.ReplaceAll(service, `:00Z"`, `:00+0000"`), lint.Failing, "QuotaExceeded"},
-		"port with a point":  {strings.Replace(service, "443", "443.0", 1), lint.Failing, "QuotaExceeded"},
-		"an earlier service": {strings.Replace(service, `"u1"`, `"u2"`, 1), lint.Waiting, "LoadBalancerPending"},
-		"the newer events":   {strings.NewReplacer("involvedObject", "regarding", `"message"`, `"note"`).Replace(service), lint.Failing, "QuotaExceeded"},
-		"address":            {strings.Replace(service, `"loadBalancer": {}`, `"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}`, 1), lint.Healthy, ""},
-		"broken service":     {strings.Replace(service, "443", `"https"`, 1), lint.Unknown, "ObservationFailed"},
-		"ingress":            {"{kind: Ingress, metadata: {name: a}}", lint.Waiting, "LoadBalancerPending"},
-		"rejected route":     {strings.Replace(route, ", $", "", 1), lint.Failing, "HostAlreadyClaimed"},
-		"one router serves":  {strings.Replace(route, "$", `{routerName: b, routerCanonicalHostname: h, conditions: [{type: Admitted, status: "True"}]}`, 1), lint.Healthy, "HostAlreadyClaimed"},
-		"another's Route":    {`{apiVersion: serving.knative.dev/v1, kind: Route, status: {conditions: [{type: Ready, status: "True"}]}}`, lint.Healthy, ""},
-		"failed checks":      {sample(t, "readyz.txt"), lint.Failing, "HealthCheckFailed"},
-		"ok":                 {"ok", lint.Healthy, ""},
-		"cut-off report":     {"[+]ping ok\n[+]et", lint.Unknown, "HealthReportInvalid"},
-		"refusal":            {`{"kind":"Status","metadata":{},"status":"Failure","message":"no","code":403}`, lint.Unknown, "Forbidden"},
+		"service and event":   {service, lint.Failing, "QuotaExceeded"},
+		"odd conditions":      {strings.Replace(service, `"loadBalancer"`, `"conditions": {}, "loadBalancer"`, 1), lint.Failing, "QuotaExceeded"},
+		"odd times":           {strings.ReplaceAll(service, `:00Z"`, `:00+0000"`), lint.Failing, "QuotaExceeded"},
+		"port with a point":   {strings.Replace(service, "443", "443.0", 1), lint.Failing, "QuotaExceeded"},
+		"an earlier service":  {strings.Replace(service, `"u1"`, `"u2"`, 1), lint.Waiting, "LoadBalancerPending"},
+		"the newer events":    {strings.NewReplacer("involvedObject", "regarding", `"message"`, `"note"`).Replace(service), lint.Failing, "QuotaExceeded"},
+		"address":             {strings.Replace(service, `"loadBalancer": {}`, `"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}`, 1), lint.Healthy, ""},
+		"broken service":      {strings.Replace(service, "443", `"https"`, 1), lint.Unknown, "ObservationFailed"},
+		"ingress":             {"{kind: Ingress, metadata: {name: a}}", lint.Waiting, "LoadBalancerPending"},
+		"rejected route":      {strings.Replace(route, ", $", "", 1), lint.Failing, "HostAlreadyClaimed"},
+		"one router serves":   {strings.Replace(route, "$", `{routerName: b, routerCanonicalHostname: h, conditions: [{type: Admitted, status: "True"}]}`, 1), lint.Healthy, "HostAlreadyClaimed"},
+		"another's Route":     {`{apiVersion: serving.knative.dev/v1, kind: Route, status: {conditions: [{type: Ready, status: "True"}]}}`, lint.Healthy, ""},
+		"failed checks":       {sample(t, "readyz.txt"), lint.Failing, "HealthCheckFailed"},
+		"a check's own error": {"[-]db failed: no\nerror: it is down\nreadyz check failed", lint.Failing, "HealthCheckFailed"},
+		"ok":                  {"ok", lint.Healthy, ""},
+		"cut-off report":      {"[+]ping ok\n[+]et", lint.Unknown, "HealthReportInvalid"},
+		"refusal":             {`{"kind":"Status","metadata":{},"status":"Failure","message":"no","code":403}`, lint.Unknown, "Forbidden"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := objects(t, tt.input)

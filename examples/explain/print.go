@@ -6,15 +6,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/condkit/condkit/conditions/lint"
+	"github.com/condkit/condkit/internal/text"
 )
 
 // maxLines is how much of a message is printed without -v.
@@ -31,7 +36,25 @@ func printJSON(w io.Writer, reports []report) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(map[string]any{"objects": reports})
+	// Programs expect every object of a file that they name to be listed.
+	listed, counted := setAside(reports, func(r report) bool { return r.statusless && r.walked })
+	return encoder.Encode(struct {
+		Objects       []report       `json:"objects"`
+		WithoutStatus map[string]int `json:"withoutStatus,omitempty"`
+	}{listed, counted})
+}
+
+// setAside counts the reports that match, by kind, and returns the others.
+func setAside(reports []report, match func(report) bool) (listed []report, counted map[string]int) {
+	listed, counted = []report{}, map[string]int{}
+	for _, r := range reports {
+		if match(r) {
+			counted[r.Kind]++
+		} else {
+			listed = append(listed, r)
+		}
+	}
+	return listed, counted
 }
 
 type printer struct {
@@ -55,6 +78,7 @@ func newPrinter(w io.Writer, s settings) printer {
 }
 
 func (p printer) print(reports []report) error {
+	reports, counted := setAside(reports, func(r report) bool { return r.statusless })
 	healths, levels := map[lint.Health]int{}, map[lint.Level]int{}
 	for _, r := range reports {
 		healths[r.Health]++
@@ -84,6 +108,13 @@ func (p printer) print(reports []report) error {
 	}
 	p.lines("", fmt.Sprintf("%s: %d failing, %d waiting, %d unknown, %d healthy.",
 		count(len(reports), "object"), healths[lint.Failing], healths[lint.Waiting], healths[lint.Unknown], healths[lint.Healthy]), 0)
+	if len(counted) > 0 {
+		var kinds []string
+		for _, kind := range slices.Sorted(maps.Keys(counted)) {
+			kinds = append(kinds, fmt.Sprintf("%s (%d)", kind, counted[kind]))
+		}
+		p.lines("", "Not listed, because they have no status: "+strings.Join(kinds, ", ")+".", 0)
+	}
 	if len(levels) > 0 {
 		notes := count(levels[lint.Note], "note")
 		if levels[lint.Note] > 0 && !p.verbose {
@@ -95,7 +126,7 @@ func (p printer) print(reports []report) error {
 }
 
 func title(r report) string {
-	return strings.TrimSpace(r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+cmp.Or(r.Name, "(no name)"), "/"))
+	return strings.TrimSpace(r.Kind + " " + text.Qualified(r.Namespace, cmp.Or(r.Name, "(no name)")))
 }
 
 func (p printer) cause(c lint.Cause) {
@@ -144,6 +175,27 @@ func (p printer) labelled(indent, label, s string) {
 		}
 		fmt.Fprintln(p.out, indent+line)
 	}
+}
+
+// wrap breaks s between words into harmless lines. A word that is wider than the limit, such as a URL, stays whole.
+func wrap(s string, limit int) (lines []string) {
+	for paragraph := range strings.Lines(s) {
+		words := harmless(strings.Join(strings.Fields(paragraph), " "))
+		if words != "" {
+			lines = append(lines, strings.Split(wordwrap.WrapString(words, uint(max(limit, 10))), "\n")...)
+		}
+	}
+	return lines
+}
+
+// harmless replaces whatever could steer a terminal or reorder the text on it.
+func harmless(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
 }
 
 func count(n int, noun string) string {

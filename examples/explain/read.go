@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,52 +13,80 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/condkit/condkit/healthz"
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
 const (
 	maxInput = 64 << 20
 	maxDepth = 100
+	maxQuote = 400 // bytes of the input in an error
+
+	useYAML = "use kubectl get with -o yaml or -o json"
 )
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MiB; ask kubectl for fewer objects", maxInput>>20)
 
+// noDump is the error for input that shows no sign of holding Kubernetes objects.
+type noDump struct{ error }
+
 // input is one object, or one health report.
 type input struct {
 	file, place string
+	walked      bool // it was found in a directory
 	object      map[string]any
 	health      *healthz.Report
 }
 
-func readFile(name string, stdin io.Reader) ([]input, error) {
-	r := stdin
-	if name == "-" {
-		name = "standard input"
-	} else {
-		f, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = f.Close() }()
-		r = f
-	}
-	inputs, err := read(r)
+var (
+	// fence is what surrounds a dump that was copied from a bug report.
+	fence = regexp.MustCompile("(?m)^```[a-z]*\r?$")
+	// dumpKey tells a broken dump, whose messages may quote a health report, from a report.
+	dumpKey = regexp.MustCompile(`(?m)(^[ \t-]*|")(apiVersion|metadata|conditions|items)"?:`)
+	// kubectlError matches the lines that kubectl writes when it fails.
+	kubectlError = regexp.MustCompile(`(?m)^(Error from server|error: [A-Za-z]|Unable to connect to the server|The connection to the server|No resources found).*`)
+	// healthRequest tells kubectl's error about a health endpoint, which is that endpoint's answer.
+	healthRequest = regexp.MustCompile(`\[[+-]\]|/(healthz|readyz|livez)|"internal server error: `)
+	checkLine     = regexp.MustCompile(`(?m)^\[[+-]\]`)
+	// table matches a header in capitals, or a row of columns three spaces apart.
+	table    = regexp.MustCompile(`(?m)^\s*(NAME|NAMESPACE|LAST SEEN)(\s+[A-Z(]|\s*$)|^[a-z0-9][-a-z0-9./:]*( {3,}\S+){2}`)
+	describe = regexp.MustCompile(`(?m)^\s*Name:\s+\S+\s*\n\s*(Namespace|Labels|Roles):`)
+)
+
+// read returns the objects or the health report in r. It returns objects together with an error if kubectl printed both.
+func read(r io.Reader) ([]input, error) {
+	data, err := readText(r)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
-	for i := range inputs {
-		inputs[i].file = name
+	if complaint := kubectlError.Find(data); complaint != nil && !healthRequest.Match(complaint) && !checkLine.Match(data) {
+		inputs, _ := readObjects(kubectlError.ReplaceAll(data, nil))
+		return inputs, fmt.Errorf("kubectl reported: %s", text.Line(string(complaint), maxQuote))
 	}
-	return inputs, nil
+	inputs, err := readObjects(data)
+	switch {
+	case err == nil:
+		return inputs, nil
+	case describe.Match(data):
+		return nil, errors.New("this is the output of kubectl describe; " + useYAML)
+	case table.Match(data):
+		return nil, errors.New("this is a table, which leaves out the conditions; " + useYAML)
+	case dumpKey.Match(data):
+		return nil, err
+	}
+	report, healthErr := healthz.Parse(bytes.NewReader(data))
+	hasChecks := bytes.Contains(data, []byte("[+]")) || bytes.Contains(data, []byte("[-]"))
+	switch {
+	case healthErr != nil && hasChecks:
+		return nil, noDump{healthErr}
+	case healthErr != nil, len(report.Checks) == 0 && reasons.Of(report.Err()) == reasons.HealthReportInvalid:
+		return nil, noDump{err}
+	}
+	return []input{{health: &report}}, nil
 }
 
-// fence is what surrounds a dump that was copied from a bug report.
-var fence = regexp.MustCompile("(?m)^```[a-z]*\r?$")
-
-// dumpKey tells a broken dump, whose messages may quote a health report, from a report.
-var dumpKey = regexp.MustCompile(`(?m)(^[ \t-]*|")(apiVersion|metadata|conditions|items)"?:`)
-
-func read(r io.Reader) ([]input, error) {
+func readText(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxInput+1))
 	if err != nil {
 		return nil, err
@@ -70,24 +97,13 @@ func read(r io.Reader) ([]input, error) {
 	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
 		return nil, err
 	}
-	if i := bytes.IndexByte(data, 0); i >= 0 {
-		return nil, fmt.Errorf("line %d: a NUL byte: this is binary, or UTF-16 without a byte order mark; save it as UTF-8", lineAt(data, i))
+	if bytes.IndexByte(data, 0) >= 0 {
+		return nil, errors.New("a NUL byte: this is binary, or UTF-16 without a byte order mark; save it as UTF-8")
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("```")) {
 		data = fence.ReplaceAll(data, nil)
 	}
-	inputs, err := readObjects(data)
-	if err == nil || dumpKey.Match(data) {
-		return inputs, err
-	}
-	report, healthErr := healthz.Parse(bytes.NewReader(data))
-	switch {
-	case healthErr != nil && (bytes.Contains(data, []byte("[+]")) || bytes.Contains(data, []byte("[-]"))):
-		return nil, healthErr
-	case healthErr != nil, len(report.Checks) == 0 && reasons.Of(report.Err()) == reasons.HealthReportInvalid:
-		return nil, err
-	}
-	return []input{{health: &report}}, nil
+	return data, nil
 }
 
 func readObjects(data []byte) ([]input, error) {
@@ -99,8 +115,13 @@ func readObjects(data []byte) ([]input, error) {
 		return nil, errors.New("the input is empty; did kubectl fail?")
 	}
 	var inputs []input
-	for _, d := range documents {
-		if inputs, err = flatten(inputs, d.value, fmt.Sprintf("line %d", d.line), nil); err != nil {
+	allowed := budget(4*len(data) + 1<<20)
+	for i, document := range documents {
+		place := fmt.Sprintf("document %d", i+1)
+		if document, err = allowed.spend(document, 0); err != nil {
+			return nil, fmt.Errorf("%s: %w", place, err)
+		}
+		if inputs, err = flatten(inputs, document, place, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -118,9 +139,9 @@ func flatten(inputs []input, v any, place string, list map[string]any) ([]input,
 		isList = true
 	}
 	switch {
-	case object == nil && slices.ContainsFunc(items, isCondition): // from -o jsonpath={.status.conditions}
+	case object == nil && slices.ContainsFunc(items, access.IsCondition): // from -o jsonpath={.status.conditions}
 		object = map[string]any{"conditions": items}
-	case isCondition(object):
+	case access.IsCondition(object):
 		object = map[string]any{"conditions": []any{object}}
 	case isList:
 		for i, item := range items {
@@ -132,8 +153,10 @@ func flatten(inputs []input, v any, place string, list map[string]any) ([]input,
 		return inputs, nil
 	case object["type"] != nil && object["object"] != nil: // from --output-watch-events
 		return flatten(inputs, object["object"], place, nil)
+	case is(object, "Table", "meta.k8s.io/v1"):
+		return nil, fmt.Errorf("%s is a table, which leaves out the conditions; %s", place, useYAML)
 	case object["kind"] == nil && object["metadata"] == nil && object["status"] == nil && object["conditions"] == nil:
-		return nil, fmt.Errorf("%s: neither a Kubernetes object nor a health report; use kubectl's -o yaml or -o json", place)
+		return nil, fmt.Errorf("%s: neither a Kubernetes object nor a health report; %s", place, useYAML)
 	}
 	// The API server leaves the kind out of a typed list's items.
 	if kind, ok := strings.CutSuffix(field(list, "kind"), "List"); ok && kind != "" && object["kind"] == nil {
@@ -142,21 +165,20 @@ func flatten(inputs []input, v any, place string, list map[string]any) ([]input,
 	return append(inputs, input{place: place, object: object}), nil
 }
 
-func isCondition(v any) bool {
-	fields, _ := v.(map[string]any)
-	return fields["type"] != nil && fields["status"] != nil && fields["metadata"] == nil && fields["kind"] == nil
+// is reports whether object has the kind, in the given API version or in none.
+func is(object map[string]any, kind, apiVersion string) bool {
+	return field(object, "kind") == kind && slices.Contains([]string{apiVersion, ""}, field(object, "apiVersion"))
 }
 
 // field returns the text at a path in object, or "".
 func field(object map[string]any, path ...string) string {
-	var v any = object
+	return access.Scalar(value(object, path...))
+}
+
+func value(v any, path ...string) any {
 	for _, key := range path {
 		fields, _ := v.(map[string]any)
 		v = fields[key]
 	}
-	switch v.(type) {
-	case nil, map[string]any, []any:
-		return ""
-	}
-	return fmt.Sprint(v)
+	return v
 }
