@@ -173,18 +173,14 @@ func (t *tally) message(total int, worst []*group) string {
 }
 
 func (g *group) writeTo(b *strings.Builder) {
+	names := make([]string, len(g.first))
 	for i, m := range g.first {
-		if i > 0 {
-			b.WriteString(", ")
-		}
-		b.WriteString(text.Bounded(cmp.Or(qualified(m.namespace, m.name), "<unnamed>"), maxMemberText))
+		names[i] = text.Bounded(cmp.Or(text.Qualified(m.namespace, m.name), "<unnamed>"), maxMemberText)
 		if m.current != 0 {
-			b.WriteString(" [" + generations(m.observed, m.current) + "]")
+			names[i] += " [" + generations(m.observed, m.current) + "]"
 		}
 	}
-	if more := g.size - len(g.first); more > 0 {
-		fmt.Fprintf(b, " and %d more", more)
-	}
+	b.WriteString(text.Some(names, g.size))
 	b.WriteString(" (" + string(g.reason))
 	if message := text.OneLine(text.Bounded(g.message, maxCauseText)); message != "" {
 		b.WriteString(": " + message)

@@ -10,6 +10,7 @@ import (
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/errtree"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -110,7 +111,7 @@ func describe(obj metav1.Object) string {
 	if access.IsNil(obj) || obj.GetName() == "" {
 		return kindOf(obj)
 	}
-	return kindOf(obj) + " " + qualified(obj.GetNamespace(), obj.GetName())
+	return kindOf(obj) + " " + text.Qualified(obj.GetNamespace(), obj.GetName())
 }
 
 // kindOf prefers the Go type, since a typed object's TypeMeta is filled by some clients and not by others.
@@ -127,11 +128,4 @@ func kindOf(obj metav1.Object) string {
 		return cmp.Or(typed.GroupVersionKind().Kind, nameless)
 	}
 	return nameless
-}
-
-func qualified(namespace, name string) string {
-	if namespace == "" {
-		return name
-	}
-	return namespace + "/" + name
 }

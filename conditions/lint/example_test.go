@@ -56,6 +56,19 @@ func ExampleAssessment_Err() {
 	// Output: False Pending status.phase is Provisioning: waiting for a disk
 }
 
+func ExampleConvert() {
+	dumped := map[string]any{"status": map[string]any{"conditions": []any{
+		map[string]any{"type": "Available", "status": true, "lastTransitionTime": "2025-03-01 10:00:00"},
+	}}}
+	var deployment appsv1.Deployment
+	if err := lint.Convert(dumped, &deployment); err != nil {
+		panic(err)
+	}
+	c := deployment.Status.Conditions[0]
+	fmt.Println(c.Status, c.LastTransitionTime.UTC())
+	// Output: True 2025-03-01 10:00:00 +0000 UTC
+}
+
 func ExampleRules() {
 	rule := lint.Rules()[4]
 	fmt.Println(rule.ID, rule.Name, rule.Level(lint.Metav1), rule.Level(lint.OpenShift))

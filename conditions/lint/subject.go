@@ -147,3 +147,8 @@ func conditionStructs(t reflect.Type, isList bool, seen, found map[reflect.Type]
 		}
 	}
 }
+
+// Convert fills typed, a pointer to an API type, from a decoded object, for a
+// program that reads dumps. Like [Assess], it tolerates a boolean status, conditions
+// that are not a list and other layouts of time, for which encoding/json refuses the whole object.
+func Convert(object map[string]any, typed any) error { return access.Convert(object, typed) }

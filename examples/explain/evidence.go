@@ -9,7 +9,7 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/conditions/lint"
 	"github.com/condkit/condkit/lbstatus"
 )
 
@@ -38,7 +38,7 @@ func gather(inputs []input, fail func(error)) evidence {
 				fail(fmt.Errorf("%s: %s: not a valid Event: %w", in.file, in.place, err))
 			}
 		case is(in.object, "Pod", "v1"):
-			if pod := new(corev1.Pod); access.Convert(in.object, pod) == nil { // an odd pod has a report of its own
+			if pod := new(corev1.Pod); lint.Convert(in.object, pod) == nil { // an odd pod has a report of its own
 				e.addPod(pod)
 			}
 		}
@@ -50,10 +50,10 @@ func (e evidence) addEvent(object map[string]any) (err error) {
 	var event corev1.Event
 	if object["regarding"] != nil {
 		modern := make([]eventsv1.Event, 1)
-		err = access.Convert(object, &modern[0])
+		err = lint.Convert(object, &modern[0])
 		event = lbstatus.CoreEvents(modern)[0]
 	} else {
-		err = access.Convert(object, &event)
+		err = lint.Convert(object, &event)
 	}
 	if subject := (key{event.InvolvedObject.Namespace, event.InvolvedObject.Name}); err == nil {
 		e.events[subject] = append(e.events[subject], event)
@@ -96,7 +96,7 @@ func (e evidence) about(object map[string]any) ([]corev1.Pod, []corev1.Event) {
 	}
 	names := []string{self.name}
 	var own corev1.Pod
-	if is(object, "Pod", "v1") && access.Convert(object, &own) == nil {
+	if is(object, "Pod", "v1") && lint.Convert(object, &own) == nil {
 		names = append(names, claims(&own)...)
 	}
 	for i := range pods {

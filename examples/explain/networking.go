@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions/lint"
-	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/lbstatus"
 	"github.com/condkit/condkit/lbstatus/routestatus"
 	"github.com/condkit/condkit/reasons"
@@ -41,7 +40,7 @@ func (r *report) addNetworking(object map[string]any, e evidence) {
 // check runs a diagnosis, which stands in for the conditions that it has weighed.
 func check[T any](r *report, object map[string]any, diagnosis func(*T) error) {
 	var typed T
-	err := access.Convert(object, &typed)
+	err := lint.Convert(object, &typed)
 	if err != nil {
 		r.settle(lint.Cause{
 			Health: lint.Unknown, Reason: reasons.ObservationFailed,

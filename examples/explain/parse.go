@@ -13,7 +13,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	yaml "sigs.k8s.io/yaml/goyaml.v2"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/conditions"
 )
 
 // parse returns the documents of a JSON or YAML stream. YAML in flow style
@@ -37,7 +37,7 @@ func parse(data []byte) ([]any, error) {
 	case utilyaml.IsJSONBuffer(data):
 		return nil, fmt.Errorf("document %d is not valid JSON (%w) or YAML (%s)", len(documents)+1, jsonErr, cause(err))
 	case errors.As(err, &repeated):
-		return nil, fmt.Errorf("%s; if two objects meet here, put --- between them", text.Line(repeated.Errors[0], maxQuote))
+		return nil, fmt.Errorf("%s; if two objects meet here, put --- between them", quote(repeated.Errors[0]))
 	case bytes.ContainsRune(data, noBreakSpace):
 		return nil, fmt.Errorf("not valid YAML: %s; it has %w", cause(err), errNoBreakSpace)
 	}
@@ -58,7 +58,12 @@ func decodeAll(decode func(any) error) (documents []any, err error) {
 	}
 }
 
-func cause(err error) string { return text.Line(strings.TrimPrefix(err.Error(), "yaml: "), maxQuote) }
+func cause(err error) string { return quote(strings.TrimPrefix(err.Error(), "yaml: ")) }
+
+// quote makes a piece of the input fit for an error. Passing it through a builder redacts it.
+func quote(s string) string {
+	return fmt.Sprintf("%.400s", conditions.Ready.False("", strings.TrimSpace(s)).Message)
+}
 
 // printable replaces what YAML forbids, so that one control character in a pasted message does not hide the rest.
 func printable(r rune) rune {

@@ -19,7 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/condkit/condkit/conditions/lint"
-	"github.com/condkit/condkit/internal/text"
 )
 
 // maxLines is how much of a message is printed without -v.
@@ -126,7 +125,7 @@ func (p printer) print(reports []report) error {
 }
 
 func title(r report) string {
-	return strings.TrimSpace(r.Kind + " " + text.Qualified(r.Namespace, cmp.Or(r.Name, "(no name)")))
+	return strings.TrimSpace(r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+cmp.Or(r.Name, "(no name)"), "/"))
 }
 
 func (p printer) cause(c lint.Cause) {

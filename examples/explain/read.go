@@ -13,15 +13,12 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/condkit/condkit/healthz"
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
 const (
 	maxInput = 64 << 20
 	maxDepth = 100
-	maxQuote = 400 // bytes of the input in an error
 
 	useYAML = "use kubectl get with -o yaml or -o json"
 )
@@ -62,7 +59,7 @@ func read(r io.Reader) ([]input, error) {
 	}
 	if complaint := kubectlError.Find(data); complaint != nil && !healthRequest.Match(complaint) && !checkLine.Match(data) {
 		inputs, _ := readObjects(kubectlError.ReplaceAll(data, nil))
-		return inputs, fmt.Errorf("kubectl reported: %s", text.Line(string(complaint), maxQuote))
+		return inputs, fmt.Errorf("kubectl reported: %s", quote(string(complaint)))
 	}
 	inputs, err := readObjects(data)
 	switch {
@@ -139,9 +136,9 @@ func flatten(inputs []input, v any, place string, list map[string]any) ([]input,
 		isList = true
 	}
 	switch {
-	case object == nil && slices.ContainsFunc(items, access.IsCondition): // from -o jsonpath={.status.conditions}
+	case object == nil && slices.ContainsFunc(items, isCondition): // from -o jsonpath={.status.conditions}
 		object = map[string]any{"conditions": items}
-	case access.IsCondition(object):
+	case isCondition(object):
 		object = map[string]any{"conditions": []any{object}}
 	case isList:
 		for i, item := range items {
@@ -165,6 +162,11 @@ func flatten(inputs []input, v any, place string, list map[string]any) ([]input,
 	return append(inputs, input{place: place, object: object}), nil
 }
 
+func isCondition(v any) bool {
+	fields, _ := v.(map[string]any)
+	return fields["type"] != nil && fields["status"] != nil && fields["metadata"] == nil && fields["kind"] == nil
+}
+
 // is reports whether object has the kind, in the given API version or in none.
 func is(object map[string]any, kind, apiVersion string) bool {
 	return field(object, "kind") == kind && slices.Contains([]string{apiVersion, ""}, field(object, "apiVersion"))
@@ -172,7 +174,12 @@ func is(object map[string]any, kind, apiVersion string) bool {
 
 // field returns the text at a path in object, or "".
 func field(object map[string]any, path ...string) string {
-	return access.Scalar(value(object, path...))
+	switch v := value(object, path...).(type) {
+	case nil, map[string]any, []any:
+		return ""
+	default:
+		return fmt.Sprint(v)
+	}
 }
 
 func value(v any, path ...string) any {

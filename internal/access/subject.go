@@ -39,7 +39,7 @@ func ReadSubject(subject any) (Subject, error) {
 	case map[string]any:
 		_, typed := subject.(metav1.Object)
 		switch {
-		case IsCondition(tree):
+		case isCondition(tree):
 			return Subject{}, fmt.Errorf("%T is one condition; pass the list or the object", subject)
 		case isList(tree):
 			return Subject{}, fmt.Errorf("%T is a list of objects; pass its items one at a time", subject)
@@ -67,9 +67,7 @@ func Decode(subject any) (any, error) {
 	return tree, nil
 }
 
-// IsCondition reports whether a decoded value is a single condition.
-func IsCondition(v any) bool {
-	fields, _ := v.(map[string]any)
+func isCondition(fields map[string]any) bool {
 	return fields["type"] != nil && fields["status"] != nil && fields["conditions"] == nil && !isObject(fields)
 }
 
