@@ -54,6 +54,18 @@ func (t Neutral) Unknown(r reasons.Reason, message string) metav1.Condition {
 	return build(string(t), metav1.ConditionUnknown, r, message)
 }
 
+// Absent builds the observation that the condition does not apply.
+// [Set] removes the condition for it, and so does a merge if the leaf is Optional.
+func (t Positive) Absent() metav1.Condition { return absent(t) }
+
+// Absent is as [Positive.Absent].
+func (t Negative) Absent() metav1.Condition { return absent(t) }
+
+// Absent is as [Positive.Absent].
+func (t Neutral) Absent() metav1.Condition { return absent(t) }
+
+func absent(t Type) metav1.Condition { return metav1.Condition{Type: t.String(), Status: valid.Absent} }
+
 // FromError builds True for nil, Unknown for an error that means "could not
 // look" (class Unobserved), and False for any other, with [reasons.Of] as its reason.
 func (t Positive) FromError(err error) metav1.Condition {

@@ -1,6 +1,42 @@
 package conditions
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/access"
+)
+
+// List returns a copy of a subject's conditions, for [Find], [IsHealthy] and
+// [IsStale]. The subject is a typed or unstructured object with a
+// status.conditions, or a slice of any condition struct.
+func List(subject any) ([]metav1.Condition, error) {
+	list, err := access.Of(subject)
+	if err != nil {
+		return nil, fmt.Errorf("conditions: %w", err)
+	}
+	stored, err := list.Read()
+	if err != nil {
+		return nil, fmt.Errorf("conditions: %w", err)
+	}
+	return slices.Clone(stored), nil
+}
+
+// Get returns the condition of type t in a subject, which is as for [List].
+// A subject whose conditions cannot be read has none; List says why.
+func Get(subject any, t Type) (metav1.Condition, bool) {
+	list, err := access.Of(subject)
+	if err != nil || t == nil {
+		return metav1.Condition{}, false
+	}
+	c, found, err := list.Get(t.String())
+	if err != nil {
+		return metav1.Condition{}, false
+	}
+	return c, found
+}
 
 // Find returns a copy of the condition of type t in list.
 func Find(list []metav1.Condition, t Type) (metav1.Condition, bool) {

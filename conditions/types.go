@@ -37,6 +37,7 @@ const (
 	Failing     Negative = "Failing"
 	Progressing Neutral  = "Progressing"
 	Reconciling Neutral  = "Reconciling"
+	Paused      Neutral  = "Paused"
 )
 
 // String returns the type's name.

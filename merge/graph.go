@@ -1,37 +1,28 @@
 package merge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/timers"
 )
 
-// maxDuration keeps sums of times far from overflow.
-const maxDuration = 10 * 365 * 24 * time.Hour
-
-type polarity uint8
-
-const (
-	positive polarity = iota
-	negative
-	neutral
-)
-
-func polarityOf(t conditions.Type) polarity {
+func polarityOf(t conditions.Type) grade.Polarity {
 	switch t.(type) {
 	case conditions.Negative:
-		return negative
+		return grade.Negative
 	case conditions.Neutral:
-		return neutral
+		return grade.Neutral
 	default:
-		return positive
+		return grade.Positive
 	}
 }
 
@@ -40,52 +31,56 @@ type role uint8
 const (
 	leafRole role = iota
 	rollupRole
-	foreignRole
+	foreignRole // an input that another controller writes
 )
+
+// none stands for no node.
+const none = -1
 
 // node is one condition type that a policy names. Nodes refer to each other by index.
 type node struct {
 	typ      conditions.Type
 	name     string
-	healthy  metav1.ConditionStatus
-	polarity polarity
+	polarity grade.Polarity
 	role     role
-	// retention is how long a bad spell matters to some roll-up.
+	reasons  ownReasons
+	// readers are the roll-ups that read the node, and retention is how long its past trouble matters to them.
+	readers   []int
 	retention time.Duration
-	// blocking is what a node that this one holds back says.
-	blocking string
 
-	deadline, keepLastKnown time.Duration
-	blockers                []int // direct or not, root causes first
+	leaf Leaf
+	// blockers are the leaves that a leaf needs, directly or not, root causes first.
+	blockers []int
 
-	inputs     []input
-	recovery   time.Duration
-	unless     int // or -1
-	hasForeign bool
+	inputs       []input
+	recovery     time.Duration
+	unless       int
+	readsForeign bool
 }
 
 type input struct {
-	node     int
-	grace    time.Duration
-	blockers []int // those of the node's blockers that are inputs too
+	node  int
+	grace time.Duration
+	// blockers are those of the node's blockers that the same roll-up reads.
+	blockers []int
 }
 
 // graph is a checked policy. Leaves come first in nodes, then roll-ups, then foreign inputs.
 type graph struct {
 	nodes []node
 	index map[string]int
-	// order lists the nodes so that each follows those it depends on.
-	order   []int
-	recheck time.Duration
-	// idle is how long an unfinished timer is remembered for an object that is not seen again.
-	idle time.Duration
+	// order lists the nodes so that each follows those it depends on. The leaves come first.
+	order    []int
+	pausedBy int
+	// recheck is the shortest Recheck, and longest the longest time that any timer looks back.
+	recheck, longest time.Duration
 }
 
 func compile(p Policy) (*graph, error) {
-	if len(p.Leaves)+len(p.Rollups)+len(p.Retired) == 0 {
+	if len(p.Leaves)+len(p.Rollups)+len(p.Retired)+len(p.Patterns.Secrets)+len(p.Patterns.Identifiers) == 0 {
 		return nil, errors.New("the policy declares nothing")
 	}
-	g := &graph{index: map[string]int{}}
+	g := &graph{index: map[string]int{}, pausedBy: none}
 	for i, leaf := range p.Leaves {
 		if err := g.declare(leaf.Type, leafRole); err != nil {
 			return nil, fmt.Errorf("in Leaves[%d]: %w", i, err)
@@ -104,6 +99,12 @@ func compile(p Policy) (*graph, error) {
 	for i, rollup := range p.Rollups {
 		if err := g.linkRollup(len(p.Leaves)+i, rollup); err != nil {
 			return nil, fmt.Errorf("roll-up %s: %w", rollup.Type, err)
+		}
+	}
+	if p.PausedBy != nil {
+		var err error
+		if g.pausedBy, err = g.findOwn("PausedBy", p.PausedBy, leafRole, "leaf"); err != nil {
+			return nil, err
 		}
 	}
 	for _, name := range p.Retired {
@@ -130,10 +131,7 @@ func (g *graph) declare(t conditions.Type, r role) error {
 		return fmt.Errorf("%s is declared twice", name)
 	}
 	g.index[name] = len(g.nodes)
-	g.nodes = append(g.nodes, node{
-		typ: t, name: name, healthy: t.HealthyStatus(), polarity: polarityOf(t), role: r, unless: -1,
-		blocking: "not checked, because " + name + " is unhealthy",
-	})
+	g.nodes = append(g.nodes, node{typ: t, name: name, polarity: polarityOf(t), role: r, unless: none})
 	return nil
 }
 
@@ -161,16 +159,10 @@ func (g *graph) findOwn(field string, t conditions.Type, want role, what string)
 	return i, nil
 }
 
-func checkDuration(field string, d time.Duration) error {
-	if d < 0 || d > maxDuration {
-		return fmt.Errorf("%s is %v; it must be between zero and ten years", field, d)
-	}
-	return nil
-}
-
 func (g *graph) linkLeaf(i int, leaf Leaf) error {
-	if err := errors.Join(checkDuration("Deadline", leaf.Deadline),
-		checkDuration("KeepLastKnown", leaf.KeepLastKnown), checkDuration("Recheck", leaf.Recheck)); err != nil {
+	own := ownReasons{leaf.HealthyReason, leaf.UnhealthyReason}
+	if err := errors.Join(timers.CheckPeriod("Deadline", leaf.Deadline), timers.CheckPeriod("KeepLastKnown", leaf.KeepLastKnown),
+		timers.CheckPeriod("Recheck", leaf.Recheck), own.check()); err != nil {
 		return err
 	}
 	for _, t := range leaf.BlockedBy {
@@ -180,61 +172,72 @@ func (g *graph) linkLeaf(i int, leaf Leaf) error {
 		}
 		g.nodes[i].blockers = append(g.nodes[i].blockers, blocker)
 	}
-	g.nodes[i].deadline, g.nodes[i].keepLastKnown = leaf.Deadline, leaf.KeepLastKnown
-	if leaf.Recheck > 0 && (g.recheck == 0 || leaf.Recheck < g.recheck) {
-		g.recheck = leaf.Recheck
-	}
-	g.idle = max(g.idle, leaf.Deadline, leaf.KeepLastKnown, leaf.Recheck)
+	g.nodes[i].leaf, g.nodes[i].reasons = leaf, own
+	g.recheck = timers.Sooner(g.recheck, leaf.Recheck)
+	g.longest = max(g.longest, leaf.Deadline, leaf.KeepLastKnown, leaf.Recheck)
 	return nil
 }
 
-func (g *graph) linkRollup(i int, r Rollup) (err error) {
-	if err := errors.Join(checkDuration("Grace", r.Grace), checkDuration("Recovery", r.Recovery)); err != nil {
+func (g *graph) linkRollup(i int, r Rollup) error {
+	own := ownReasons{r.HealthyReason, r.UnhealthyReason}
+	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), own.check()); err != nil {
 		return err
 	}
-	if len(r.From) == 0 {
-		return errors.New("it has no inputs: declare a leaf, or name some in From")
+	inputs, err := g.inputsOf(r)
+	if err != nil {
+		return err
 	}
-	n := g.nodes[i] // a copy, since find may move the nodes
-	n.recovery = r.Recovery
+	unless := none
+	if r.Unless != nil {
+		if polarityOf(r.Type) != grade.Neutral {
+			return errors.New("only a neutral roll-up can have Unless")
+		}
+		if unless, err = g.findOwn("Unless", r.Unless, rollupRole, "roll-up"); err != nil {
+			return err
+		}
+	}
+	n := &g.nodes[i]
+	n.inputs, n.recovery, n.unless, n.reasons = inputs, r.Recovery, unless, own
+
+	longestGrace := slices.MaxFunc(inputs, func(a, b input) int { return cmp.Compare(a.grace, b.grace) }).grace
+	retention := 2*longestGrace + r.Recovery
+	g.longest = max(g.longest, retention)
+	for _, in := range inputs {
+		source := &g.nodes[in.node]
+		source.readers, source.retention = append(source.readers, i), max(source.retention, retention)
+		n.readsForeign = n.readsForeign || source.role == foreignRole
+	}
+	return nil
+}
+
+func (g *graph) inputsOf(r Rollup) (inputs []input, err error) {
+	if len(r.From) == 0 {
+		return nil, errors.New("it has no inputs: declare a leaf, or name some in From")
+	}
 	listed := make(map[conditions.Type]bool, len(r.From))
 	for _, t := range r.From {
 		in := input{grace: r.Grace}
 		if in.node, err = g.find(t); err != nil {
-			return fmt.Errorf("in From: %w", err)
+			return nil, fmt.Errorf("in From: %w", err)
 		}
 		if listed[t] {
-			return fmt.Errorf("%s is in From twice", t)
+			return nil, fmt.Errorf("%s is in From twice", t)
 		}
 		listed[t] = true
 		if grace, ok := r.GraceFor[t]; ok {
-			if err := checkDuration("GraceFor "+t.String(), grace); err != nil {
-				return err
+			if err := timers.CheckPeriod("GraceFor "+t.String(), grace); err != nil {
+				return nil, err
 			}
 			in.grace = grace
 		}
-		source := &g.nodes[in.node]
-		source.retention = max(source.retention, 2*in.grace+r.Recovery)
-		g.idle = max(g.idle, source.retention)
-		n.hasForeign = n.hasForeign || source.role == foreignRole
-		n.inputs = append(n.inputs, in)
+		inputs = append(inputs, in)
 	}
 	for t := range r.GraceFor {
 		if !listed[t] {
-			return fmt.Errorf("GraceFor names %v, which is not among its inputs", t)
+			return nil, fmt.Errorf("GraceFor names %v, which is not among its inputs", t)
 		}
 	}
-	if r.Unless != nil {
-		if n.polarity != neutral {
-			return errors.New("only a neutral roll-up can have Unless")
-		}
-		if n.unless, err = g.findOwn("Unless", r.Unless, rollupRole, "roll-up"); err != nil {
-			return err
-		}
-	}
-	n.retention = g.nodes[i].retention
-	g.nodes[i] = n
-	return nil
+	return inputs, nil
 }
 
 func (g *graph) sort() error {
@@ -252,7 +255,7 @@ func (g *graph) sort() error {
 		for _, in := range n.inputs {
 			needs = append(needs, in.node)
 		}
-		if n.unless >= 0 {
+		if n.unless != none {
 			needs = append(needs, n.unless)
 		}
 		for _, need := range needs {

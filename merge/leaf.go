@@ -1,91 +1,69 @@
 package merge
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
 
-// skip merges a leaf that the pass did not observe.
-func (p *pass) skip(i int) {
-	stored := p.slots[i].stored
-	unblocked := stored != nil && stored.Reason == string(reasons.Blocked) && len(p.nodes[i].blockers) > 0
-	for _, b := range p.nodes[i].blockers {
-		blocker := &p.slots[b]
-		unblocked = unblocked && blocker.grade == healthy
-		if blocker.observation > 0 && blocker.grade != healthy {
-			p.observe(i, &metav1.Condition{Status: metav1.ConditionUnknown, Reason: string(reasons.Blocked), Message: p.nodes[b].blocking})
-			return
-		}
+// mergeLeaf returns the value of leaf i.
+func (x *merging) mergeLeaf(i int, stored *metav1.Condition) metav1.Condition {
+	n := &x.nodes[i]
+	if observed := x.entries[i].observed; observed != nil {
+		return x.mergeObservation(n, stored, observed)
 	}
-	if stored != nil && !unblocked {
-		p.keep(i)
-		return
+	if n.leaf.Optional && isAbsent(stored) {
+		return *stored
 	}
-	p.set(i, &metav1.Condition{
-		Status: metav1.ConditionUnknown, Reason: string(reasons.NotYetObserved), Message: "not observed yet",
-		ObservedGeneration: p.generation.observed,
-	})
+	if b := slices.IndexFunc(n.blockers, x.isObservedUnhealthy); b >= 0 {
+		blocked := unknown(reasons.Blocked, "not checked, because "+x.nodes[n.blockers[b]].name+" is unhealthy")
+		return x.mergeObservation(n, stored, &blocked)
+	}
+	if isAbsent(stored) || x.isNoLongerBlocked(n, stored) {
+		c := unknown(reasons.NotYetObserved, "not observed yet")
+		c.ObservedGeneration = x.generation
+		return x.fit(n, c)
+	}
+	if x.endsPass {
+		x.timers.Reaffirm(n.name, *stored, x.patterns())
+	}
+	return *stored
 }
 
-// stillHealthy spots the commonest case, which needs no merging. It makes a steady pass a third faster.
-func (p *pass) stillHealthy(n *node, s *slot, c *metav1.Condition) bool {
-	old := s.stored
-	return old != nil && s.track == nil && !s.duplicated && c.Status == n.healthy && old.Status == n.healthy &&
-		c.Reason == string(reasons.AsExpected) && old.Reason == string(reasons.AsExpected) && c.Message == "" && old.Message == "" &&
-		old.ObservedGeneration == p.generation.observed && !valid.Placeholder(old.LastTransitionTime.Time)
-}
-
-// observe merges an observation into its leaf.
-func (p *pass) observe(i int, observed *metav1.Condition) {
-	stored := p.slots[i].stored
-	// An observation need not come from a builder.
-	c := metav1.Condition{
-		Status: observed.Status, Reason: valid.Reason(observed.Reason), Message: text.Message(observed.Message),
-		ObservedGeneration: p.generation.observed,
+func (x *merging) mergeObservation(n *node, stored, observed *metav1.Condition) metav1.Condition {
+	var c metav1.Condition
+	if observed.Status != valid.Absent {
+		// An observation need not come from a builder.
+		c = valid.Text(*observed, x.patterns())
+		c.ObservedGeneration = x.generation
+		c = x.fit(n, c)
 	}
+	if stored.ObservedGeneration > x.generation {
+		return *stored
+	}
+	wasKnown := !isAbsent(stored) && stored.Status != metav1.ConditionUnknown
 	switch {
-	case stored == nil:
-		p.set(i, &c)
-	case p.generationOf(stored) > c.ObservedGeneration, p.keepsLastKnown(i, &c):
-		p.keep(i)
-	default:
-		if p.keepsCause(i, &c) {
-			c.Status, c.Reason, c.Message = stored.Status, stored.Reason, stored.Message
-		}
-		p.setDamped(i, &c, true)
+	case x.timers.KeepsLastKnown(n.name, wasKnown && c.Status == metav1.ConditionUnknown, n.leaf.KeepLastKnown):
+		return *stored
+	case n.leaf.Exact, isAbsent(stored) && !n.leaf.Optional:
+		return c
+	case x.hasLostEvidence(n, stored, &c):
+		c.Status, c.Reason, c.Message = stored.Status, stored.Reason, stored.Message
 	}
+	return x.damp(n, stored, &c, false)
 }
 
-// keepsLastKnown reports whether the stored value outlasts the observation c, for being better than Unknown.
-func (p *pass) keepsLastKnown(i int, c *metav1.Condition) bool {
-	n, s := &p.nodes[i], &p.slots[i]
-	if c.Status != metav1.ConditionUnknown {
-		if s.track != nil {
-			s.track.keepUntil = 0
-		}
+// hasLostEvidence reports whether c says no more than that the evidence for the stored failure is gone.
+func (x *merging) hasLostEvidence(n *node, stored, c *metav1.Condition) bool {
+	if x.gradeOf(n, stored) < grade.Failing || x.gradeOf(n, c) == grade.Healthy || isNewGeneration(stored, c) {
 		return false
 	}
-	if n.keepLastKnown == 0 || s.stored.Status == metav1.ConditionUnknown {
-		return false
-	}
-	t := p.track(i)
-	if t.keepUntil == 0 {
-		t.keepUntil = p.now.add(n.keepLastKnown)
-	}
-	p.wakeAt(t.keepUntil)
-	return p.now < t.keepUntil
-}
-
-// keepsCause reports whether c says no more than that the evidence for the stored failure is gone.
-func (p *pass) keepsCause(i int, c *metav1.Condition) bool {
-	n, stored := &p.nodes[i], p.slots[i].stored
-	if c.Status == n.healthy || stored.Reason == c.Reason || !p.entry(c).Inconclusive || respecified(stored, c) {
-		return false
-	}
-	if p.gradeOf(n, stored) < failing || p.entry(stored).Inconclusive {
+	if !x.lookup(c).Inconclusive || x.lookup(stored).Inconclusive {
 		return false
 	}
 	// A recreated Service does not inherit the failures of the old one.
@@ -93,13 +71,45 @@ func (p *pass) keepsCause(i int, c *metav1.Condition) bool {
 	return uid == "" || uid == text.MarkedUID(stored.Message)
 }
 
-// respecified reports whether c belongs to another generation than stored. A
-// stored 0 says nothing: the schema may be pruning the field.
-func respecified(stored, c *metav1.Condition) bool {
-	return stored.ObservedGeneration != 0 && stored.ObservedGeneration != c.ObservedGeneration
+// needsRetry reports whether a leaf fails or could not be observed. A leaf that the pass
+// has skipped counts too, unless a terminal reason or a pause explains the skipping.
+func (x *merging) needsRetry() bool {
+	stopped := x.pausedBy != none && x.entries[x.pausedBy].value.Status == metav1.ConditionTrue
+	skippedTrouble := false
+	for i := range x.policy.Leaves {
+		n, e := &x.nodes[i], &x.entries[i]
+		if e.observed != nil && x.isWorthRetrying(n, e.observed) {
+			return true
+		}
+		stopped = stopped || e.state.Grade == grade.Terminal
+		if e.observed == nil && x.isWorthRetrying(n, &e.value) {
+			skippedTrouble = true
+		}
+	}
+	return skippedTrouble && !stopped
 }
 
-func (p *pass) entry(c *metav1.Condition) reasons.Entry {
-	e, _ := p.policy.Vocabulary.Lookup(reasons.Reason(c.Reason))
-	return e
+func (x *merging) isWorthRetrying(n *node, c *metav1.Condition) bool {
+	g := x.gradeOf(n, c)
+	couldNotLook := g == grade.Unknown && c.Status != valid.Absent && !isUnchecked(c)
+	return g == grade.Failing || couldNotLook
+}
+
+func (x *merging) isUnhealthy(i int) bool { return x.entries[i].state.Grade != grade.Healthy }
+
+func (x *merging) isObservedUnhealthy(i int) bool {
+	return x.entries[i].observed != nil && x.isUnhealthy(i)
+}
+
+func (x *merging) isNoLongerBlocked(n *node, stored *metav1.Condition) bool {
+	return stored.Reason == string(reasons.Blocked) && len(n.blockers) > 0 && !slices.ContainsFunc(n.blockers, x.isUnhealthy)
+}
+
+// isUnchecked reports whether c stands for a check that was not made.
+func isUnchecked(c *metav1.Condition) bool {
+	return c.Reason == string(reasons.Blocked) || c.Reason == string(reasons.NotYetObserved)
+}
+
+func unknown(r reasons.Reason, message string) metav1.Condition {
+	return metav1.Condition{Status: metav1.ConditionUnknown, Reason: string(r), Message: message}
 }

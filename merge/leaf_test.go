@@ -52,7 +52,6 @@ func TestTransitionTime(t *testing.T) {
 }
 
 func TestUnknownKeepsTheLastKnownValue(t *testing.T) {
-	blind := A.FromError(reasons.ObservationFailed.Errorf("no answer"))
 	for _, known := range []metav1.Condition{up, down} {
 		r := newRig(t, policyOf([]merge.Leaf{{Type: A, KeepLastKnown: 5 * time.Minute}}), stored(known, hourAgo, 4))
 		r.Generation = 5

@@ -5,22 +5,21 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/timers"
 )
 
 // Merger applies one [Policy]. It is safe for concurrent use. Keep one for the
-// life of the controller: it remembers which inputs have been flapping.
+// life of the controller: it remembers how long each condition has waited or failed.
 type Merger struct {
 	policy Policy
 	graph  *graph
-	memory memory
-	passes sync.Pool
+	timers *timers.Store
 }
 
 // Result says what a merge did.
@@ -62,9 +61,7 @@ func New(p Policy) (*Merger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("merge: %w", err)
 	}
-	m := &Merger{policy: p, graph: g}
-	m.passes.New = func() any { return &pass{graph: g, policy: &m.policy, slots: make([]slot, len(g.nodes))} }
-	return m, nil
+	return &Merger{policy: p, graph: g, timers: timers.NewStore(g.longest)}, nil
 }
 
 // Policy returns a copy of m's policy, with its defaults filled in.
@@ -83,19 +80,14 @@ func (m *Merger) ApplyAsOf(obj metav1.Object, generation int64, observed ...meta
 	if m == nil || m.graph == nil {
 		return Result{}, errNoMerger
 	}
+	if draft, ok := obj.(*access.Draft); ok {
+		return m.applyToDraft(draft, generation, observed)
+	}
 	list, err := access.Find(obj)
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	id := identity{namespace: obj.GetNamespace(), name: obj.GetName(), uid: string(obj.GetUID())}
-	// A typed object's own kind field is empty as often as not.
-	if u, ok := obj.(interface{ GetKind() string }); ok {
-		id.kind = u.GetKind()
-	} else {
-		id.kind = reflect.TypeOf(obj).String()
-	}
-	current := obj.GetGeneration()
-	return m.apply(list, &id, generations{current, min(generation, current)}, nil, observed)
+	return m.applyToList(list, requestFor(obj, generation, observed))
 }
 
 // ApplyList is Apply for a list that lives elsewhere than status.conditions. C
@@ -108,25 +100,43 @@ func ApplyList[C any](m *Merger, list *[]C, s Subject, observed ...metav1.Condit
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	return m.apply(l, &identity{name: s.Key}, generations{s.Generation, s.Generation}, s.Inputs, observed)
+	return m.applyToList(l, request{
+		key: timers.Key{Name: s.Key}, current: s.Generation, generation: s.Generation, inputs: s.Inputs, observed: observed,
+	})
 }
 
-func (m *Merger) apply(list access.List, id *identity, g generations, inputs, observed []metav1.Condition) (Result, error) {
-	p := m.passes.Get().(*pass)
-	defer m.passes.Put(p)
-	defer p.reset()
+func requestFor(obj metav1.Object, generation int64, observed []metav1.Condition) request {
+	key := timers.Key{Kind: reflect.TypeOf(obj).String(), Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: string(obj.GetUID())}
+	// A typed object's own kind field is empty as often as not.
+	if u, ok := obj.(interface{ GetKind() string }); ok {
+		key.Kind = u.GetKind()
+	}
+	return request{key: key, current: obj.GetGeneration(), generation: min(generation, obj.GetGeneration()), observed: observed}
+}
 
-	if err := p.collect(list, g, inputs, observed); err != nil {
+func (m *Merger) applyToList(list access.List, r request) (_ Result, err error) {
+	if r.stored, err = list.Read(); err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	p.clock = m.policy.Clock.Now()
-	p.now = instant(p.clock.UnixNano())
-	m.memory.run(id, p, observed)
-	m.memory.sweep(p.now)
-
-	result, err := p.write(list)
+	r.limits = list.Limits()
+	done, err := m.merge(r)
+	if err == nil && done.Changed {
+		done.change.Repair = true
+		err = list.Write(done.change)
+	}
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	return result, nil
+	return done.Result, nil
+}
+
+func (m *Merger) applyToDraft(draft *access.Draft, generation int64, observed []metav1.Condition) (Result, error) {
+	r := requestFor(draft.Object, generation, observed)
+	r.key.List, r.stored, r.limits, r.endsPass, r.repeated = draft.List, draft.Conditions, draft.Limits, draft.EndsPass, draft.Repeated
+	done, err := m.merge(r)
+	if err != nil {
+		return Result{}, fmt.Errorf("merge: %w", err)
+	}
+	draft.Change, draft.NeedsRetry = done.change, done.needsRetry
+	return done.Result, nil
 }

@@ -1,76 +1,65 @@
 package merge
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 )
 
-// A roll-up's message is built in the pass's buffer, and becomes a string only if it is new.
+// A roll-up's message has a line for each cause. After a restart it is also the
+// record of which inputs were failing, so this file both writes and reads it.
 const (
 	maxCauses    = 10
 	maxCauseText = 1024
 
-	inGrace    = "Pending, within the grace period: "
-	recovering = "Recovering from: "
+	inGrace         = "Pending, within the grace period: "
+	recovering      = "Recovering from: "
+	lastSeenFailing = " (last seen failing)"
+	pastDeadline    = " (past its deadline; waiting since "
 )
 
-func (p *pass) say(parts ...string) {
-	for _, part := range parts {
-		p.message = append(p.message, part...)
-	}
+func recoveringFrom(message string) string {
+	return recovering + strings.TrimPrefix(message, recovering)
 }
 
-func (p *pass) sayRecovering(from string) {
-	if !strings.HasPrefix(from, recovering) {
-		p.say(recovering)
-	}
-	p.say(from)
-}
-
-// listCauses says what speaks against n, a line each, worst first.
-func (p *pass) listCauses(n *node, causes int) {
-	listed, limit := 0, min(causes, maxCauses)
-	for g := terminal; g > healthy; g-- {
-		if !g.against(n.polarity) {
-			continue
-		}
-		for k := 0; k < len(n.inputs) && listed < limit; k++ {
-			if in := &n.inputs[k]; p.slots[in.node].grade == g && !p.isEcho(in) {
-				if listed++; listed > 1 {
-					p.say("\n")
-				}
-				p.sayCause(in.node)
-			}
+func (x *merging) describe(n *node, causes []int) string {
+	lines := make([]string, min(len(causes), maxCauses))
+	for k := range lines {
+		lines[k] = x.describeCause(causes[k])
+		if n.polarity == grade.Negative && x.entries[causes[k]].state.LastFailure != "" {
+			lines[k] += lastSeenFailing
 		}
 	}
-	if causes > listed {
-		p.say("\nand ")
-		p.message = strconv.AppendInt(p.message, int64(causes-listed), 10)
-		p.say(" more")
-	}
+	return strings.Join(text.AndMore(lines, len(causes), ""), "\n")
 }
 
-func (p *pass) sayCause(i int) {
-	n, s := &p.nodes[i], &p.slots[i]
-	p.say(n.name, ": ")
+func (x *merging) describeCause(i int) string {
+	n, e := &x.nodes[i], &x.entries[i]
+	c := n.reasons.encode(e.value, n.polarity)
+	said := c.Message
 	switch {
-	case s.value == nil:
-		p.say("not reported yet")
-	case s.value.Message == "":
-		p.say(reasonOf(s.value))
-	case len(s.value.Message) <= maxCauseText:
-		p.say(s.value.Message)
-	case n.role == foreignRole: // not redacted yet, and a cut could hide a secret's shape
-		p.say(text.Bounded(s.value.Message, maxCauseText))
-	default:
-		p.say(text.Head(s.value.Message, maxCauseText-len(text.CutMark)), text.CutMark)
+	case isAbsent(&c):
+		said = "not reported yet"
+	case said == "":
+		said = reasonOf(&c)
+	case n.role == foreignRole && len(said) > maxCauseText: // It is not redacted yet, and a cut could hide a secret's shape.
+		said = x.patterns().Message(said)
 	}
-	if s.overdue {
-		p.say(" (past its deadline; waiting since ")
-		p.message = time.Unix(0, int64(s.since)).UTC().AppendFormat(p.message, time.RFC3339)
-		p.say(")")
+	line := n.name + ": " + text.Cut(said, maxCauseText)
+	if !e.state.Overdue || e.state.LastFailure != "" || x.gradeOf(n, &e.value).IsFailing() {
+		return line
 	}
+	since := x.transitionOf(&c)
+	if since.IsZero() {
+		since = x.timers.UnhealthySince(n.name)
+	}
+	return line + pastDeadline + since.UTC().Format(time.RFC3339) + ")"
+}
+
+// namesCause reports whether a roll-up's message gives the named input as a cause, now or before a recovery.
+func namesCause(message, name string) bool {
+	message = strings.TrimPrefix(strings.TrimPrefix(message, inGrace), recovering)
+	return strings.HasPrefix(message, name+": ") || strings.Contains(message, "\n"+name+": ")
 }

@@ -1,9 +1,10 @@
 // Package merge decides what a status should hold, given what is stored and
 // what one pass of a reconciler observed. It does no I/O.
 //
-// A [Policy] declares leaves, which the reconciler observes and which tell the
-// truth at once, and roll-ups, which are computed from them and damped. A
-// [Merger] applies it to any object with a status.conditions, typed or
+// A [Policy] declares leaves and roll-ups. A leaf is a condition that the
+// reconciler observes, and shows trouble at once. A roll-up, such as Ready, is
+// computed from other conditions, and can ride out short trouble. A
+// [Merger] applies the policy to any object with a status.conditions, typed or
 // unstructured, whatever its condition struct.
 package merge
 
@@ -15,6 +16,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -24,6 +26,10 @@ type Policy struct {
 	Rollups []Rollup
 	// Retired names types that an earlier release wrote. They are removed.
 	Retired []string
+	// PausedBy names a leaf, such as conditions.Paused. While it is True, no grace or deadline runs.
+	PausedBy conditions.Type
+	// Patterns add your own secrets to redact, and identifiers that are no change.
+	Patterns conditions.Patterns
 	// Vocabulary grades reasons. The zero value is the standard one.
 	Vocabulary reasons.Vocabulary
 	// Clock defaults to the real one.
@@ -33,7 +39,8 @@ type Policy struct {
 // Leaf is a condition that the reconciler observes. A zero duration is off.
 type Leaf struct {
 	Type conditions.Type
-	// Deadline is how long the leaf may wait, or be Unknown, before it counts as failing.
+	// Deadline is how long the leaf may wait before it counts as failing. It adds up the
+	// time spent waiting since the leaf was last healthy, and starts again with each generation.
 	Deadline time.Duration
 	// KeepLastKnown is how long the stored value stands while observations are Unknown.
 	KeepLastKnown time.Duration
@@ -43,6 +50,14 @@ type Leaf struct {
 	// unhealthy, roll-ups name that root cause and leave this leaf out. A pass
 	// that observes the root cause and skips this leaf reports it as Unknown, Blocked.
 	BlockedBy []conditions.Type
+	// Optional means that the leaf is absent until it is observed, and again after
+	// its type's Absent is observed. Roll-ups ignore it while it is absent.
+	Optional bool
+	// Exact stores every observation at once, with no rate limit, even if only a request id has changed.
+	Exact bool
+	// HealthyReason is stored in place of AsExpected. UnhealthyReason is stored whatever
+	// the cause; the cause's own reason then leads the message, and still decides the class.
+	HealthyReason, UnhealthyReason reasons.Reason
 }
 
 // Rollup is a condition computed from others. A positive one is True when every
@@ -51,11 +66,11 @@ type Leaf struct {
 type Rollup struct {
 	Type conditions.Type
 	// From names the inputs: leaves, roll-ups, or types that another controller
-	// writes. The default is every positive and negative leaf but Upgradeable.
+	// writes. The default is every positive and negative leaf but Upgradeable and PausedBy.
 	// Of equally bad causes the first gives the reason.
 	From []conditions.Type
-	// Grace is how long an input may be bad before it counts. An input that
-	// flips counts when its bad spells add up to Grace within two Graces.
+	// Grace is how long an input may be bad before it counts. An input that flaps
+	// counts once it has been bad for one Grace within the last two.
 	Grace time.Duration
 	// Recovery is how long no input must count before a bad roll-up recovers.
 	Recovery time.Duration
@@ -63,6 +78,8 @@ type Rollup struct {
 	GraceFor map[conditions.Type]time.Duration
 	// Unless names another roll-up. While that one is unhealthy this one, which must be neutral, is False.
 	Unless conditions.Type
+	// HealthyReason and UnhealthyReason are as for a [Leaf].
+	HealthyReason, UnhealthyReason reasons.Reason
 }
 
 // ReadyRollups returns Ready, Reconciling and Stalled as kstatus reads them:
@@ -79,13 +96,14 @@ func ReadyRollups(stallAfter time.Duration) []Rollup {
 // withDefaults returns a copy of p that shares nothing with it.
 func (p Policy) withDefaults() Policy {
 	p.Leaves, p.Rollups, p.Retired = slices.Clone(p.Leaves), slices.Clone(p.Rollups), slices.Clone(p.Retired)
+	p.Patterns.Secrets, p.Patterns.Identifiers = slices.Clone(p.Patterns.Secrets), slices.Clone(p.Patterns.Identifiers)
 	if p.Clock == nil {
 		p.Clock = clock.RealClock{}
 	}
 	var inputs []conditions.Type
 	for i, leaf := range p.Leaves {
 		p.Leaves[i].BlockedBy = slices.Clone(leaf.BlockedBy)
-		if polarityOf(leaf.Type) != neutral && leaf.Type != conditions.Upgradeable {
+		if polarityOf(leaf.Type) != grade.Neutral && leaf.Type != conditions.Upgradeable && leaf.Type != p.PausedBy {
 			inputs = append(inputs, leaf.Type)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // TestMain seeds the generated tests. The flags -rapid.seed and -rapid.checks explore further.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true", "rapid.shrinktime": "3s"} {
 		if err := flag.Set(name, value); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(2)
@@ -122,7 +122,8 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 			if after := restarted.Status.Conditions[i]; after.Status == c.Status {
 				require.Equal(t, c.LastTransitionTime, after.LastTransitionTime)
 			} else if i >= len(policy.Leaves) && slices.Equal(before.Status.Conditions[:len(policy.Leaves)], restarted.Status.Conditions[:len(policy.Leaves)]) {
-				require.Equal(t, policy.Rollups[i-len(policy.Leaves)].Type.HealthyStatus(), after.Status, "a restart alone made %s bad", c.Type)
+				rollup := policy.Rollups[i-len(policy.Leaves)].Type
+				require.True(t, rollup == progressing || after.Status != rollup.HealthyStatus(), "a restart took back %s: %s", c.Type, c.Message)
 			}
 		}
 		// The longest chain of timers: last known, deadline, grace, recovery.

@@ -1,178 +1,162 @@
 package merge
 
 import (
+	"cmp"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/reasons"
 )
 
-// verdict is what a roll-up's inputs add up to.
-type verdict struct {
-	// causes are the inputs that speak against the roll-up now, in or out of their grace.
-	causes   int
-	worst    *slot
-	definite bool // some cause is more than Unknown
-	// countsAt is when the first cause counts.
-	countsAt instant
-	// calmAt is when the last input that is no cause now stops counting, and lingering is that input.
-	calmAt    instant
-	lingering int
-	// oldestInput and newestCause are generations.
-	oldestInput, newestCause int64
+// rollUp returns the value of roll-up n, whose inputs have been merged, and its grade.
+func (x *merging) rollUp(n *node, stored *metav1.Condition) (metav1.Condition, grade.Grade) {
+	c, worst := x.sumUp(n, stored)
+	if c.Message != stored.Message { // Another writer's text may not be redacted yet.
+		c.Message = x.patterns().Message(c.Message)
+	}
+	c = x.fit(n, c)
+	// Leaves have rate limits of their own, but another writer's conditions may not.
+	if n.readsForeign && !isAbsent(stored) {
+		c = x.damp(n, stored, &c, x.isWriteDue())
+	}
+	// A reason cannot say that its cause is overdue, or was failing before it turned Unknown.
+	if n.polarity != grade.Neutral && c.Status == n.polarity.Status(false) && worst != grade.Healthy {
+		return c, max(worst, grade.Waiting)
+	}
+	return c, x.gradeOf(n, &c)
 }
 
-// rollUp computes node i from its inputs, which have been judged.
-func (p *pass) rollUp(i int) {
-	n, stored := &p.nodes[i], p.slots[i].stored
-	c := metav1.Condition{Status: n.healthy, Reason: string(reasons.AsExpected)}
-	p.message = p.message[:0]
-
-	if n.unless >= 0 && p.slots[n.unless].grade != healthy {
-		other := p.slots[n.unless].value
-		p.say("Stopped while ", p.nodes[n.unless].name, " is ", string(other.Status))
-		c.ObservedGeneration = other.ObservedGeneration
-		p.setRollup(i, &c)
-		return
-	}
-
-	// Unknown is bad only where True has to be earned.
-	bad := stored != nil && stored.Status != n.healthy && (n.polarity == positive || stored.Status != metav1.ConditionUnknown)
-	v := p.weighInputs(n, bad)
-	recoversAt := v.calmAt.add(n.recovery)
-	c.ObservedGeneration = v.oldestInput
-	switch {
-	case v.causes > 0 && (bad || stored == nil && n.polarity == positive || p.now >= v.countsAt || p.now < v.calmAt):
-		c.Status, c.Reason, c.ObservedGeneration = n.badStatus(v.definite), reasonOf(v.worst.value), v.newestCause
-		p.listCauses(n, v.causes)
-	case v.causes > 0:
-		if stored != nil {
-			c.ObservedGeneration = p.generationOf(stored)
+// sumUp returns what the inputs of n add up to, and the grade of the worst cause that it reports.
+func (x *merging) sumUp(n *node, stored *metav1.Condition) (c metav1.Condition, worst grade.Grade) {
+	inputs := make([]timers.Input, len(n.inputs))
+	var causes []int
+	// The object may be newer than the observations, and nothing claims a generation that nobody has reconciled.
+	reconciled := max(x.generation, stored.ObservedGeneration)
+	c = metav1.Condition{Status: n.polarity.Status(true), Reason: string(reasons.AsExpected), ObservedGeneration: reconciled}
+	for k, in := range n.inputs {
+		e := &x.entries[in.node]
+		inputs[k] = timers.Input{Name: x.nodes[in.node].name, State: e.state, Grace: in.grace, Excused: x.isExcused(in), Transition: x.transitionOf(&e.value)}
+		if inputs[k].IsCause(n.polarity) {
+			causes = append(causes, in.node)
 		}
-		p.say(inGrace)
-		p.listCauses(n, v.causes)
-		p.wakeAt(v.countsAt)
-	case bad && p.now < recoversAt:
-		c.Status, c.Reason = stored.Status, reasonOf(stored)
-		p.sayRecovering(stored.Message)
-		p.wakeAt(recoversAt)
-	case p.now < v.calmAt: // it flipped enough to count while nobody looked
-		c.Status, c.Reason = n.badStatus(true), p.slots[v.lingering].track.history.reason
-		p.say(recovering, p.nodes[v.lingering].name, ": keeps turning unhealthy (", c.Reason, ")")
-		p.wakeAt(recoversAt)
+		c.ObservedGeneration = min(c.ObservedGeneration, x.generationOf(in.node))
 	}
-	p.setRollup(i, &c)
+	slices.SortStableFunc(causes, x.compareCauses)
+	verdict := x.timers.Weigh(timers.Rollup{
+		Name: n.name, Polarity: n.polarity, Recovery: n.recovery, Inputs: inputs,
+		Raised: isRaised(n, stored), Unearned: n.polarity == grade.Positive && isAbsent(stored),
+		Stored: func() timers.Stored { return x.pastOf(n, stored) },
+	})
+	if n.unless != none && x.isUnhealthy(n.unless) {
+		other := &x.entries[n.unless].value
+		c.Message, c.ObservedGeneration = "Stopped while "+other.Type+" is "+string(other.Status), other.ObservedGeneration
+		return c, worst
+	}
+
+	switch verdict.Phase {
+	case timers.Raised:
+		c, worst = x.raised(n, causes)
+		c.ObservedGeneration = min(c.ObservedGeneration, reconciled)
+	case timers.InGrace:
+		if !isAbsent(stored) {
+			c.ObservedGeneration = stored.ObservedGeneration
+		}
+		c.Message = inGrace + x.describe(n, causes)
+	case timers.Recovering:
+		c.Status, c.Reason, c.Message = stored.Status, reasonOf(stored), recoveringFrom(stored.Message)
+	case timers.Flapping:
+		c.Status, c.Reason = n.polarity.Status(false), verdict.Reason
+		c.Message = recoveringFrom(verdict.Input + ": keeps turning unhealthy (" + verdict.Reason + ")")
+	case timers.Calm:
+	}
+	return c, worst
 }
 
-func (n *node) badStatus(definite bool) metav1.ConditionStatus {
-	switch {
-	case n.polarity != positive:
-		return metav1.ConditionTrue
-	case definite:
-		return metav1.ConditionFalse
-	default:
-		return metav1.ConditionUnknown
+// raised returns roll-up n as it reads when its causes, worst first, count.
+func (x *merging) raised(n *node, causes []int) (c metav1.Condition, worst grade.Grade) {
+	first := &x.entries[causes[0]].value
+	c = metav1.Condition{Status: n.polarity.Status(false), Reason: reasonOf(first), Message: x.describe(n, causes), ObservedGeneration: x.generationOf(causes[0])}
+	if last := x.entries[causes[0]].state.LastFailure; last != "" && n.polarity == grade.Negative {
+		c.Reason = last
 	}
+	if own := x.nodes[causes[0]].reasons.unhealthy; own != "" && n.reasons.unhealthy == "" {
+		c.Reason = string(own)
+	}
+	if n.polarity == grade.Positive && !slices.ContainsFunc(causes, x.isSeenUnhealthy) {
+		c.Status = metav1.ConditionUnknown
+	}
+	for _, i := range causes {
+		worst = max(worst, x.entries[i].state.Grade)
+	}
+	return c, worst
 }
 
-func (p *pass) weighInputs(n *node, bad bool) verdict {
-	v := verdict{countsAt: never, oldestInput: p.generation.current}
-	for k := range n.inputs {
-		in := &n.inputs[k]
-		s := &p.slots[in.node]
-		generation := p.inputGeneration(in.node)
-		v.oldestInput = min(v.oldestInput, generation)
-		if s.grade == healthy && s.track == nil && (!bad || n.recovery == 0) {
-			continue
-		}
-		p.wakeAt(s.due)
-		if !s.grade.against(n.polarity) {
-			if until := p.countsUntil(n, in); until > v.calmAt {
-				v.calmAt, v.lingering = until, in.node
-			}
-			continue
-		}
-		if p.isEcho(in) {
-			continue
-		}
-		v.causes++
-		v.definite = v.definite || statusOf(s.value) != metav1.ConditionUnknown
-		v.newestCause = max(v.newestCause, generation)
-		if v.worst == nil || s.grade > v.worst.grade {
-			v.worst = s
-		}
-		if !bad {
-			v.countsAt = min(v.countsAt, p.countsFrom(n, in))
-		}
+// isRaised reports whether a stored roll-up is unhealthy. Unknown is so for Ready, but not for Degraded or Progressing.
+func isRaised(n *node, stored *metav1.Condition) bool {
+	if n.polarity == grade.Positive {
+		return !isAbsent(stored) && stored.Status != metav1.ConditionTrue
 	}
-	return v
+	return stored.Status == metav1.ConditionTrue
 }
 
-// inputGeneration returns the generation that an input vouches for. Another writer's silence sets no limit.
-func (p *pass) inputGeneration(i int) int64 {
-	value := p.slots[i].value
-	if p.nodes[i].role != foreignRole {
-		return value.ObservedGeneration
+// isExcused reports whether a roll-up reports an input's blocker instead of the input. It
+// reports both if the input's reason is terminal, or if the input is failing
+// and the blocker is Unknown or began to wait only after the failure.
+func (x *merging) isExcused(in input) bool {
+	g := x.entries[in.node].state.Grade
+	if g == grade.Healthy || g == grade.Terminal {
+		return false
 	}
-	if value == nil || p.generationOf(value) == 0 {
-		return p.generation.current
+	return slices.ContainsFunc(in.blockers, func(b int) bool {
+		switch {
+		case g < grade.Failing:
+			return x.isUnhealthy(b)
+		case !x.isSeenUnhealthy(b):
+			return false
+		default:
+			return x.entries[b].state.Grade >= grade.Failing || !x.timers.FailedBefore(x.nodes[in.node].name, x.nodes[b].name)
+		}
+	})
+}
+
+// compareCauses puts causes that were seen at this generation first, and then the worst.
+func (x *merging) compareCauses(a, b int) int {
+	age := func(i int) int {
+		// A generation of 0 says nothing, since the schema may be pruning the field.
+		if g := x.generationOf(i); g != 0 && g < x.generation {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(age(a)-age(b), cmp.Compare(x.entries[b].state.Grade, x.entries[a].state.Grade))
+}
+
+// generationOf returns the generation that input i vouches for.
+// An absent input sets no limit, nor does another writer's that states none.
+func (x *merging) generationOf(i int) int64 {
+	value := &x.entries[i].value
+	stated := value.ObservedGeneration > 0 && value.ObservedGeneration <= x.current
+	foreignAndSilent := x.nodes[i].role == foreignRole && !stated
+	if isAbsent(value) || foreignAndSilent {
+		return x.current
 	}
 	return value.ObservedGeneration
 }
 
-// isEcho reports whether an unhealthy input only repeats what another input says.
-func (p *pass) isEcho(in *input) bool {
-	s := &p.slots[in.node]
-	if s.grade == healthy || s.grade == terminal {
-		return false
-	}
-	for _, b := range in.blockers {
-		blocker := &p.slots[b]
-		// Mere waiting does not explain a failure that came before it.
-		cameFirst := s.grade == failing && blocker.grade < failing && s.since < blocker.since
-		if blocker.grade != healthy && !cameFirst {
+// isWriteDue reports whether a leaf has changed in more than a missing generation, which a schema may prune.
+func (x *merging) isWriteDue() bool {
+	for i := range x.policy.Leaves {
+		c, changed := x.toStore(i)
+		if stored := x.entries[i].stored; changed && stored != nil && stored.ObservedGeneration == 0 {
+			c.ObservedGeneration = 0
+			changed = c != *stored
+		}
+		if changed {
 			return true
 		}
 	}
 	return false
-}
-
-// countsFrom returns when a cause has used up its grace.
-func (p *pass) countsFrom(n *node, in *input) instant {
-	s := &p.slots[in.node]
-	if s.grade == terminal || in.grace == 0 {
-		return p.now
-	}
-	return min(s.since.add(in.grace), s.track.history.flapsFrom(n.polarity, in.grace, p.now))
-}
-
-// countsUntil returns when an input that is no cause now last counted, or 0.
-func (p *pass) countsUntil(n *node, in *input) instant {
-	s := &p.slots[in.node]
-	if s.track != nil && s.track.history.standing != 0 {
-		return s.track.history.countsUntil(n.polarity, in.grace)
-	}
-	// Without memory, the last transition is the last time that it can have counted.
-	if since, dated := p.transitionOf(s.value); dated {
-		return since
-	}
-	return 0
-}
-
-// setRollup stores c, with the message that the pass has built.
-func (p *pass) setRollup(i int, c *metav1.Condition) {
-	stored := p.slots[i].stored
-	switch {
-	case p.omits.Message:
-	case stored != nil && stored.Message == string(p.message):
-		c.Message = stored.Message
-	default:
-		c.Message = text.Message(string(p.message))
-	}
-	// Leaves have brakes of their own; another writer's conditions may not.
-	if stored != nil && p.nodes[i].hasForeign {
-		p.setDamped(i, c, !p.news)
-		return
-	}
-	p.set(i, c)
 }

@@ -126,7 +126,6 @@ func TestGraceForOneInput(t *testing.T) {
 
 func TestDeadlineAndRecheck(t *testing.T) {
 	r := newRig(t, policyOf([]merge.Leaf{{Type: A, Deadline: 10 * time.Minute, Recheck: 7 * time.Minute}}, trio...))
-	pending := A.False(reasons.Pending, "soon")
 	assert.Equal(t, 7*time.Minute, r.apply(pending).RequeueAfter)
 	r.restart()
 	assert.Equal(t, 3*time.Minute, r.step(7*time.Minute).apply(pending).RequeueAfter)

@@ -108,8 +108,13 @@ func TestAnyConditionStruct(t *testing.T) {
 			if name != "named list" { // only metav1.Conditions are repaired
 				assert.Equal(t, old[0], now[0])
 			}
-			for _, extra := range []string{"extra", "ansibleResult", "lastUpdateTime", "lastHeartbeatTime"} {
+			for _, extra := range []string{"extra", "ansibleResult"} {
 				assert.Equal(t, old[1][extra], now[1][extra])
+			}
+			for _, stamp := range []string{"lastUpdateTime", "lastHeartbeatTime"} {
+				if old[1][stamp] != nil {
+					assert.Equal(t, "2025-03-01T10:00:00Z", now[1][stamp], "%s moves with a write of its entry, and only then", stamp)
+				}
 			}
 			if name != "bare" {
 				assert.Equal(t, "2025-03-01T10:00:00Z", now[1]["lastTransitionTime"])

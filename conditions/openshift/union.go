@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +16,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -50,8 +51,9 @@ type Report struct {
 	// ClusterOperator type that its name ends in; the others are ignored.
 	Conditions []operatorv1.OperatorCondition
 	// Versions, by operand name, are reported once the Conditions show a finished
-	// roll-out: there is an Available input, and no Available, Progressing or
-	// Degraded input is bad. Until then, and for a name left out, the last known version stays.
+	// roll-out: there is an Available input, and no Available or Progressing input is bad.
+	// A bad Degraded input holds back a change of version, but not the first one.
+	// Until then, and for a name left out, the last known version stays.
 	Versions map[string]string
 	// RelatedObjects are stored as by [SetRelatedObjects].
 	RelatedObjects []configv1.ObjectReference
@@ -63,67 +65,86 @@ type Report struct {
 // the reasons and messages of library-go's status controller. It is safe for
 // concurrent use. Keep one for the life of the operator: it remembers which inputs flap.
 type Union struct {
-	gates   *gates
-	retired []string
-	// writer dates the five conditions, and brakes those that change on every pass.
-	writer *merge.Merger
-	seed   maphash.Seed
+	options UnionOptions
+	timers  *timers.Store
 }
 
 // NewUnion returns a Union, or an error that says why o makes no sense.
 func NewUnion(o UnionOptions) (*Union, error) {
-	g, err := newGates(o)
-	if err != nil {
+	o.DegradedGrace, o.DegradedRecovery = max(cmp.Or(o.DegradedGrace, degradedGrace), 0), max(cmp.Or(o.DegradedRecovery, degradedRecovery), 0)
+	o.AvailableGrace, o.GraceFor, o.Retired = max(o.AvailableGrace, 0), maps.Clone(o.GraceFor), slices.Clone(o.Retired)
+	if o.Clock == nil {
+		o.Clock = clock.RealClock{}
+	}
+	problems := []error{
+		timers.CheckPeriod("DegradedGrace", o.DegradedGrace), timers.CheckPeriod("DegradedRecovery", o.DegradedRecovery),
+		timers.CheckPeriod("AvailableGrace", o.AvailableGrace),
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.GraceFor)) {
+		if !slices.ContainsFunc(unionTypes[:], func(t conditions.Type) bool { return strings.HasSuffix(name, t.String()) }) {
+			problems = append(problems, fmt.Errorf("GraceFor names %q, which ends in none of %v", name, unionTypes))
+		}
+		o.GraceFor[name] = max(o.GraceFor[name], 0)
+		problems = append(problems, timers.CheckPeriod("GraceFor "+name, o.GraceFor[name]))
+	}
+	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("openshift: %w", err)
 	}
-	policy := merge.Policy{Clock: o.Clock}
-	for _, t := range unionTypes {
-		policy.Leaves = append(policy.Leaves, merge.Leaf{Type: t})
-	}
-	writer, err := merge.New(policy)
-	if err != nil {
-		return nil, fmt.Errorf("openshift: %w", err)
-	}
-	return &Union{gates: g, retired: slices.Clone(o.Retired), writer: writer, seed: maphash.MakeSeed()}, nil
+	return &Union{options: o, timers: timers.NewStore(o.retention())}, nil
 }
 
 // Apply brings co's status up to date with r, in memory. Other conditions than
 // the five stay. Call it again after Result.RequeueAfter, since no watch
 // reports the end of a grace. On an error co is left as it was.
 func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, error) {
-	if u == nil || u.writer == nil || co == nil {
+	if u == nil || u.timers == nil || co == nil {
 		return merge.Result{}, errors.New("openshift: Apply needs a Union made by NewUnion, and a ClusterOperator")
 	}
-	key := co.Name + "/" + string(co.UID)
-	var wanted []metav1.Condition
-	var wake time.Duration
-	rolledOut := true
-	for _, t := range unionTypes {
-		inputs := u.inputsOf(t, r.Conditions)
-		c, after, err := u.unite(key, t, find(co, t), inputs, r.Unmanaged)
-		if err != nil {
-			return merge.Result{}, fmt.Errorf("openshift: %w", err)
-		}
-		wanted, wake = append(wanted, c), sooner(wake, after)
-		if t == Available && len(inputs) == 0 || (t == Available || t == Progressing || t == Degraded) && len(badOf(t, inputs)) > 0 {
-			rolledOut = false
-		}
-	}
-	result, err := u.write(key, co, wanted)
+	list, err := access.Find(co)
 	if err != nil {
 		return merge.Result{}, fmt.Errorf("openshift: %w", err)
 	}
-	result.RequeueAfter = sooner(result.RequeueAfter, wake)
-	if r.Unmanaged {
-		return result, nil
-	}
-	result.Changed = SetRelatedObjects(co, r.RelatedObjects...) || result.Changed
-	if rolledOut {
-		for _, name := range slices.Sorted(maps.Keys(r.Versions)) {
-			result.Changed = SetVersion(co, name, r.Versions[name], nil) || result.Changed
+	var result merge.Result
+	change := access.Change{Now: u.options.Clock.Now()}
+	result.RequeueAfter = u.timers.Run(timers.Key{Name: co.Name, UID: string(co.UID)}, change.Now, func(clocks *timers.Timers) {
+		for _, t := range unionTypes {
+			stored, _, _ := list.Get(t.String()) // A typed list can always be read.
+			one := uniting{options: &u.options, timers: clocks, now: change.Now, typ: t, stored: stored}
+			c := one.merge(u.inputsOf(t, r.Conditions), r.Unmanaged)
+			if c != stored {
+				change.Set = append(change.Set, c)
+			}
+			if c.Status != stored.Status {
+				result.Transitions = append(result.Transitions, merge.Transition{Type: t, From: stored.Status, To: c})
+			}
+		}
+	})
+	if result.Changed = !change.IsEmpty(); result.Changed {
+		if err := list.Write(change); err != nil {
+			return merge.Result{}, fmt.Errorf("openshift: %w", err)
 		}
 	}
+	if !r.Unmanaged {
+		result.Changed = SetRelatedObjects(co, r.RelatedObjects...) || result.Changed
+		result.Changed = u.setVersions(co, r) || result.Changed
+	}
 	return result, nil
+}
+
+func (u *Union) setVersions(co *configv1.ClusterOperator, r Report) (changed bool) {
+	hasBad := func(t conditions.Type) bool { return len(badOf(t, u.inputsOf(t, r.Conditions))) > 0 }
+	if len(u.inputsOf(Available, r.Conditions)) == 0 || hasBad(Available) || hasBad(Progressing) {
+		return false
+	}
+	degraded := hasBad(Degraded)
+	for _, name := range slices.Sorted(maps.Keys(r.Versions)) {
+		// A roll-out that is stuck may show only as Degraded, but openshift/api asks every available operator for a version.
+		hasVersion := slices.ContainsFunc(co.Status.Versions, func(v configv1.OperandVersion) bool { return v.Name == name })
+		if !degraded || !hasVersion {
+			changed = SetVersion(co, name, r.Versions[name], nil) || changed
+		}
+	}
+	return changed
 }
 
 // Publisher is met by a publish.Publisher for ClusterOperators. Give it no Merger.
@@ -131,7 +152,8 @@ type Publisher interface {
 	Publish(ctx context.Context, co *configv1.ClusterOperator, observed []metav1.Condition, edits ...func(*configv1.ClusterOperator)) (merge.Result, error)
 }
 
-// Publish is [Union.Apply] followed by a write, if anything changed. On an error the Result is zero.
+// Publish is [Union.Apply] followed by a write, if anything changed. The
+// Publisher sends its events and metrics. On an error the Result is zero.
 func (u *Union) Publish(ctx context.Context, p Publisher, co *configv1.ClusterOperator, r Report) (merge.Result, error) {
 	if p == nil {
 		return merge.Result{}, errors.New("openshift: Publish needs a Publisher")
@@ -148,7 +170,7 @@ func (u *Union) Publish(ctx context.Context, p Publisher, co *configv1.ClusterOp
 
 func (u *Union) inputsOf(t conditions.Type, all []operatorv1.OperatorCondition) []operatorv1.OperatorCondition {
 	inputs := slices.DeleteFunc(slices.Clone(all), func(c operatorv1.OperatorCondition) bool {
-		return !strings.HasSuffix(c.Type, t.String()) || slices.Contains(u.retired, c.Type)
+		return !strings.HasSuffix(c.Type, t.String()) || slices.Contains(u.options.Retired, c.Type)
 	})
 	slices.SortFunc(inputs, func(a, b operatorv1.OperatorCondition) int {
 		if a.Type != b.Type {
@@ -159,6 +181,7 @@ func (u *Union) inputsOf(t conditions.Type, all []operatorv1.OperatorCondition) 
 	return inputs
 }
 
+// isBad does not ask the common grader, because library-go counts every status but the default as bad, even "true" for True.
 func isBad(t conditions.Type, c operatorv1.OperatorCondition) bool {
 	return string(c.Status) != string(t.HealthyStatus())
 }
@@ -171,73 +194,4 @@ func badOf(t conditions.Type, inputs []operatorv1.OperatorCondition) []operatorv
 		}
 	}
 	return bad
-}
-
-// unite returns what t should be, and when that would change unaided.
-func (u *Union) unite(key string, t conditions.Type, stored configv1.ClusterOperatorStatusCondition,
-	inputs []operatorv1.OperatorCondition, isUnmanaged bool,
-) (metav1.Condition, time.Duration, error) {
-	switch {
-	case isUnmanaged:
-		return metav1.Condition{Type: t.String(), Status: metav1.ConditionUnknown, Reason: unmanaged}, 0, nil
-	case len(inputs) == 0:
-		return metav1.Condition{Type: t.String(), Status: metav1.ConditionUnknown, Reason: noData}, 0, nil
-	}
-	status := metav1.ConditionStatus(stored.Status)
-	wasBad := status == opposite(t) || status == metav1.ConditionUnknown && stored.Reason != noData && stored.Reason != unmanaged
-	counts, wake, err := u.gates.weigh(key, t, inputs, wasBad)
-	if err != nil {
-		return metav1.Condition{}, 0, err
-	}
-	// A grace holds on to a True that was earned; it never makes one up.
-	unearned := t.HealthyStatus() == metav1.ConditionTrue && status != metav1.ConditionTrue
-	switch bad := badOf(t, inputs); {
-	case len(bad) > 0 && (counts || unearned):
-		return troubled(t, bad), 0, nil
-	case len(bad) > 0:
-		return calm(t, inputs, bad), wake, nil
-	case counts && wasBad:
-		message := recoveringLine + strings.TrimPrefix(stored.Message, recoveringLine)
-		return metav1.Condition{Type: t.String(), Status: status, Reason: stored.Reason, Message: message}, wake, nil
-	default:
-		return calm(t, inputs, nil), 0, nil
-	}
-}
-
-// write merges wanted into co. A Merger would repair reasons such as
-// "_SyncError", which a ClusterOperator accepts and alerts match on, so it sees stand-ins.
-func (u *Union) write(key string, co *configv1.ClusterOperator, wanted []metav1.Condition) (merge.Result, error) {
-	meant := map[string]string{}
-	standIn := func(reason string) string {
-		name := fmt.Sprintf("R%x", maphash.String(u.seed, reason))
-		meant[name] = reason
-		return name
-	}
-	list := slices.Clone(co.Status.Conditions)
-	for i := range list {
-		list[i].Reason = standIn(list[i].Reason)
-	}
-	for i := range wanted {
-		wanted[i].Reason = standIn(wanted[i].Reason)
-	}
-	result, err := merge.ApplyList(u.writer, &list, merge.Subject{Key: key}, wanted...)
-	if err != nil || !result.Changed {
-		return result, err
-	}
-	for i := range list {
-		list[i].Reason = meant[list[i].Reason]
-	}
-	for i := range result.Transitions {
-		result.Transitions[i].To.Reason = meant[result.Transitions[i].To.Reason]
-	}
-	co.Status.Conditions = list
-	return result, nil
-}
-
-// sooner returns the shorter of two waits, of which zero is "never".
-func sooner(a, b time.Duration) time.Duration {
-	if a == 0 || b == 0 {
-		return a + b
-	}
-	return min(a, b)
 }

@@ -7,12 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/condkit/condkit/internal/valid"
 )
 
 // List is a handle on one list of conditions. One of its three forms is set.
@@ -23,6 +19,11 @@ type List struct {
 }
 
 type unstructured interface{ UnstructuredContent() map[string]any }
+
+type settable interface {
+	unstructured
+	SetUnstructuredContent(map[string]any)
+}
 
 // Find returns the list at status.conditions of a typed or unstructured object.
 func Find(obj any) (List, error) {
@@ -37,8 +38,8 @@ func Find(obj any) (List, error) {
 	if plan.err != nil {
 		return List{}, plan.err
 	}
-	if plan.shortcut.usual {
-		return List{direct: plan.shortcut.list(v.UnsafePointer())}, nil
+	if list := plan.conditions.follow(v); plan.standard && list.CanAddr() {
+		return List{direct: list.Addr().Interface().(*[]metav1.Condition)}, nil
 	}
 	return List{typed: typedList{root: v, path: plan.conditions, layout: plan.layout}}, nil
 }
@@ -62,26 +63,27 @@ func Slice(ptr any) (List, error) {
 	return List{typed: typedList{root: v.Elem(), layout: layout}}, nil
 }
 
-// Read returns the conditions. The result may share memory with the list: do not change it.
-func (l List) Read() ([]metav1.Condition, error) {
-	var buffer []metav1.Condition
-	return l.ReadInto(&buffer)
+// Of returns the conditions of an object, of a slice, or of a pointer to one, for reading.
+func Of(subject any) (List, error) {
+	v := reflect.Indirect(reflect.ValueOf(subject))
+	if v.Kind() != reflect.Slice {
+		return Find(subject)
+	}
+	pointer := reflect.New(v.Type())
+	pointer.Elem().Set(v)
+	return Slice(pointer.Interface())
 }
 
-// ReadInto is Read that reuses buffer where it has to convert.
-func (l List) ReadInto(buffer *[]metav1.Condition) (list []metav1.Condition, err error) {
+// Read returns the conditions. The result may share memory with the list: do not change it.
+func (l List) Read() ([]metav1.Condition, error) {
 	switch {
 	case l.direct != nil:
 		return *l.direct, nil
 	case l.typed.layout != nil:
-		list = l.typed.read((*buffer)[:0])
+		return l.typed.read(), nil
 	default:
-		if list, err = l.raw.read((*buffer)[:0]); err != nil {
-			return nil, err
-		}
+		return l.raw.read()
 	}
-	*buffer = list
-	return list, nil
 }
 
 // Get returns the first condition of type t. Odd entries of other types do not disturb it.
@@ -102,101 +104,25 @@ func (l List) Get(t string) (metav1.Condition, bool, error) {
 	}
 }
 
-// Omissions are the fields that a condition struct lacks.
-type Omissions struct{ Reason, Message, Time, Generation bool }
-
-// Omits says which fields the list cannot store.
-func (l List) Omits() Omissions {
+// Limits says which fields the list cannot store.
+func (l List) Limits() Limits {
 	if l.typed.layout == nil {
-		return Omissions{}
+		return Limits{}
 	}
-	return l.typed.layout.omits
-}
-
-// Change is one write to a list.
-type Change struct {
-	// Set replaces the entry of each type, and any duplicate of it, or is appended.
-	Set []metav1.Condition
-	// Drop names the types to remove.
-	Drop []string
-	// Now dates foreign metav1.Conditions that the server would reject for lack of a time.
-	Now time.Time
+	return l.typed.layout.limits
 }
 
 // Write makes the change, keeping order and the fields that metav1.Condition
 // does not have. It builds a new slice, since the old one may belong to a cache.
-// The list must have been read without error, and an object must have been passed by pointer.
+// An object must have been passed by pointer.
 func (l List) Write(change Change) error {
 	switch {
 	case l.direct != nil:
-		*l.direct = writeDirect(*l.direct, change)
+		*l.direct = change.Applied(*l.direct)
 		return nil
 	case l.typed.layout != nil:
 		return l.typed.write(change)
 	default:
 		return l.raw.write(change)
 	}
-}
-
-func writeDirect(stored []metav1.Condition, change Change) []metav1.Condition {
-	list := make([]metav1.Condition, 0, len(stored)+len(change.Set))
-	change.each(stored, func(from int, set *metav1.Condition) {
-		if set == nil {
-			set = &stored[from]
-		}
-		list = append(list, *set)
-	})
-	return valid.Repair(list, change.Now)
-}
-
-// each visits the entries of the changed list in order. from is an entry's old
-// index, or -1 if it is new; set is its new value, or nil if it stays.
-func (c Change) each(stored []metav1.Condition, visit func(from int, set *metav1.Condition)) {
-	pending := make(map[string]*metav1.Condition, len(c.Set))
-	for i := range c.Set {
-		pending[c.Set[i].Type] = &c.Set[i]
-	}
-	for i := range stored {
-		t := stored[i].Type
-		switch set, named := pending[t]; {
-		case set != nil:
-			visit(i, set)
-			pending[t] = nil
-		case !named && !slices.Contains(c.Drop, t):
-			visit(i, nil)
-		}
-	}
-	for i := range c.Set {
-		if set := pending[c.Set[i].Type]; set != nil {
-			visit(-1, set)
-		}
-	}
-}
-
-// ObservedGeneration returns status.observedGeneration, and whether obj has such a field.
-// An unstructured object has it only once it is set.
-func ObservedGeneration(obj any) (int64, bool) {
-	if IsNil(obj) {
-		return 0, false
-	}
-	if u, ok := obj.(unstructured); ok {
-		status, _ := u.UnstructuredContent()["status"].(map[string]any)
-		return rawInt(status["observedGeneration"])
-	}
-	v := reflect.ValueOf(obj)
-	path := planFor(v.Type()).generation
-	return readInt(path.follow(v)), path != nil
-}
-
-// SetObservedGeneration sets status.observedGeneration, if obj has one.
-func SetObservedGeneration(obj any, generation int64) {
-	if _, has := ObservedGeneration(obj); !has {
-		return
-	}
-	if u, ok := obj.(unstructured); ok {
-		u.UnstructuredContent()["status"].(map[string]any)["observedGeneration"] = generation
-		return
-	}
-	v := reflect.ValueOf(obj)
-	planFor(v.Type()).generation.reach(v).SetInt(generation)
 }

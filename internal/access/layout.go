@@ -52,17 +52,22 @@ func own(v reflect.Value) reflect.Value {
 
 // plan says where an object type keeps its status fields.
 type plan struct {
-	conditions, generation path
-	layout                 *layout
-	shortcut               shortcut
-	err                    error
+	status, conditions, generation path
+	statusType                     reflect.Type
+	layout                         *layout
+	// standard means a plain []metav1.Condition with no pointer on the way to it, which can be used in place.
+	standard bool
+	// wrapped is the index of the embedded object that gives the type its methods, or -1.
+	wrapped int
+	err     error
 }
 
 // layout says where a condition struct keeps its fields.
 type layout struct {
 	typ, status, reason, message, time, generation path
+	stamps                                         []path
 
-	omits    Omissions
+	limits   Limits
 	standard bool // the struct is metav1.Condition itself
 	err      error
 }
@@ -73,21 +78,46 @@ func planFor(t reflect.Type) *plan {
 	if p, ok := plans.Load(t); ok {
 		return p.(*plan)
 	}
-	p := &plan{err: fmt.Errorf("%v has no list at status.conditions", t)}
-	if status, statusType := field(t, "status"); status != nil {
-		if list, listType := field(statusType, "conditions"); list != nil && listType.Kind() == reflect.Slice {
-			p.conditions, p.layout = slices.Concat(status, list), layoutFor(listType.Elem())
+	p := &plan{err: fmt.Errorf("%v has no list at status.conditions", t), wrapped: wrappedObject(deref(t))}
+	if p.status, p.statusType = field(t, "status"); p.status != nil {
+		if list, listType := field(p.statusType, "conditions"); list != nil && listType.Kind() == reflect.Slice {
+			p.conditions, p.layout = slices.Concat(p.status, list), layoutFor(listType.Elem())
+			p.standard = listType == reflect.TypeFor[[]metav1.Condition]() && !p.conditions.hasPointer(deref(t))
 			p.err = p.layout.err
 		}
-		if generation := intField(statusType, "observedGeneration"); generation != nil {
-			p.generation = slices.Concat(status, generation)
+		if generation := intField(p.statusType, "observedGeneration"); generation != nil {
+			p.generation = slices.Concat(p.status, generation)
 		}
-	}
-	if p.err == nil {
-		p.shortcut = newShortcut(t, p.conditions, p.generation)
 	}
 	plans.Store(t, p)
 	return p
+}
+
+func (p path) hasPointer(t reflect.Type) bool {
+	for _, i := range p {
+		if t = t.Field(i).Type; t.Kind() == reflect.Pointer {
+			return true
+		}
+	}
+	return false
+}
+
+func wrappedObject(t reflect.Type) int {
+	if t.Kind() != reflect.Struct {
+		return -1
+	}
+	object := reflect.TypeFor[metav1.Object]()
+	for i := range t.NumField() {
+		f := t.Field(i)
+		if f.Type == reflect.TypeFor[metav1.ObjectMeta]() {
+			break
+		}
+		isObject := f.Type.Implements(object) || reflect.PointerTo(f.Type).Implements(object)
+		if f.Anonymous && isObject {
+			return i
+		}
+	}
+	return -1
 }
 
 func layoutFor(t reflect.Type) *layout {
@@ -97,10 +127,15 @@ func layoutFor(t reflect.Type) *layout {
 	l := &layout{
 		typ: stringField(t, "type"), status: stringField(t, "status"),
 		reason: stringField(t, "reason"), message: stringField(t, "message"),
-		time: timeField(t), generation: intField(t, "observedGeneration"),
+		time: timeField(t, "lastTransitionTime"), generation: intField(t, "observedGeneration"),
 		standard: t == reflect.TypeFor[metav1.Condition](),
 	}
-	l.omits = Omissions{Reason: l.reason == nil, Message: l.message == nil, Time: l.time == nil, Generation: l.generation == nil}
+	for _, name := range Stamps {
+		if stamp := timeField(t, name); stamp != nil {
+			l.stamps = append(l.stamps, stamp)
+		}
+	}
+	l.limits = Limits{NoReason: l.reason == nil, NoMessage: l.message == nil, NoTime: l.time == nil, NoGeneration: l.generation == nil}
 	if l.typ == nil || l.status == nil {
 		l.err = fmt.Errorf("%v is no condition: it needs string fields with the JSON names type and status", t)
 	}
@@ -108,12 +143,16 @@ func layoutFor(t reflect.Type) *layout {
 	return l
 }
 
-// field finds a field by its JSON name as encoding/json would: the shallowest wins.
+// place is a field and its type.
+type place struct {
+	path path
+	typ  reflect.Type
+}
+
+// field finds a field by its JSON name, and of several the shallowest.
+// A field without a tag is written under its Go name, so it serves only if no tag has the name.
 func field(t reflect.Type, name string) (path, reflect.Type) {
-	type place struct {
-		path path
-		typ  reflect.Type
-	}
+	var untagged place
 	seen := map[reflect.Type]bool{}
 	for queue := []place{{nil, deref(t)}}; len(queue) > 0; queue = queue[1:] {
 		at := queue[0]
@@ -125,15 +164,20 @@ func field(t reflect.Type, name string) (path, reflect.Type) {
 			f := at.typ.Field(i)
 			tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 			next := place{append(slices.Clone(at.path), i), deref(f.Type)}
+			// The fields of an unexported struct can be set, unless it is behind a pointer.
+			reachable := f.IsExported() || f.Type.Kind() == reflect.Struct
 			switch {
-			case f.Anonymous && tag == "" && (f.IsExported() || f.Type.Kind() == reflect.Struct):
+			case f.Anonymous && tag == "" && reachable:
 				queue = append(queue, next)
-			case f.IsExported() && (tag == name || tag == "" && strings.EqualFold(f.Name, name)):
+			case !f.IsExported():
+			case tag == name:
 				return next.path, next.typ
+			case tag == "" && untagged.path == nil && strings.EqualFold(f.Name, name):
+				untagged = next
 			}
 		}
 	}
-	return nil, nil
+	return untagged.path, untagged.typ
 }
 
 func deref(t reflect.Type) reflect.Type {
@@ -157,11 +201,11 @@ func intField(t reflect.Type, name string) path {
 	return nil
 }
 
-// timeField leads to the time.Time or string in lastTransitionTime, through
+// timeField leads to the time.Time or string in the named field, through
 // wrappers such as metav1.Time and Knative's VolatileTime.
-func timeField(t reflect.Type) path {
+func timeField(t reflect.Type, name string) path {
 	const maxWrappers = 4
-	p, typ := field(t, "lastTransitionTime")
+	p, typ := field(t, name)
 	for range maxWrappers {
 		if p == nil || typ == reflect.TypeFor[time.Time]() || typ.Kind() == reflect.String {
 			return p

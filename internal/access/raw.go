@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,7 +34,7 @@ func (l rawList) entries() ([]any, error) {
 	return entries, nil
 }
 
-func (l rawList) read(list []metav1.Condition) ([]metav1.Condition, error) {
+func (l rawList) read() (list []metav1.Condition, err error) {
 	entries, err := l.entries()
 	if err != nil {
 		return nil, err
@@ -77,7 +76,7 @@ func readRaw(entry any, i int) (c metav1.Condition, err error) {
 	}
 	c.Type, c.Status = text("type"), metav1.ConditionStatus(text("status"))
 	c.Reason, c.Message = text("reason"), text("message")
-	c.LastTransitionTime.Time = parseTime(text("lastTransitionTime"))
+	c.LastTransitionTime.Time, _ = ParseTime(text("lastTransitionTime"))
 	generation := fields["observedGeneration"]
 	if c.ObservedGeneration, ok = rawInt(generation); !ok && generation != nil {
 		err = fmt.Errorf("status.conditions[%d].observedGeneration is %s, not a whole number", i, Shape(generation))
@@ -86,7 +85,7 @@ func readRaw(entry any, i int) (c metav1.Condition, err error) {
 }
 
 func (l rawList) write(change Change) error {
-	stored, err := l.read(nil)
+	stored, err := l.read()
 	if err != nil {
 		return err
 	}
@@ -97,16 +96,16 @@ func (l rawList) write(change Change) error {
 		case set == nil:
 			list = append(list, entries[from])
 		case from < 0:
-			list = append(list, writeRaw(nil, metav1.Condition{}, set))
+			list = append(list, writeRaw(nil, metav1.Condition{}, set, change.Now))
 		default:
-			list = append(list, writeRaw(entries[from].(map[string]any), stored[from], set))
+			list = append(list, writeRaw(entries[from].(map[string]any), stored[from], set, change.Now))
 		}
 	})
 	if l.slice != nil {
 		*l.slice = list
 		return nil
 	}
-	setter, ok := l.object.(interface{ SetUnstructuredContent(map[string]any) })
+	setter, ok := l.object.(settable)
 	if !ok {
 		return errors.New("the object's content cannot be set")
 	}
@@ -120,13 +119,19 @@ func (l rawList) write(change Change) error {
 	return nil
 }
 
-func writeRaw(old map[string]any, was metav1.Condition, c *metav1.Condition) map[string]any {
+func writeRaw(old map[string]any, was metav1.Condition, c *metav1.Condition, now time.Time) map[string]any {
 	fields := make(map[string]any, len(old)+6)
 	maps.Copy(fields, old)
 	fields["type"], fields["status"] = c.Type, string(c.Status)
 	fields["reason"], fields["message"] = c.Reason, c.Message
 	if !was.LastTransitionTime.Equal(&c.LastTransitionTime) {
-		fields["lastTransitionTime"] = formatTime(c.LastTransitionTime)
+		fields["lastTransitionTime"] = formatTime(c.LastTransitionTime.Time)
+	}
+	// Without a struct, only the entry itself shows which of these the schema has.
+	for _, stamp := range Stamps {
+		if _, has := old[stamp]; has {
+			fields[stamp] = formatTime(now)
+		}
 	}
 	fields["observedGeneration"] = c.ObservedGeneration
 	if c.ObservedGeneration == 0 {
@@ -149,18 +154,3 @@ func rawInt(value any) (int64, bool) {
 	}
 	return 0, false
 }
-
-// parseTime reads the forms that CRDs let through. Any other counts as no time.
-func parseTime(s string) time.Time {
-	if s == "" {
-		return time.Time{}
-	}
-	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
-		if t, err := time.Parse(layout, strings.ToUpper(s)); err == nil {
-			return t
-		}
-	}
-	return time.Time{}
-}
-
-func formatTime(t metav1.Time) string { return t.UTC().Format(time.RFC3339) }

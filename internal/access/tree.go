@@ -7,12 +7,6 @@ import (
 	"reflect"
 )
 
-// IsNil reports whether v is nil or a nil pointer.
-func IsNil(v any) bool {
-	value := reflect.ValueOf(v)
-	return v == nil || value.Kind() == reflect.Pointer && value.IsNil()
-}
-
 // Tree returns the JSON that the API server would get for v, decoded, with numbers as json.Number.
 func Tree(v reflect.Value) (tree any, err error) {
 	// Unstructured marshals itself only through a pointer.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/valid"
 )
 
 // typedList is a slice of structs: root itself, or what path leads to from it.
@@ -29,10 +31,11 @@ func length(slice reflect.Value) int {
 	return slice.Len()
 }
 
-func (l typedList) read(list []metav1.Condition) []metav1.Condition {
+func (l typedList) read() []metav1.Condition {
 	slice := l.slice()
-	for i := range length(slice) {
-		list = append(list, l.layout.read(slice.Index(i)))
+	list := make([]metav1.Condition, length(slice))
+	for i := range list {
+		list[i] = l.layout.read(slice.Index(i))
 	}
 	return list
 }
@@ -51,9 +54,9 @@ func (l typedList) write(change Change) error {
 	if !reflect.Indirect(l.root).CanSet() {
 		return fmt.Errorf("%v cannot be changed: pass a pointer", l.root.Type())
 	}
-	stored, slice := l.read(nil), l.path.reach(l.root)
+	stored, slice := l.read(), l.path.reach(l.root)
 	if l.layout.standard {
-		slice.Set(reflect.ValueOf(writeDirect(stored, change)).Convert(slice.Type()))
+		slice.Set(reflect.ValueOf(change.Applied(stored)).Convert(slice.Type()))
 		return nil
 	}
 	list := reflect.MakeSlice(slice.Type(), 0, len(stored)+len(change.Set))
@@ -63,7 +66,7 @@ func (l typedList) write(change Change) error {
 			entry.Set(slice.Index(from))
 		}
 		if set != nil {
-			l.layout.write(own(entry), set)
+			l.layout.write(own(entry), set, change.Now)
 		}
 		list = reflect.Append(list, entry)
 	})
@@ -83,7 +86,7 @@ func (l *layout) read(entry reflect.Value) metav1.Condition {
 }
 
 // write touches only the fields that differ, so that a nil pointer stays nil.
-func (l *layout) write(entry reflect.Value, c *metav1.Condition) {
+func (l *layout) write(entry reflect.Value, c *metav1.Condition, now time.Time) {
 	old := l.read(entry)
 	setString := func(p path, was, value string) {
 		if p != nil && was != value {
@@ -97,13 +100,19 @@ func (l *layout) write(entry reflect.Value, c *metav1.Condition) {
 	if l.generation != nil && old.ObservedGeneration != c.ObservedGeneration {
 		l.generation.reach(entry).SetInt(c.ObservedGeneration)
 	}
-	if l.time == nil || old.LastTransitionTime.Equal(&c.LastTransitionTime) {
-		return
+	if l.time != nil && !old.LastTransitionTime.Equal(&c.LastTransitionTime) {
+		setTime(l.time.reach(entry), c.LastTransitionTime.Time)
 	}
-	if field := l.time.reach(entry); field.Kind() == reflect.String {
-		field.SetString(formatTime(c.LastTransitionTime))
+	for _, stamp := range l.stamps {
+		setTime(stamp.reach(entry), valid.Stamp(now).Time)
+	}
+}
+
+func setTime(field reflect.Value, t time.Time) {
+	if field.Kind() == reflect.String {
+		field.SetString(formatTime(t))
 	} else {
-		field.Set(reflect.ValueOf(c.LastTransitionTime.Time))
+		field.Set(reflect.ValueOf(t))
 	}
 }
 
@@ -126,7 +135,8 @@ func readTime(v reflect.Value) time.Time {
 	case !v.IsValid():
 		return time.Time{}
 	case v.Kind() == reflect.String:
-		return parseTime(v.String())
+		t, _ := ParseTime(v.String())
+		return t
 	}
 	t, _ := v.Interface().(time.Time)
 	return t

@@ -20,6 +20,9 @@ const (
 	Terminal
 )
 
+// IsFailing reports whether g is Failing or Terminal.
+func (g Grade) IsFailing() bool { return g >= Failing }
+
 // Polarity says what True means for a condition type.
 type Polarity uint8
 

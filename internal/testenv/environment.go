@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"os"
+	"path/filepath"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -25,4 +27,14 @@ func Environment(crds ...string) *envtest.Environment {
 		Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
 	return env
+}
+
+// RouteCRD returns the file of the Route CRD, given the directory of openshift/api's route/v1.
+// Older versions have one for each feature set.
+func RouteCRD(dir string) string {
+	manifests := filepath.Join(dir, "zz_generated.crd-manifests")
+	if _, err := os.Stat(filepath.Join(manifests, "routes.crd.yaml")); err != nil {
+		return filepath.Join(manifests, "routes-Default.crd.yaml")
+	}
+	return filepath.Join(manifests, "routes.crd.yaml")
 }

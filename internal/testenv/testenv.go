@@ -122,7 +122,7 @@ func OpenShiftCRDs(t testing.TB) []string {
 	dir := strings.TrimSpace(string(out))
 	const config = "config/v1/zz_generated.crd-manifests/0000_00_cluster-version-operator_01_"
 	return []string{
-		filepath.Join(dir, "route/v1/zz_generated.crd-manifests/routes.crd.yaml"),
+		RouteCRD(filepath.Join(dir, "route/v1")),
 		filepath.Join(dir, config+"clusteroperators.crd.yaml"),
 		filepath.Join(dir, config+"clusterversions-Default.crd.yaml"),
 	}

@@ -78,13 +78,14 @@ func Repair(list []metav1.Condition, now time.Time) []metav1.Condition {
 			continue
 		}
 		seen[c.Type] = true
-		kept = append(kept, repaired(c, now))
+		kept = append(kept, Repaired(c, now))
 	}
 	clear(list[len(kept):])
 	return kept
 }
 
-func repaired(c metav1.Condition, now time.Time) metav1.Condition {
+// Repaired returns c with all but its type mended.
+func Repaired(c metav1.Condition, now time.Time) metav1.Condition {
 	c.Status = NearestStatus(c.Status)
 	c.Reason = Reason(c.Reason)
 	// A CRD counts characters, so a longer message in bytes may be stored rightly.

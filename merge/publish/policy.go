@@ -40,13 +40,13 @@ func typesOf(policy merge.Policy) policyTypes {
 	return t
 }
 
-func conditionsOf(obj any) ([]metav1.Condition, access.Omissions) {
+func conditionsOf(obj any) ([]metav1.Condition, access.Limits) {
 	list, err := access.Find(obj)
 	if err != nil {
-		return nil, access.Omissions{}
+		return nil, access.Limits{}
 	}
 	stored, _ := list.Read() // a malformed list has failed the merge already
-	return stored, list.Omits()
+	return stored, list.Limits()
 }
 
 func (t policyTypes) ownIn(obj any) (own []metav1.Condition) {
@@ -73,7 +73,7 @@ func (t policyTypes) followRollups(obj metav1.Object, observedAt int64) {
 			oldest = min(oldest, c.ObservedGeneration)
 		}
 	}
-	if omits.Generation {
+	if omits.NoGeneration {
 		oldest = observedAt
 	}
 	if oldest > current || current > obj.GetGeneration() {

@@ -1,0 +1,172 @@
+package timers
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/text"
+)
+
+// Each write wakes the reconciler, so whatever can change on every pass needs a rate limit.
+const (
+	// A status that improves more than freeFlips times, each within
+	// flipWindow of the last, must then stay better for quietPeriod.
+	freeFlips   = 3
+	flipWindow  = 15 * time.Second
+	quietPeriod = 10 * time.Second
+
+	// Under one status the message, and apart from it the reason, may change burst times at once and then once an interval.
+	burst    = 5
+	interval = 30 * time.Second
+	// For a text that is new on every pass, the interval grows by backoffFactor up to maxInterval.
+	backoffFactor = 4
+	maxInterval   = 10 * time.Minute
+)
+
+// Update is a change that a pass would like to make to one condition.
+type Update struct {
+	Stored, Wanted           metav1.Condition
+	StoredGrade, WantedGrade grade.Grade
+	Patterns                 text.Patterns
+	// Unlimited lets a new reason or message through, because a write is due anyway.
+	Unlimited bool
+	// Repeated means that the same pass has wanted this before, which does not show that the text holds still.
+	Repeated bool
+}
+
+// damper is what the rate limits remember about one condition.
+type damper struct {
+	// last is the status that was last wanted, whatever was stored.
+	last       grade.Grade
+	flips      int
+	improvedAt time.Time
+
+	reasons, messages limiter
+}
+
+func (d *damper) neededUntil() time.Time {
+	return Later(d.improvedAt.Add(flipWindow), Later(d.reasons.seenAt, d.messages.seenAt).Add(2*maxInterval))
+}
+
+// statusOf reduces a grade to the three statuses: healthy, Unknown and unhealthy.
+func statusOf(g grade.Grade) grade.Grade { return min(g, grade.Waiting) }
+
+// Damp returns what to store for the named condition now. A worse status or class is never held back.
+func (t *Timers) Damp(name string, u Update) metav1.Condition {
+	sameStatus := u.Stored.Status == u.Wanted.Status
+	sameText := u.Stored.Reason == u.Wanted.Reason && u.Patterns.Same(u.Stored.Message, u.Wanted.Message)
+	held := u.Wanted
+	held.Reason, held.Message = u.Stored.Reason, u.Stored.Message
+
+	d, differs := t.dampers[name], !sameStatus || !sameText
+	if d == nil && differs {
+		d = &damper{last: statusOf(u.StoredGrade)}
+		put(&t.dampers, name, d)
+	}
+	switch {
+	case d != nil && t.stillFlipping(d, statusOf(u.StoredGrade), statusOf(u.WantedGrade)):
+		return u.Stored
+	case !sameStatus:
+		d.reasons, d.messages = limiter{}, limiter{}
+		return u.Wanted
+	case u.Unlimited:
+		return u.Wanted
+	case sameText && u.Repeated:
+		return held
+	case sameText:
+		t.Reaffirm(name, u.Stored, u.Patterns)
+		return held
+	case t.mayReword(d, u):
+		return u.Wanted
+	default:
+		return held
+	}
+}
+
+// Reaffirm notes that a pass found the stored reason and message still right.
+func (t *Timers) Reaffirm(name string, stored metav1.Condition, p text.Patterns) {
+	if d := t.dampers[name]; d != nil {
+		d.reasons.reaffirm(stored.Reason, p)
+		d.messages.reaffirm(stored.Message, p)
+	}
+}
+
+// stillFlipping notes the wanted status, and reports whether it is an improvement that has to wait.
+func (t *Timers) stillFlipping(d *damper, stored, wanted grade.Grade) bool {
+	if wanted < d.last {
+		if t.now.Sub(d.improvedAt) >= flipWindow {
+			d.flips = 0
+		}
+		d.flips, d.improvedAt = d.flips+1, t.now
+	}
+	d.last = wanted
+	return wanted < stored && d.flips > freeFlips && t.waitsUntil(d.improvedAt.Add(quietPeriod))
+}
+
+// mayReword reports whether a new reason or message under the same status is written now.
+func (t *Timers) mayReword(d *damper, u Update) bool {
+	if u.Repeated {
+		d.reasons.seenAt, d.messages.seenAt = t.now, t.now
+	}
+	switch {
+	case u.Stored.Reason == u.Wanted.Reason:
+		d.reasons.reaffirm(u.Stored.Reason, u.Patterns)
+		return !t.waitsUntil(d.messages.take(u.Wanted.Message, u.Patterns, t.now))
+	case u.WantedGrade > u.StoredGrade:
+		// Forget the last texts, or an alternating reason bypasses the rate limit.
+		d.reasons.allowed, d.reasons.seen = nil, ""
+		return true
+	default:
+		return !t.waitsUntil(d.reasons.take(u.Wanted.Reason, u.Patterns, t.now))
+	}
+}
+
+// limiter is a token bucket, with a back-off for texts that never hold still.
+type limiter struct {
+	// full is when the bucket has all its tokens again.
+	full time.Time
+	// allowed is the last text let through. It passes again for free, since its write may have failed.
+	allowed   *string
+	allowedAt time.Time
+	// seen is the text of the last pass, and restless counts the texts let through since two passes agreed.
+	seen     string
+	seenAt   time.Time
+	restless int
+}
+
+func (l *limiter) reaffirm(stored string, p text.Patterns) {
+	if p.Same(l.seen, stored) {
+		l.restless = 0
+	}
+	l.seen = stored
+}
+
+// take returns when the text may be written, and spends a token if that is now.
+func (l *limiter) take(wanted string, p text.Patterns, now time.Time) time.Time {
+	if l.allowed != nil && p.Same(*l.allowed, wanted) {
+		return now
+	}
+	if now.After(l.seenAt) && p.Same(l.seen, wanted) {
+		l.restless = 0
+	}
+	l.seen, l.seenAt = wanted, now
+	if free := Later(l.full.Add(-(burst-1)*interval), l.allowedAt.Add(l.backoff())); free.After(now) {
+		return free
+	}
+	l.full, l.allowed, l.allowedAt = Later(l.full, now).Add(interval), &wanted, now
+	l.restless++
+	return now
+}
+
+func (l *limiter) backoff() time.Duration {
+	if l.restless < burst {
+		return 0
+	}
+	pause := interval
+	for range min(l.restless-burst, 3) {
+		pause *= backoffFactor
+	}
+	return min(pause, maxInterval)
+}

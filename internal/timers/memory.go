@@ -1,0 +1,82 @@
+package timers
+
+import (
+	"maps"
+	"sync"
+	"time"
+)
+
+// Memory is a map that forgets an entry between one and two lifetimes after its
+// last use, and then gives the space back. It is safe for concurrent use.
+//
+// It has no goroutine. Entries live in two maps, and after each lifetime the
+// older map is dropped whole. apimachinery's expiring caches would keep the
+// buckets of every object that they ever held.
+type Memory[K comparable, V any] struct {
+	// Lifetime must be positive, and is not changed after the first use.
+	Lifetime time.Duration
+
+	mu            sync.Mutex
+	recent, older map[K]V
+	rotatedAt     time.Time
+}
+
+// Update calls update with the entry for key, or a zero one, and keeps the
+// entry if update says so. No other call runs meanwhile.
+func (m *Memory[K, V]) Update(key K, now time.Time, update func(*V) (keep bool)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// Looking comes first, so that an object's own late pass still finds its entry.
+	value, found := m.recent[key]
+	if !found {
+		value = m.older[key]
+	}
+	m.rotate(now)
+	delete(m.older, key)
+	if !update(&value) {
+		delete(m.recent, key)
+		return
+	}
+	if m.recent == nil {
+		m.recent = map[K]V{}
+	}
+	m.recent[key] = value
+}
+
+// Delete forgets the entry for key.
+func (m *Memory[K, V]) Delete(key K) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.recent, key)
+	delete(m.older, key)
+}
+
+// Len returns the number of entries.
+func (m *Memory[K, V]) Len(now time.Time) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rotate(now)
+	return len(m.recent) + len(m.older)
+}
+
+// Snapshot returns a copy of all entries. It does not count as a use.
+func (m *Memory[K, V]) Snapshot(now time.Time) map[K]V {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rotate(now)
+	all := make(map[K]V, len(m.recent)+len(m.older))
+	maps.Copy(all, m.older)
+	maps.Copy(all, m.recent)
+	return all
+}
+
+func (m *Memory[K, V]) rotate(now time.Time) {
+	switch age := now.Sub(m.rotatedAt); {
+	case age >= 2*m.Lifetime:
+		m.recent, m.older, m.rotatedAt = nil, nil, now
+	case age >= m.Lifetime:
+		m.recent, m.older, m.rotatedAt = nil, m.recent, m.rotatedAt.Add(m.Lifetime)
+	case age < 0: // The clock has stepped back.
+		m.rotatedAt = now
+	}
+}

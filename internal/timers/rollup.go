@@ -1,0 +1,263 @@
+package timers
+
+import (
+	"slices"
+	"time"
+
+	"github.com/condkit/condkit/internal/grade"
+)
+
+// Rollup describes a condition that sums up others, and what is stored for it.
+type Rollup struct {
+	Name     string
+	Polarity grade.Polarity
+	Recovery time.Duration
+	Inputs   []Input
+	// Raised means that the stored roll-up is unhealthy, so that a cause gets no grace.
+	Raised bool
+	// Unearned means that there is no healthy value for a grace to hold on to.
+	Unearned bool
+	// Stored is consulted only if Raised is set and nothing is remembered, as after a restart.
+	Stored func() Stored
+}
+
+// Input is one tracked condition that a roll-up reads.
+type Input struct {
+	Name string
+	State
+	Grace time.Duration
+	// Excused means that the roll-up reports the input's blocker in its place.
+	Excused bool
+	// Transition is when the input took its status, or zero.
+	Transition time.Time
+}
+
+// Stored is what an unhealthy roll-up that is stored tells of its past.
+type Stored struct {
+	// Transition is when it turned unhealthy, or zero.
+	Transition time.Time
+	// Recovering means that it had no cause left.
+	Recovering bool
+	// Blamed names the inputs that it gives as its causes.
+	Blamed []string
+}
+
+// Phase is where a roll-up stands.
+type Phase uint8
+
+// The phases of a roll-up. It is healthy in the first two.
+const (
+	Calm       Phase = iota // nothing speaks against it
+	InGrace                 // it has causes, but none counts yet
+	Raised                  // a cause counts
+	Recovering              // it was raised, and its causes have not been gone for long
+	Flapping                // it has no cause now, but an input flapped enough to count between two passes
+)
+
+// Verdict is what a roll-up's inputs add up to.
+type Verdict struct {
+	Phase Phase
+	// Input and Reason name the input that is flapping, and its last unhealthy reason.
+	Input, Reason string
+}
+
+// speaksAgainst reports whether an input that is failing, or else waiting, makes a roll-up unhealthy.
+func speaksAgainst(p grade.Polarity, failing bool) bool {
+	return p == grade.Positive || failing == (p == grade.Negative)
+}
+
+func (in Input) isBadFor(p grade.Polarity) bool {
+	return in.Grade != grade.Healthy && speaksAgainst(p, in.Grade >= grade.Failing)
+}
+
+// IsCause reports whether the input speaks against a roll-up of polarity p now, in or out of its grace.
+func (in Input) IsCause(p grade.Polarity) bool { return in.isBadFor(p) && !in.Excused }
+
+// outage is what is remembered about a roll-up that has causes, or is raised.
+type outage struct {
+	// since is when the roll-up was last without a cause, and grace the longest of its causes' since then.
+	since time.Time
+	grace time.Duration
+	// seen is the last pass in which it had a cause.
+	seen time.Time
+	// excusedUntil says when each bad input stopped being excused. It is zero while the input still is.
+	excusedUntil map[string]time.Time
+
+	// These stand in for the history that a restart has lost.
+	calmNotBefore time.Time
+	assumedFor    string
+	assumed       spells
+}
+
+func (o *outage) postpone(d time.Duration) {
+	if !o.since.IsZero() {
+		o.since, o.seen = o.since.Add(d), o.seen.Add(d)
+	}
+	for name, until := range o.excusedUntil {
+		if !until.IsZero() {
+			o.excusedUntil[name] = until.Add(d)
+		}
+	}
+}
+
+// Weigh says where a roll-up stands, and asks for a pass when that will change by itself.
+func (t *Timers) Weigh(r Rollup) Verdict {
+	var o outage
+	if known := t.outages[r.Name]; known != nil {
+		o = *known
+	} else if r.Raised {
+		o = t.restore(r, r.Stored())
+	}
+	t.noteExcuses(&o, r)
+	calmAt, lastInput := t.calmAt(&o, r)
+	countsAt := t.countsAt(&o, r, calmAt)
+	hasCause := !countsAt.IsZero()
+	flapping := t.now.Before(calmAt) && t.Knows(lastInput)
+	alreadyBad := r.Raised || flapping
+
+	delete(t.outages, r.Name)
+	if alreadyBad || hasCause || len(o.excusedUntil) > 0 {
+		kept := o
+		put(&t.outages, r.Name, &kept)
+	}
+	t.waitForDeadlines(r)
+
+	graceIsOver := alreadyBad || r.Unearned || !t.now.Before(countsAt)
+	switch {
+	case hasCause && graceIsOver:
+		return Verdict{Phase: Raised}
+	case hasCause:
+		if !t.paused {
+			t.waitsUntil(countsAt)
+		}
+		return Verdict{Phase: InGrace}
+	case r.Raised && t.waitsUntil(calmAt.Add(r.Recovery)):
+		return Verdict{Phase: Recovering}
+	case flapping:
+		t.waitsUntil(calmAt.Add(r.Recovery))
+		return Verdict{Phase: Flapping, Input: lastInput, Reason: t.histories[lastInput].reason}
+	default:
+		return Verdict{Phase: Calm}
+	}
+}
+
+func (t *Timers) waitForDeadlines(r Rollup) {
+	for _, in := range r.Inputs {
+		if in.Grade != grade.Healthy && !t.paused {
+			t.waitsUntil(t.histories[in.Name].due)
+		}
+	}
+}
+
+// noteExcuses keeps the time in which a blocker stood in for an input from using up that input's grace.
+func (t *Timers) noteExcuses(o *outage, r Rollup) {
+	for _, in := range r.Inputs {
+		until, wasExcused := o.excusedUntil[in.Name]
+		switch {
+		case !in.isBadFor(r.Polarity):
+			delete(o.excusedUntil, in.Name)
+		case in.Excused:
+			put(&o.excusedUntil, in.Name, time.Time{})
+		case wasExcused && until.IsZero():
+			o.excusedUntil[in.Name] = t.now
+		}
+	}
+}
+
+// spellsOf returns the spells of an input that speak against the roll-up.
+func (t *Timers) spellsOf(o *outage, r Rollup, name string) (against spells) {
+	if h := t.histories[name]; h != nil {
+		against = h.spells.against(r.Polarity)
+	}
+	if name == o.assumedFor {
+		against = slices.Concat(o.assumed, against)
+	}
+	if until := o.excusedUntil[name]; !until.IsZero() {
+		against = against.endingAfter(until)
+		against[0].start = Later(against[0].start, until)
+	}
+	return against
+}
+
+// calmAt returns when the last of the inputs that are not bad now stops counting, and which that is.
+func (t *Timers) calmAt(o *outage, r Rollup) (calmAt time.Time, lastInput string) {
+	calmAt = o.calmNotBefore
+	for _, in := range r.Inputs {
+		if in.isBadFor(r.Polarity) {
+			continue
+		}
+		if until := t.spellsOf(o, r, in.Name).countsUntil(in.Grace); until.After(calmAt) {
+			calmAt, lastInput = until, in.Name
+		}
+	}
+	return calmAt, lastInput
+}
+
+// countsAt returns when the first cause has used up its grace, or zero if there is no cause.
+func (t *Timers) countsAt(o *outage, r Rollup, calmAt time.Time) time.Time {
+	var counts, starts []time.Time
+	var longest time.Duration
+	for _, in := range r.Inputs {
+		if !in.IsCause(r.Polarity) {
+			continue
+		}
+		against := t.spellsOf(o, r, in.Name)
+		// A deadline was a grace already.
+		gracePassed := in.Overdue && r.Polarity == grade.Negative
+		if in.Grade == grade.Terminal || gracePassed {
+			counts = append(counts, t.now)
+		} else {
+			counts = append(counts, against.countsFrom(in.Grace, t.now))
+		}
+		start := against.open().start
+		if r.Polarity == grade.Positive {
+			start = Later(t.histories[in.Name].unhealthySince, o.excusedUntil[in.Name])
+		}
+		starts, longest = append(starts, start), max(longest, in.Grace)
+	}
+	if len(counts) == 0 {
+		o.since, o.grace = time.Time{}, 0
+		return time.Time{}
+	}
+	// Inputs that are bad in turn, with no healthy moment between them, are one outage.
+	if start := slices.MinFunc(starts, time.Time.Compare); o.since.IsZero() || start.After(Later(calmAt, o.seen)) {
+		o.since, o.grace = start, 0
+	}
+	o.grace, o.seen = max(o.grace, longest), t.now
+	return Earlier(slices.MinFunc(counts, time.Time.Compare), o.since.Add(o.grace))
+}
+
+// restore works out, from stored times, what a raised roll-up needs so that a restart does not clear it.
+func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
+	for _, in := range r.Inputs {
+		changed := t.fromClock(in.Transition)
+		// A change from failing to waiting leaves no time behind, and neither does an input without one.
+		undated := changed.IsZero() && stored.Recovering
+		if in.Grade != grade.Healthy || undated {
+			changed = t.now
+		}
+		if !in.isBadFor(r.Polarity) {
+			o.calmNotBefore = Later(o.calmNotBefore, changed)
+		}
+		if !slices.Equal(stored.Blamed, []string{in.Name}) || in.Grace == 0 {
+			continue
+		}
+		if until, flapped := t.flappedUntil(r, stored, in.Name, changed); flapped {
+			// Two spells that all but fill the window stand for the flapping.
+			middle, gap := until.Add(-in.Grace), time.Nanosecond
+			o.assumedFor = in.Name
+			o.assumed = spells{{start: middle.Add(-in.Grace), end: middle.Add(-gap)}, {start: middle, end: until.Add(-gap)}}
+		}
+	}
+	return o
+}
+
+// flappedUntil reports whether only flapping explains that a roll-up is raised for this input, and up to when.
+func (t *Timers) flappedUntil(r Rollup, stored Stored, name string, changed time.Time) (time.Time, bool) {
+	if h := t.histories[name]; h != nil {
+		// The roll-up was raised before the input's last spell began.
+		return h.began, !stored.Transition.IsZero() && h.began.After(t.fromClock(stored.Transition))
+	}
+	// It is still raised, though its recovery period is over.
+	return changed, stored.Recovering && !t.now.Before(changed.Add(r.Recovery))
+}

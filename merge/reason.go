@@ -1,0 +1,65 @@
+package merge
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/reasons"
+)
+
+// ownReasons are the reasons that an operator has fixed for a condition. A merge works with
+// the cause's own reason throughout, so it decodes what it reads and encodes what it stores.
+type ownReasons struct{ healthy, unhealthy reasons.Reason }
+
+func (o ownReasons) check() error {
+	for _, r := range []reasons.Reason{o.healthy, o.unhealthy} {
+		if r != "" && !text.ValidReason(string(r)) {
+			return fmt.Errorf("%q is no legal reason: use one word in CamelCase", text.Cut(string(r), 320))
+		}
+	}
+	return nil
+}
+
+// encode returns c as it is stored.
+func (o ownReasons) encode(c metav1.Condition, p grade.Polarity) metav1.Condition {
+	switch healthy := c.Status == p.Status(true); {
+	case healthy && o.healthy != "" && c.Reason == string(reasons.AsExpected):
+		c.Reason = string(o.healthy)
+	case healthy, o.unhealthy == "":
+	case c.Reason == string(o.unhealthy) && o.decode(c, p) == c:
+		// The reason is the cause's already, and the message cannot be mistaken for naming another.
+	case c.Message == "":
+		c.Reason, c.Message = string(o.unhealthy), c.Reason
+	default:
+		c.Reason, c.Message = string(o.unhealthy), text.Cut(valid.Reason(c.Reason)+": "+c.Message, text.MaxMessage)
+	}
+	return c
+}
+
+// decode returns a stored condition with the reason that leads its message, if it has one.
+func (o ownReasons) decode(c metav1.Condition, p grade.Polarity) metav1.Condition {
+	if o.unhealthy == "" || c.Reason != string(o.unhealthy) || c.Status == p.Status(true) {
+		return c
+	}
+	if cause, message, _ := strings.Cut(c.Message, ": "); text.ValidReason(cause) {
+		c.Reason, c.Message = cause, message
+	}
+	return c
+}
+
+// reasonOf returns the reason that an unhealthy c, which may be absent, gives a roll-up.
+func reasonOf(c *metav1.Condition) string {
+	switch {
+	case isAbsent(c):
+		return string(reasons.NotYetObserved)
+	case c.Reason == string(reasons.AsExpected):
+		return string(reasons.Unspecified)
+	default:
+		return valid.Reason(c.Reason)
+	}
+}

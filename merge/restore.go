@@ -1,0 +1,185 @@
+package merge
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/timers"
+)
+
+// restore starts the timers of node i from what is stored, if it is unhealthy and
+// nothing is remembered. Its own transition time does not say whether it waited or
+// failed since then, or what it was before it turned Unknown. The stored roll-ups do.
+func (x *merging) restore(i int, stored *metav1.Condition) {
+	n := &x.nodes[i]
+	g := x.gradeOf(n, stored)
+	if g == grade.Healthy || isAbsent(stored) || x.timers.Knows(n.name) {
+		return
+	}
+	s := x.sampleOf(n, stored, g)
+	s.Generation = x.lastGeneration()
+	since := x.transitionOf(stored)
+	if since.IsZero() {
+		since = x.now.Truncate(time.Second)
+	}
+
+	switch b := x.blameFor(i); {
+	case b.overdue && !g.IsFailing() && n.leaf.Deadline > 0:
+		since, s.Blocked, s.Skipped = timers.Earlier(since, b.since.Add(-n.leaf.Deadline)), false, false
+	case b.blamed && g == grade.Unknown:
+		since, s.Grade = x.withoutPause(timers.Earlier(since, b.since)), grade.Failing
+		s.Reason = cmp.Or(b.reason, s.Reason)
+	case g.IsFailing() && b.raised:
+	case g.IsFailing():
+		since = x.withoutPause(timers.Later(since, x.stoppedWaitingAt(i)))
+	default:
+		since = x.withoutPause(x.startedWaitingAt(i, since, isUnchecked(stored)))
+	}
+	s.Transition = since
+	x.timers.Track(n.name, s)
+}
+
+// lastGeneration returns the newest generation that the stored conditions were merged at.
+func (x *merging) lastGeneration() (last int64) {
+	for i := range len(x.policy.Leaves) + len(x.policy.Rollups) {
+		last = max(last, x.storedValue(i).ObservedGeneration)
+	}
+	if last == 0 {
+		return x.generation
+	}
+	return last
+}
+
+// blame is what the stored negative roll-ups say about one input.
+type blame struct {
+	// blamed means that one gives the input as a cause, and raised that this one is True.
+	blamed, raised, overdue bool
+	// since is the latest that the input can have begun to fail.
+	since time.Time
+	// reason is that of a raised one.
+	reason string
+}
+
+func (x *merging) blameFor(i int) blame {
+	b := blame{since: x.now}
+	for _, r := range x.nodes[i].readers {
+		rollup, stored := &x.nodes[r], x.storedValue(r)
+		past := x.pastOf(rollup, &stored)
+		raised := isRaised(rollup, &stored)
+		// A raised roll-up whose message names none of its inputs may be raised for any of them.
+		unexplained := raised && len(past.Blamed) == 0
+		blames := unexplained || namesCause(stored.Message, x.nodes[i].name)
+		if rollup.polarity != grade.Negative || past.Recovering || !blames {
+			continue
+		}
+		b.blamed, b.raised = true, b.raised || raised
+		b.overdue = b.overdue || strings.Contains(stored.Message, pastDeadline)
+		if raised {
+			b.reason = reasonOf(&stored)
+		}
+		if raised && !past.Transition.IsZero() {
+			b.since = timers.Earlier(b.since, past.Transition.Add(-rollup.graceFor(i)))
+		}
+	}
+	return b
+}
+
+func (n *node) graceFor(i int) time.Duration {
+	for _, in := range n.inputs {
+		if in.node == i {
+			return in.grace
+		}
+	}
+	return 0
+}
+
+// pastOf returns what the stored roll-up n tells of its past.
+func (x *merging) pastOf(n *node, stored *metav1.Condition) timers.Stored {
+	past := timers.Stored{Transition: x.transitionOf(stored), Recovering: strings.HasPrefix(stored.Message, recovering)}
+	for _, in := range n.inputs {
+		if name := x.nodes[in.node].name; namesCause(stored.Message, name) {
+			past.Blamed = append(past.Blamed, name)
+		}
+	}
+	return past
+}
+
+// stoppedWaitingAt returns when a neutral roll-up that reads node i last came to rest, or zero.
+func (x *merging) stoppedWaitingAt(i int) (at time.Time) {
+	for _, r := range x.nodes[i].readers {
+		if rollup, stored := &x.nodes[r], x.storedValue(r); rollup.polarity == grade.Neutral && stored.Status == metav1.ConditionFalse {
+			at = timers.Later(at, x.causesEndedAt(rollup, &stored))
+		}
+	}
+	return at
+}
+
+// causesEndedAt returns when a stored roll-up that is healthy lost its last cause, or zero.
+func (x *merging) causesEndedAt(n *node, stored *metav1.Condition) time.Time {
+	if at := x.transitionOf(stored); !at.IsZero() {
+		return at.Add(-n.recovery)
+	}
+	return time.Time{}
+}
+
+// startedWaitingAt returns when node i, whose own transition time is since, began to wait.
+func (x *merging) startedWaitingAt(i int, since time.Time, unchecked bool) time.Time {
+	var notBefore time.Time
+	for _, r := range x.nodes[i].readers {
+		switch rollup, stored := &x.nodes[r], x.storedValue(r); {
+		case rollup.polarity == grade.Neutral && stored.Status == metav1.ConditionTrue:
+			since = timers.Earlier(since, x.soleCauseSince(rollup, &stored, i))
+		case rollup.polarity != grade.Negative:
+		case stored.Status == metav1.ConditionFalse: // It would be True if the node were failing.
+			notBefore = timers.Later(notBefore, x.causesEndedAt(rollup, &stored))
+		case strings.HasPrefix(stored.Message, recovering):
+			notBefore = x.now
+		}
+	}
+	// A leaf that could not be checked waits from when it can be.
+	for _, b := range x.nodes[i].blockers {
+		if unchecked && !x.isUnhealthy(b) {
+			notBefore = timers.Later(notBefore, x.transitionOf(&x.entries[b].value))
+		}
+	}
+	return timers.Later(since, notBefore)
+}
+
+// soleCauseSince returns since when only input i can have kept the stored neutral roll-up n True, or now.
+func (x *merging) soleCauseSince(n *node, stored *metav1.Condition, i int) time.Time {
+	since := x.transitionOf(stored)
+	if since.IsZero() || n.recovery > 0 {
+		return x.now
+	}
+	for _, in := range n.inputs {
+		other := x.storedValue(in.node)
+		changed := x.transitionOf(&other)
+		switch {
+		case in.grace > 0: // The roll-up may have stayed True through healthy moments.
+			return x.now
+		case in.node == i:
+		case changed.IsZero(), x.gradeOf(&x.nodes[in.node], &other) != grade.Healthy:
+			return x.now
+		default:
+			since = timers.Later(since, changed)
+		}
+	}
+	return since
+}
+
+// withoutPause moves the start of a timer on, so that the stored pause does not count.
+func (x *merging) withoutPause(since time.Time) time.Time {
+	if x.pausedBy == none {
+		return since
+	}
+	pause := x.storedValue(x.pausedBy)
+	changed := x.transitionOf(&pause)
+	if pause.Status == metav1.ConditionTrue {
+		return x.now.Add(-max(changed.Sub(since), 0))
+	}
+	return timers.Later(since, changed)
+}
