@@ -7,7 +7,7 @@ const (
 	// opaqueID is an id that needs no label to be told from a word. A commit and a digest are longer.
 	opaqueID = `(` + uuid + `|[0-9a-fA-F]{32}|[0-9a-fA-F]{16})`
 	// afterLabel is what stands between a label and its id, and the id.
-	afterLabel = `(?: is)?[ :=\[(>"'\\]+([\w.+/=~:|-]*[\w+/=])`
+	afterLabel = `(?: is)?[ :=\[(>"'\\]+([\w.+/=~:|-]*[\w+/=-])`
 
 	// suffixAlphabet is what the API server draws from for generateName.
 	suffixAlphabet = "bcdfghjklmnpqrstvwxz2456789"
@@ -29,7 +29,7 @@ var identifierRules = []rule{
 		matches: []string{
 			"status code: 400, request id: «11111111-1111-4111-8111-111111111111»",
 			`{"requestId":"«abc»","code":"X"}`, "<RequestId>«1a»</RequestId>", "x-ms-correlation-request-id=«1a»", "(Request ID: «1a»; Proxy: null)",
-			"The tracking id is '«1a»'.", "Opc request id: «1a/2B/3C». Retry", "Encoded authorization failure message: «a1-B_c»", "cf-ray: «8a1b2c-AMS»",
+			"The tracking id is '«1a»'.", "Opc request id: «1a/2B/3C». Retry", "Encoded authorization failure message: «-a1B_c-»", "cf-ray: «8a1b2c-AMS»",
 		},
 		ignores: []string{"request id is missing", "no request id: connection refused", "pull request id 1234", "volume id: 1a", "spot instance request id sir-1a"},
 	},
@@ -44,11 +44,11 @@ var identifierRules = []rule{
 	},
 	{
 		name: "request id after a word", kind: RequestID,
-		labels:  []string{"request", "req", "trace", "correlation", "incident", "reference", "ref", "operation", "transaction"},
+		labels:  []string{"request", "req", "trace", "correlation", "incident", "reference", "ref", "operation", "transaction", "error id", "errorid", "error_id"},
 		cues:    []string{":", "=", " ", `":`, `\":`, "/", "s/"},
 		where:   func(_, rest string) bool { return has(head(rest, 24), isDigit) },
 		pattern: `s?[ :=#/\["'\\]+` + opaqueID + `\b`,
-		matches: []string{`(request "«11111111-1111-4111-8111-111111111111»")`, `{"trace":"«0123456789abcdef»"}`, "GET /operations/«11111111-1111-4111-8111-111111111111»: 500"},
+		matches: []string{`(request "«11111111-1111-4111-8111-111111111111»")`, `{"trace":"«0123456789abcdef»"}`, "error id: «0123456789abcdef»", "GET /operations/«11111111-1111-4111-8111-111111111111»: 500"},
 		ignores: []string{"request 3 failed", "ref 0123456789abcdef0123456789abcdef01234567 not found"},
 	},
 	{
