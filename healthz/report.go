@@ -134,5 +134,5 @@ type secrets []string
 
 // quote makes foreign text fit for an error. It masks first, so that the cut cannot split a secret.
 func (s secrets) quote(foreign string, limit int) string {
-	return text.Bounded(text.OneLine(text.RedactValues(foreign, s)), limit)
+	return text.Line(text.RedactValues(foreign, s), limit)
 }

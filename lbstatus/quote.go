@@ -57,7 +57,7 @@ func withoutHTML(s string) string {
 
 // quote shows a tidy message under its label. The code that decided the reason survives a cut.
 func quote(label, message, code string) string {
-	label = text.OneLine(text.Bounded(label, maxLabel))
+	label = text.Line(label, maxLabel)
 	shown := text.Bounded(message, maxQuoted)
 	if !strings.Contains(shown, code) {
 		shown += " (" + text.Bounded(code, maxLabel) + ")"
