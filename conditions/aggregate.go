@@ -60,7 +60,11 @@ func Aggregate[T any](target Type, items []T, source Type, o AggregateOptions) m
 		if !ok && item != nil {
 			return misuse(target, fmt.Sprintf("Aggregate needs Kubernetes objects, not %T", item))
 		}
-		t.addObject(obj, &rd)
+		if o.Skip == nil && rd.plainlyHealthy(obj) {
+			t.healthy++
+		} else {
+			t.addObject(obj, &rd)
+		}
 	}
 	return t.condition(target)
 }

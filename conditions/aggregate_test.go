@@ -167,6 +167,17 @@ func TestAggregateOfBadInput(t *testing.T) {
 	}
 }
 
+func TestAWrapperOfNilDoesNotExist(t *testing.T) {
+	type wrapper struct{ *Machine }
+	up := upMachine("a")
+	const want = "False NotFound: 1 of 2 ready; 1 failing: <unnamed> (NotFound: the object does not exist)"
+	var o conditions.AggregateOptions
+	assert.Equal(t, want, verdictOf(conditions.Aggregate(machinesReady, []wrapper{{&up}, {}}, conditions.Ready, o)))
+	assert.Equal(t, want, verdictOf(conditions.Aggregate(machinesReady, []*wrapper{{&up}, {}}, conditions.Ready, o)))
+	assert.Equal(t, want, verdictOf(conditions.Aggregate(machinesReady, []metav1.Object{&up, wrapper{}}, conditions.Ready, o)))
+	assert.EqualValues(t, reasons.NotFound, conditions.Mirror(machinesReady, wrapper{}, conditions.Ready, nil).Reason)
+}
+
 func TestAggregateErrors(t *testing.T) {
 	blind := reasons.ObservationFailed.Errorf("no cache")
 	var o conditions.AggregateOptions

@@ -19,6 +19,7 @@ type reader struct {
 	source     string
 	polarity   grade.Polarity
 	vocabulary reasons.Vocabulary
+	objects    access.Objects
 }
 
 // report is what an object says of the source type.
@@ -35,8 +36,24 @@ type report struct {
 
 func (r *report) stale() bool { return r.current != 0 }
 
+// plainlyHealthy reports whether obj is of the usual Go shape, current, and healthy.
+// Most items of an aggregate are, and need no report. False only means that it has to be read.
+func (rd *reader) plainlyHealthy(obj metav1.Object) bool {
+	list := rd.objects.InPlace(obj)
+	i := index(list, rd.source)
+	if i < 0 || list[i].Status != rd.polarity.Status(true) {
+		return false
+	}
+	replaced := rd.IfDeleting != nil && obj.GetDeletionTimestamp() != nil
+	return !replaced && !stale(rd.generationsOf(obj, &list[i]))
+}
+
 // read returns what obj, which is not nil, says in its own list, or else in its sections.
 func (rd *reader) read(obj metav1.Object) (report, error) {
+	inPlace := rd.objects.InPlace(obj)
+	if i := index(inPlace, rd.source); i >= 0 {
+		return rd.reportOf(obj, &inPlace[i]), nil
+	}
 	list, err := access.Find(obj)
 	if err == nil {
 		c, found, err := list.Get(rd.source)
@@ -57,19 +74,23 @@ var unreported = report{cause: cause{grade: grade.Unknown, reason: reasons.NotYe
 
 func (rd *reader) reportOf(obj metav1.Object, c *metav1.Condition) report {
 	r := report{cause: cause{grade.Healthy, reasons.Reason(c.Reason), c.Message}, status: c.Status, found: true}
-	if c.Status != rd.polarity.Status(true) {
+	if c.Status != rd.polarity.Status(true) { // only then does the reason's class matter
 		entry, _ := rd.vocabulary.Lookup(r.reason)
 		r.grade = grade.Of(rd.polarity, c.Status, entry.Class)
 	}
-	// A condition's own generation comes first, because many controllers hold the status's back while they fail.
-	observed, current := c.ObservedGeneration, obj.GetGeneration()
-	if observed == 0 && current > 1 {
-		observed, _ = access.ObservedGeneration(obj)
-	}
-	if stale(observed, current) && !rd.AcceptStale {
+	if observed, current := rd.generationsOf(obj, c); stale(observed, current) && !rd.AcceptStale {
 		r.grade, r.reason, r.observed, r.current = grade.Unknown, reasons.Stale, observed, current
 	}
 	return r
+}
+
+// generationsOf prefers the condition's own generation, because many controllers hold the status's back while they fail.
+func (rd *reader) generationsOf(obj metav1.Object, c *metav1.Condition) (observed, current int64) {
+	observed, current = c.ObservedGeneration, obj.GetGeneration()
+	if observed == 0 && current > 1 {
+		observed = rd.objects.ObservedGeneration(obj)
+	}
+	return observed, current
 }
 
 // readSections returns the worst that any parent, listener or router says.

@@ -117,7 +117,7 @@ func (e *entry) bad() bool { return e.grade(reasons.Failing) == grade.Failing }
 func (e *entry) busy() bool { return e.grade(reasons.Failing) == grade.Waiting }
 
 func parseTime(v any) (time.Time, bool) {
-	t, ok := access.ReadTime(access.Scalar(v))
+	t, ok := access.ParseTime(access.Scalar(v))
 	return t.UTC(), ok
 }
 

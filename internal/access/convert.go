@@ -55,7 +55,7 @@ func tidyString(key, s string) any {
 	case key == "count", key == "deprecatedCount": // how often an event came is never read
 		return nil
 	case strings.HasSuffix(key, "Time"), strings.HasSuffix(key, "Timestamp"), strings.HasSuffix(key, "edAt"):
-		if t, ok := ReadTime(s); ok {
+		if t, ok := ParseTime(s); ok {
 			return t.Format(metav1.RFC3339Micro)
 		}
 	}
@@ -75,7 +75,7 @@ func tidyConditions(v any) (list []any) {
 			"status": valid.NearestStatus(metav1.ConditionStatus(Scalar(fields["status"]))),
 		}
 		for _, key := range []string{"lastTransitionTime", "lastUpdateTime"} {
-			if t, ok := ReadTime(Scalar(fields[key])); ok {
+			if t, ok := ParseTime(Scalar(fields[key])); ok {
 				c[key] = metav1.NewTime(t)
 			}
 		}
