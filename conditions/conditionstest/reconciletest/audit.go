@@ -32,7 +32,7 @@ func Audit(t conditionstest.T, s Setup) bool {
 		t.Errorf("reconciletest: %v", err)
 		return false
 	}
-	a := &audit{t: t, setup: s, kinds: fakeapi.NewKinds(s.Scheme), reported: map[failure]bool{}}
+	a := &audit{setup: s, kinds: fakeapi.NewKinds(s.Scheme), reported: map[failure]bool{}}
 	var settled bool
 	a.scenario(Request{}, func(c *controller) { settled = a.checkWithoutFaults(c) })
 	if settled {
@@ -40,12 +40,17 @@ func Audit(t conditionstest.T, s Setup) bool {
 			a.checkFault(r)
 		}
 	}
-	return a.failures == 0
+	for _, r := range a.reports {
+		t.Errorf("%s", r)
+	}
+	if a.err != nil {
+		t.Errorf("reconciletest: %v", a.err)
+	}
+	return len(a.reports) == 0 && a.err == nil
 }
 
 // audit is the state of one call of Audit.
 type audit struct {
-	t     conditionstest.T
 	setup Setup
 	kinds *fakeapi.Kinds
 
@@ -56,14 +61,13 @@ type audit struct {
 	normal       normal
 
 	reported map[failure]bool
-	failures int
-	aborted  bool
+	reports  []*report
+	err      error // why the audit could not go on
 }
 
 // scenario gives play a new cluster, and makes the checks that hold for every pass. failing is the request that play fails.
 func (a *audit) scenario(failing Request, play func(*controller)) {
-	a.t.Helper()
-	if a.aborted {
+	if a.err != nil {
 		return
 	}
 	// The clock starts at the present, so that wall-clock stamps and certificates make sense beside it.
@@ -75,15 +79,10 @@ func (a *audit) scenario(failing Request, play func(*controller)) {
 	if problem := c.wallClock.found(); problem != "" {
 		a.report(c, failure{check: UsesSimulatedClock, problem: problem, fix: useTheClock})
 	}
-	if c.err != nil {
-		a.t.Errorf("reconciletest: %v", c.err)
-		a.failures++
-		a.aborted = true
-	}
+	a.err = c.err
 }
 
 func (a *audit) checkPass(c *controller, p pass, failing Request) {
-	a.t.Helper()
 	if p.stack != nil {
 		a.report(c, failure{
 			check: DoesNotPanic, request: failing, problem: "Reconcile panics" + while(failing), detail: string(p.stack),
@@ -106,7 +105,6 @@ func while(failing Request) string {
 
 // checkLint reports the findings that a write brought in. Those that were there before are somebody else's.
 func (a *audit) checkLint(c *controller, change fakeapi.Change, failing Request) {
-	a.t.Helper()
 	options := lint.Options{Now: c.clock.Now()}
 	// Check fails only on bad options, or on a subject that is no object.
 	before, _ := lint.Check(a.kinds.Typed(change.Before), options)

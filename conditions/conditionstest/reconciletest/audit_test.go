@@ -19,6 +19,7 @@ import (
 	"k8s.io/utils/clock"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
@@ -150,6 +151,10 @@ func TestAuditCatchesPlantedFaults(t *testing.T) {
 			onError(func(o *outcome) { o.shop.Status.Passes++ }),
 			[]string{"Settles"}, `hot loop while "update Shop demo/web" fails`,
 		},
+		"a loop in place of a retry": {
+			onError(func(o *outcome) { o.shop.Status.Passes, o.err = o.was.Passes+1, nil }),
+			[]string{"Settles"}, "Setup.Predicates",
+		},
 		"no retry":         {onError(func(o *outcome) { o.err = nil }), []string{"Recovers"}, "did not try again"},
 		"a terminal error": {onError(func(o *outcome) { o.err = reconcile.TerminalError(o.err) }), []string{"Recovers"}, "did not try again"},
 		"an alarm that stays": {
@@ -208,6 +213,27 @@ func TestAuditFailsEachRequestButTheObjectsOwn(t *testing.T) {
 	}, asked)
 	require.Len(t, failures, 1)
 	assert.Contains(t, failures[0], "get Secret demo/web")
+}
+
+func TestPredicatesDecideWhatWakesTheReconciler(t *testing.T) {
+	t.Parallel()
+	withPredicate := func(bug plant) reconciletest.Setup {
+		s := handWritten(onError(bug))
+		s.Predicates = []predicate.Predicate{predicate.GenerationChangedPredicate{}}
+		return s
+	}
+	reconciletest.Audit(t, withPredicate(func(o *outcome) { o.set("Ready", isFalse, "DeployError", o.err.Error()) }))
+
+	// Without the predicate, the count would wake it until the fault was gone.
+	_, checks := audit(t, withPredicate(func(o *outcome) { o.shop.Status.Passes, o.err = o.was.Passes+1, nil }))
+	assert.Equal(t, []string{"Recovers"}, checks)
+}
+
+func TestOneBugIsShownInFullOnce(t *testing.T) {
+	t.Parallel()
+	failures, _ := audit(t, handWritten(onError(func(o *outcome) { o.set("Ready", isFalse, "DeployError", o.err.Error()) })))
+	require.Len(t, failures, 1)
+	assert.Regexp(t, `\nAlso:(\n  when "[^"]+" fails .*){4}$`, failures[0])
 }
 
 func TestAuditOfAnUnstructuredObjectWithoutANamespace(t *testing.T) {

@@ -39,9 +39,22 @@ type failure struct {
 	fix     string
 }
 
-// report fails the test, unless f is excused or has been reported before.
+// report is one message to the test: a failure in full, and a line for each later one that has the same fix.
+type report struct {
+	check     Check
+	fix, text string
+	also      []string
+}
+
+func (r *report) String() string {
+	if len(r.also) == 0 {
+		return r.text
+	}
+	return r.text + "\nAlso:\n  " + strings.Join(r.also, "\n  ")
+}
+
+// report notes f, unless it is excused or has been noted before.
 func (a *audit) report(c *controller, f failure) {
-	a.t.Helper()
 	id := failure{check: f.check, request: f.request}
 	if f.check == PassesLint {
 		id.problem = f.problem
@@ -53,7 +66,12 @@ func (a *audit) report(c *controller, f failure) {
 	if a.setup.Excuse != nil && a.setup.Excuse(f.check, f.request) {
 		return
 	}
-	a.failures++
+	for _, r := range a.reports {
+		if r.check == f.check && r.fix == f.fix {
+			r.also = append(r.also, f.problem)
+			return
+		}
+	}
 
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s\n%s", f.check, f.problem, f.detail)
@@ -61,7 +79,7 @@ func (a *audit) report(c *controller, f failure) {
 		fmt.Fprintf(&b, "The last pass returned: %v\n", c.last.err)
 	}
 	fmt.Fprintf(&b, "%sFix: %s", showStatus(c), f.fix)
-	a.t.Errorf("%s", &b)
+	a.reports = append(a.reports, &report{check: f.check, fix: f.fix, text: b.String()})
 }
 
 func showStatus(c *controller) string {

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -41,6 +43,7 @@ const (
 // controller runs one reconciler in one cluster. Timelines and the audit are both built on it.
 type controller struct {
 	setup  Setup
+	kinds  *fakeapi.Kinds
 	server *fakeapi.Server
 	clock  *clocktesting.FakePassiveClock
 	start  time.Time
@@ -68,19 +71,9 @@ type controller struct {
 	requests []Request
 }
 
-// pass is what one call of Reconcile did.
-type pass struct {
-	cause    string
-	requests []Request
-	changes  []fakeapi.Change
-	result   reconcile.Result
-	err      error
-	stack    []byte // set if it panicked
-}
-
 // newController fills a cluster. It does not start the reconciler.
 func newController(s Setup, kinds *fakeapi.Kinds, start time.Time) *controller {
-	c := &controller{setup: s, clock: clocktesting.NewFakePassiveClock(start), start: start, onEdit: func() {}, stop: func() {}}
+	c := &controller{setup: s, kinds: kinds, clock: clocktesting.NewFakePassiveClock(start), start: start, onEdit: func() {}, stop: func() {}}
 	c.server = fakeapi.New(kinds, c.clock)
 	object, err := c.server.Add(s.Object)
 	c.object = Request(object)
@@ -199,7 +192,7 @@ func (c *controller) runPass(cause string) {
 	if c.streak++; c.streak == loopLength && c.loop == nil {
 		c.loop = &p
 	}
-	if len(p.changes) > 0 && c.loop == nil {
+	if c.loop == nil && slices.ContainsFunc(p.changes, c.wakes) {
 		c.queue.Add(c.queue.request)
 	}
 	c.onPass(p)
@@ -211,9 +204,27 @@ func (c *controller) runPass(cause string) {
 
 // noteEdits wakes the reconciler if others have changed anything.
 func (c *controller) noteEdits() {
-	if len(c.server.TakeChanges()) > 0 {
+	changes := c.server.TakeChanges()
+	if slices.ContainsFunc(changes, c.wakes) {
 		c.queue.Add(c.queue.request)
+	}
+	if len(changes) > 0 {
 		c.onEdit()
+	}
+}
+
+// wakes reports whether a change gets past the predicates. Every other object is taken to be watched.
+func (c *controller) wakes(change fakeapi.Change) bool {
+	if len(c.setup.Predicates) == 0 || !Request(change.Request).concerns(c.object) {
+		return true
+	}
+	switch all := predicate.And(c.setup.Predicates...); {
+	case change.Before == nil:
+		return all.Create(event.CreateEvent{Object: c.kinds.Typed(change.After)})
+	case change.After == nil:
+		return all.Delete(event.DeleteEvent{Object: c.kinds.Typed(change.Before)})
+	default:
+		return all.Update(event.UpdateEvent{ObjectOld: c.kinds.Typed(change.Before), ObjectNew: c.kinds.Typed(change.After)})
 	}
 }
 
@@ -263,25 +274,4 @@ func statusOf(obj *unstructured.Unstructured) map[string]any {
 	}
 	status, _ := obj.Object["status"].(map[string]any)
 	return status
-}
-
-// describe shows what a pass wrote.
-func (p pass) describe() string {
-	var text string
-	for _, change := range p.changes {
-		text += fmt.Sprintf("%s:\n%s", Request(change.Request), golden.Diff("before", contentOf(change.Before), "after", contentOf(change.After)))
-	}
-	if text == "" {
-		return "It wrote nothing; Setup.OtherControllers or its Source woke it.\n"
-	}
-	return text
-}
-
-func contentOf(obj *unstructured.Unstructured) string {
-	if obj == nil {
-		return "absent\n"
-	}
-	obj = obj.DeepCopy()
-	obj.SetResourceVersion("")
-	return golden.YAML(obj.Object)
 }

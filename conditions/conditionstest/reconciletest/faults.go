@@ -49,7 +49,6 @@ func (f *fault) String() string {
 
 // checkFault fails one request in each way that it can fail.
 func (a *audit) checkFault(r Request) {
-	a.t.Helper()
 	phases := []bool{false}
 	if slices.Contains(a.restRequests, r) && a.normal.settled != nil {
 		phases = []bool{true, false}
@@ -89,7 +88,6 @@ func (a *audit) runOutage(c *controller, f *fault) {
 }
 
 func (a *audit) checkTroubleShows(c *controller, f *fault) {
-	a.t.Helper()
 	if c.stored() == nil || a.normal.showsTrouble(c.stored(), f.afterSettling) {
 		return
 	}
@@ -106,13 +104,16 @@ func (a *audit) checkTroubleShows(c *controller, f *fault) {
 }
 
 func (a *audit) checkRecovery(c *controller, f *fault) {
-	a.t.Helper()
 	c.setFault(nil)
 	var retried bool
 	listen := c.onPass
 	c.onPass = func(p pass) {
 		listen(p)
 		retried = true
+	}
+	if c.loop != nil { // the simulation cut it short, but in a cluster it would still be running
+		c.loop = nil
+		c.wake(byChange)
 	}
 	c.advance(patience, func() bool { return retried && a.normal.leftOver(c.stored()) == "" })
 
@@ -133,13 +134,12 @@ func (a *audit) checkRecovery(c *controller, f *fault) {
 }
 
 func (a *audit) checkRequestIDs(c *controller, f *fault) {
-	a.t.Helper()
 	if a.runOutage(c, f); c.loop != nil {
 		a.report(c, failure{
-			check: IgnoresRequestIDs, request: f.request, detail: "The last pass:\n" + c.loop.describe(),
+			check: IgnoresRequestIDs, request: f.request, detail: "One pass of the loop:\n" + c.loop.describe(),
 			problem: fmt.Sprintf("when %q fails with a new request id each time, the reconciler is in a hot loop", f.request),
 			fix: "Each write wakes the next pass, which bypasses the backoff. Set conditions with conditions.Set or a Publisher, " +
-				"which ignore such a change, or keep the error's text out of the status.",
+				"which ignore such a change, or keep the error's text out of the status." + statePredicates,
 		})
 	}
 }

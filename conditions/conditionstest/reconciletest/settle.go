@@ -9,13 +9,26 @@ import (
 	"github.com/condkit/condkit/internal/golden"
 )
 
-const writeOnlyChanges = "Work out the whole status and write it once. Move lastTransitionTime only when a condition's status changes, " +
-	"as meta.SetStatusCondition and conditions.Set do, and keep counters and the present time out of what is written."
+const (
+	writeOnlyChanges = "Keep counters and the present time out of what is written. Move lastTransitionTime only when a condition's status changes, " +
+		"as meta.SetStatusCondition and conditions.Set do."
+	writeOnce       = "Work out the whole status and write it once, so that a pass does not undo its own write."
+	statePredicates = " If your controller's predicates ignore these writes, give them in Setup.Predicates."
+)
+
+// cure says how to keep p from writing when nothing has changed.
+func cure(p pass) string {
+	for i, change := range p.changes {
+		if slices.ContainsFunc(p.changes[:i], func(earlier fakeapi.Change) bool { return earlier.Request == change.Request }) {
+			return writeOnce
+		}
+	}
+	return writeOnlyChanges
+}
 
 // checkWithoutFaults lets the reconciler settle, and learns its requests and its normal states.
 // It reports whether faults can be judged against those.
 func (a *audit) checkWithoutFaults(c *controller) bool {
-	a.t.Helper()
 	check := c.onPass
 	var late []pass // those in the second half that changed a condition's status
 	c.onPass = func(p pass) {
@@ -29,7 +42,7 @@ func (a *audit) checkWithoutFaults(c *controller) bool {
 	c.boot(byChange)
 	c.advance(patience, never)
 
-	before := a.failures
+	before := len(a.reports)
 	switch {
 	case c.loop != nil:
 		a.reportLoop(c, Request{})
@@ -51,7 +64,7 @@ func (a *audit) checkWithoutFaults(c *controller) bool {
 			fix: "Return an empty result when the work is done. To poll, return a RequeueAfter of a second or more.",
 		})
 	}
-	if c.err != nil || a.failures > before {
+	if c.err != nil || len(a.reports) > before {
 		return false
 	}
 	restsAfter := a.restsAfter
@@ -90,18 +103,9 @@ func hasTransition(change fakeapi.Change) bool {
 	return !slices.EqualFunc(conditionsOf(change.Before), conditionsOf(change.After), func(a, b condition) bool { return a.state == b.state })
 }
 
-// firstWrite returns the first request that changed something, or the zero Request.
-func (p pass) firstWrite() Request {
-	if len(p.changes) == 0 {
-		return Request{}
-	}
-	return Request(p.changes[0].Request)
-}
-
 func (a *audit) reportLoop(c *controller, failing Request) {
-	a.t.Helper()
 	f := failure{
-		check: Settles, request: failing, fix: writeOnlyChanges, detail: "The last pass:\n" + c.loop.describe(),
+		check: Settles, request: failing, fix: cure(*c.loop) + statePredicates, detail: "One pass of the loop:\n" + c.loop.describe(),
 		problem: fmt.Sprintf("the reconciler is in a hot loop%s: it ran %d times in a row", while(failing), loopLength),
 	}
 	if failing == (Request{}) {
@@ -114,7 +118,6 @@ func (a *audit) reportLoop(c *controller, failing Request) {
 //
 // Times are stored in whole seconds, so both clocks must reach a new second before a time that always moves can be seen.
 func (a *audit) checkRepeatedPass(c *controller) {
-	a.t.Helper()
 	var writer pass
 	listen := c.onPass
 	defer func() { c.onPass = listen }()
@@ -132,13 +135,12 @@ func (a *audit) checkRepeatedPass(c *controller) {
 		}
 	}
 	a.report(c, failure{
-		check: Settles, request: writer.firstWrite(), detail: writer.describe(), fix: writeOnlyChanges,
+		check: Settles, request: writer.firstWrite(), detail: writer.describe(), fix: cure(writer),
 		problem: fmt.Sprintf("a repeated pass writes, with %q, though nothing has changed", writer.firstWrite()),
 	})
 }
 
 func (a *audit) checkGeneration(c *controller) {
-	a.t.Helper()
 	if c.stored() == nil || c.stored().GetGeneration() == 0 {
 		return
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/internal/access"
@@ -34,6 +35,8 @@ type Setup struct {
 	// that source is started on the simulated work queue.
 	New func(client.Client, clock.PassiveClock) reconcile.Reconciler
 
+	// Predicates are those of For(object, builder.WithPredicates(…)). A change to the object wakes the reconciler only if they all accept it.
+	Predicates []predicate.Predicate
 	// OtherControllers, if not nil, plays the rest of the cluster, for example by marking a Deployment available.
 	// It runs after each pass, and what it changes wakes the reconciler. A NotFound error from it is ignored.
 	OtherControllers func(context.Context, client.Client) error
@@ -50,6 +53,8 @@ func (s Setup) validate() error {
 		return errors.New("Setup.Object is nil")
 	case s.New == nil:
 		return errors.New("Setup.New is nil")
+	case slices.Contains(s.Predicates, nil):
+		return errors.New("Setup.Predicates holds a nil")
 	case i >= 0:
 		return fmt.Errorf("Setup.Others[%d] is nil", i)
 	}

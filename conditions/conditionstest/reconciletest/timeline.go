@@ -19,7 +19,6 @@ import (
 // A Timeline is for one goroutine.
 type Timeline struct {
 	t       conditionstest.T
-	kinds   *fakeapi.Kinds
 	c       *controller
 	record  golden.Record
 	started bool
@@ -36,8 +35,7 @@ func NewTimeline(t conditionstest.T, s Setup) *Timeline {
 		tl.fail("%v", err)
 		return tl
 	}
-	tl.kinds = fakeapi.NewKinds(s.Scheme)
-	tl.c = newController(s, tl.kinds, time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
+	tl.c = newController(s, fakeapi.NewKinds(s.Scheme), time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
 	tl.c.onPass, tl.c.onEdit = tl.recordPass, func() { tl.recordEdit("edit") }
 	tl.recordEdit("start")
 	tl.check()
@@ -67,7 +65,7 @@ func (tl *Timeline) Advance(d time.Duration) {
 	tl.step(func() { tl.c.advance(d, func() bool { return tl.problem() != "" }) })
 }
 
-// Edit changes the cluster as a user or another controller would. If anything changed, the reconciler wakes.
+// Edit changes the cluster as a user or another controller would. A change wakes the reconciler, unless a predicate refuses it.
 // An error from edit fails the test.
 func (tl *Timeline) Edit(edit func(context.Context, client.Client) error) {
 	tl.t.Helper()
@@ -119,7 +117,7 @@ func (tl *Timeline) Object() client.Object {
 	if tl.c == nil || tl.c.stored() == nil {
 		return nil
 	}
-	return tl.kinds.Typed(tl.c.stored())
+	return tl.c.kinds.Typed(tl.c.stored())
 }
 
 // Err returns the error that the last pass returned. Errors are not part of the record.
@@ -192,7 +190,7 @@ func (tl *Timeline) problem() string {
 	case c.wallClock.found() != "":
 		return c.wallClock.found() + ". " + useTheClock
 	case c.loop != nil:
-		return fmt.Sprintf("the reconciler does not settle at %s: it ran %d times in a row. The last pass:\n%s", golden.Duration(c.elapsed()), loopLength, c.loop.describe())
+		return fmt.Sprintf("the reconciler does not settle at %s: it ran %d times in a row. One pass of the loop:\n%s", golden.Duration(c.elapsed()), loopLength, c.loop.describe())
 	}
 	return ""
 }

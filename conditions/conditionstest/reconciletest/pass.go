@@ -1,0 +1,50 @@
+package reconciletest
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/condkit/condkit/internal/fakeapi"
+	"github.com/condkit/condkit/internal/golden"
+)
+
+// pass is what one call of Reconcile did.
+type pass struct {
+	cause    string
+	requests []Request
+	changes  []fakeapi.Change
+	result   reconcile.Result
+	err      error
+	stack    []byte // set if it panicked
+}
+
+// firstWrite returns the first request that changed something, or the zero Request.
+func (p pass) firstWrite() Request {
+	if len(p.changes) == 0 {
+		return Request{}
+	}
+	return Request(p.changes[0].Request)
+}
+
+// describe shows what a pass wrote.
+func (p pass) describe() string {
+	var text string
+	for _, change := range p.changes {
+		text += fmt.Sprintf("%s:\n%s", Request(change.Request), golden.Diff("before", contentOf(change.Before), "after", contentOf(change.After)))
+	}
+	if text == "" {
+		return "It wrote nothing; Setup.OtherControllers or its Source woke it.\n"
+	}
+	return text
+}
+
+func contentOf(obj *unstructured.Unstructured) string {
+	if obj == nil {
+		return "absent\n"
+	}
+	obj = obj.DeepCopy()
+	obj.SetResourceVersion("")
+	return golden.YAML(obj.Object)
+}
