@@ -137,8 +137,8 @@ func (o *object) healthOfUnjudged(e *entry, l *list) Health {
 // passedOver reports whether the caller, the kind or the name says that e is not about health.
 func (o *object) passedOver(e *entry, l *list) bool {
 	_, declared := o.overrides[e.typ]
-	p, named := byName[e.typ]
-	return declared || o.kind.closed && l.top || named && p == unjudged
+	unlistedForKind := o.kind.closed && l.top
+	return declared || unlistedForKind || grade.IsOffer(e.typ)
 }
 
 func (e *entry) isCompletion() bool { return e.typ == "Complete" || e.typ == "Completed" }
@@ -146,7 +146,7 @@ func (e *entry) isCompletion() bool { return e.typ == "Complete" || e.typ == "Co
 // awaitsOthers reports whether e is a Ready=Unknown that sums up other conditions, and does not say that it cannot tell.
 func (e *entry) awaitsOthers(l *list) bool {
 	summary := e.typ == "Ready" && len(l.entries) > 1 && !l.isTrue("Reconciling")
-	return summary && e.status == metav1.ConditionUnknown && !slices.Contains(words(e.reason), "unknown")
+	return summary && e.status == metav1.ConditionUnknown && !slices.Contains(grade.Words(e.reason), "unknown")
 }
 
 // isPause reports whether e is a type such as Paused, and True.
@@ -156,11 +156,11 @@ func (e *entry) isPause() bool {
 
 // isActivity reports whether e is a type such as InstallPending, and True.
 func (e *entry) isActivity() bool {
-	return e.status == metav1.ConditionTrue && toneOf(e.lastWord()) == working && toneOf(e.typ) == working && !hasAny(words(e.reason), endings)
+	return e.status == metav1.ConditionTrue && toneOf(e.lastWord()) == working && toneOf(e.typ) == working && !hasAny(grade.Words(e.reason), endings)
 }
 
 func (e *entry) lastWord() string {
-	w := typeWords(e.typ)
+	w := grade.TypeWords(e.typ)
 	if len(w) == 0 {
 		return ""
 	}

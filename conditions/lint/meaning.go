@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -63,7 +64,7 @@ func (o *object) classOf(reason string) (class reasons.Class, listed bool) {
 	if known, ok := o.vocabulary.Lookup(reasons.Reason(reason)); ok {
 		return known.Class, true
 	}
-	w := words(reason)
+	w := grade.Words(reason)
 	has := func(set ...string) bool {
 		return slices.ContainsFunc(w, func(word string) bool { return slices.Contains(set, word) })
 	}

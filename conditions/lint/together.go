@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/grade"
 )
 
 // checkTogether finds entries that cannot stand beside each other, or on this kind.
@@ -44,7 +46,7 @@ func (c *checker) checkOpposites(l *list) {
 // ReconcileSuccess and ReconcileFailed share a fact, as do Ready and NotReady.
 func claim(typ string) (fact string, denies bool) {
 	prefix := typ[:strings.LastIndexByte(typ, '/')+1]
-	w := words(typ[len(prefix):])
+	w := grade.Words(typ[len(prefix):])
 	if len(w) == 0 {
 		return typ, false
 	}

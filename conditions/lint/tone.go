@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -56,7 +57,7 @@ func hasAny(w []string, set map[string]bool) bool {
 
 // toneOf reads a reason or a phase. The worst word decides.
 func toneOf(phrase string) tone {
-	w := words(text.Head(phrase, text.MaxReason))
+	w := grade.Words(text.Head(phrase, text.MaxReason))
 	joined := strings.Join(w, "")
 	says := func(set map[string]bool) bool {
 		for i, word := range w {

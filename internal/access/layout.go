@@ -53,7 +53,6 @@ func own(v reflect.Value) reflect.Value {
 // plan says where an object type keeps its status fields.
 type plan struct {
 	status, conditions, generation path
-	statusType                     reflect.Type
 	layout                         *layout
 	// standard means a plain []metav1.Condition with no pointer on the way to it, which can be used in place.
 	standard bool
@@ -79,13 +78,14 @@ func planFor(t reflect.Type) *plan {
 		return p.(*plan)
 	}
 	p := &plan{err: fmt.Errorf("%v has no list at status.conditions", t), wrapped: wrappedObject(deref(t))}
-	if p.status, p.statusType = field(t, "status"); p.status != nil {
-		if list, listType := field(p.statusType, "conditions"); list != nil && listType.Kind() == reflect.Slice {
+	var statusType reflect.Type
+	if p.status, statusType = field(t, "status"); p.status != nil {
+		if list, listType := field(statusType, "conditions"); list != nil && listType.Kind() == reflect.Slice {
 			p.conditions, p.layout = slices.Concat(p.status, list), layoutFor(listType.Elem())
 			p.standard = listType == reflect.TypeFor[[]metav1.Condition]() && !p.conditions.hasPointer(deref(t))
 			p.err = p.layout.err
 		}
-		if generation := intField(p.statusType, "observedGeneration"); generation != nil {
+		if generation := intField(statusType, "observedGeneration"); generation != nil {
 			p.generation = slices.Concat(p.status, generation)
 		}
 	}

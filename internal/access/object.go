@@ -83,10 +83,34 @@ func SetStatus(obj, status any) {
 	}
 }
 
-// NewStatus returns an empty status for obj's type, to decode JSON into. It is nil if obj has no typed status.
-func NewStatus(obj any) any {
-	if t := planFor(reflect.TypeOf(obj)).statusType; t != nil {
-		return reflect.New(t).Interface()
+// HasSameStatus reports whether two objects of one type have deeply equal statuses.
+func HasSameStatus(a, b any) bool { return reflect.DeepEqual(Status(a), Status(b)) }
+
+// CopySpec gives an object the spec of another of its type. The copy is shallow.
+func CopySpec(to, from any) {
+	if u, ok := from.(unstructured); ok {
+		if spec, has := u.UnstructuredContent()["spec"]; has {
+			to.(unstructured).UnstructuredContent()["spec"] = spec
+		}
+		return
 	}
-	return nil
+	path, _ := field(reflect.TypeOf(from), "spec")
+	if spec := path.follow(reflect.ValueOf(from)); spec.IsValid() {
+		path.reach(reflect.ValueOf(to)).Set(spec)
+	}
+}
+
+// ReferenceIn names what an entry of Gateway API's status.parents or
+// status.ancestors is about, the same with and without the server's defaults. It returns "" for any other entry.
+func ReferenceIn(entry map[string]any) string {
+	for _, field := range []string{"parentRef", "ancestorRef"} {
+		if ref, ok := entry[field].(map[string]any); ok {
+			target, part := refName(ref, nil)
+			if kind, _ := ref["kind"].(string); kind != "" && kind != "Gateway" {
+				return kind + " " + target + part
+			}
+			return target + part
+		}
+	}
+	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func files(t *testing.T, ending string) map[string]string {
 		switch {
 		case err != nil:
 			return err
-		case entry.Name() == ".git", entry.Name() == "testdata":
+		case entry.IsDir() && slices.Contains([]string{".git", "testdata"}, entry.Name()):
 			return fs.SkipDir
 		case strings.HasSuffix(path, ending):
 			content, err := os.ReadFile(path)

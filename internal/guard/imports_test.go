@@ -37,9 +37,10 @@ var (
 		"conditions/conditionstest":               {"reasons", "conditions", "merge", "healthz", "lbstatus/placement", "conditions/workload", "conditions/lint"},
 	}
 
-	heavy      = []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime", "github.com/openshift/", "github.com/prometheus/"}
+	heavy = []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime", "github.com/openshift/", "github.com/prometheus/"}
+	// go-cmp is not among these, because the oldest supported client-go imports it.
 	frameworks = []string{
-		"testing", "github.com/stretchr/", "github.com/onsi/", "github.com/google/go-cmp", "pgregory.net/rapid",
+		"testing", "github.com/stretchr/", "github.com/onsi/", "pgregory.net/rapid",
 		"sigs.k8s.io/controller-runtime/pkg/envtest", module + "conditions/conditionstest", module + "internal/testenv",
 	}
 )

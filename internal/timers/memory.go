@@ -43,6 +43,25 @@ func (m *Memory[K, V]) Update(key K, now time.Time, update func(*V) (keep bool))
 	m.recent[key] = value
 }
 
+// Get returns the entry for key. It does not count as a use.
+func (m *Memory[K, V]) Get(key K, now time.Time) (value V, found bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rotate(now)
+	if value, found = m.recent[key]; !found {
+		value, found = m.older[key]
+	}
+	return value, found
+}
+
+// Set stores the entry for key.
+func (m *Memory[K, V]) Set(key K, now time.Time, value V) {
+	m.Update(key, now, func(entry *V) bool {
+		*entry = value
+		return true
+	})
+}
+
 // Delete forgets the entry for key.
 func (m *Memory[K, V]) Delete(key K) {
 	m.mu.Lock()

@@ -1,8 +1,6 @@
 package metrics
 
 import (
-	"maps"
-
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,11 +23,8 @@ func (c collector) Collect(ch chan<- prometheus.Metric) {
 	c.writes.Collect(ch)
 	c.untracked.Collect(ch)
 
-	c.mu.Lock()
-	objects := maps.Clone(c.objects)
-	c.mu.Unlock()
 	now := c.options.Clock.Now()
-	for o, states := range objects {
+	for o, states := range c.objects.Snapshot(now) {
 		for _, s := range states {
 			gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 				labels = append([]string{o.kind.Group, o.kind.Kind, o.key.Namespace, o.key.Name, s.conditionType}, labels...)

@@ -23,6 +23,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
@@ -33,6 +34,8 @@ const (
 	// maxOtherReasons is how many reasons outside the vocabulary get a label value of their own.
 	maxOtherReasons = 100
 	otherReason     = "Other"
+	// seriesLifetime is longer than controller-runtime's resync period, and twice it is less than a day.
+	seriesLifetime = 11*time.Hour + 30*time.Minute
 )
 
 // Options configure an [Observer]. The zero value works.
@@ -52,8 +55,9 @@ type Observer struct {
 	status, seconds                *prometheus.Desc
 	transitions, writes, untracked *prometheus.CounterVec
 
-	mu      sync.Mutex
-	objects map[object][]state // a stored slice is never changed, so a scrape can read it unlocked
+	// A slice in objects is never changed, so a scrape can read it unlocked.
+	objects timers.Memory[object, []state]
+	mu      sync.Mutex // guards others, and each change to objects
 	others  map[string]bool
 }
 
@@ -86,7 +90,7 @@ func New(registry prometheus.Registerer, o Options) (*Observer, error) {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, append([]string{"group", "kind"}, labels...))
 	}
 	r := &Observer{
-		options: o, objects: map[object][]state{}, others: map[string]bool{},
+		options: o, others: map[string]bool{},
 		status: prometheus.NewDesc("condkit_status_condition",
 			"1 for a condition's current status, 0 for the other two.", perObject, nil),
 		seconds: prometheus.NewDesc("condkit_status_condition_current_status_seconds",
@@ -95,6 +99,7 @@ func New(registry prometheus.Registerer, o Options) (*Observer, error) {
 		writes:      counter("condkit_status_writes_total", "Successful publishes, by whether they were written or skipped.", "result"),
 		untracked:   counter("condkit_status_untracked_total", "Publishes of objects that have no series, because the limit on objects was reached."),
 	}
+	r.objects.Lifetime = seriesLifetime
 	if err := registry.Register(collector{r}); err != nil {
 		return nil, fmt.Errorf("metrics: registering (a registry takes one Observer): %w", err)
 	}
@@ -122,8 +127,9 @@ func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, st
 	if len(stored) == 0 {
 		return
 	}
-	states, tracked := r.objects[o]
-	if !tracked && len(r.objects) >= r.options.MaxObjects {
+	now := r.options.Clock.Now()
+	states, tracked := r.objects.Get(o, now)
+	if !tracked && r.objects.Len(now) >= r.options.MaxObjects {
 		r.untracked.WithLabelValues(o.kind.Group, o.kind.Kind).Inc()
 		return
 	}
@@ -137,17 +143,30 @@ func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, st
 			states = append(states, s)
 		}
 	}
-	r.objects[o] = states
+	r.objects.Set(o, now, states)
 }
 
-// Forget drops an object's series.
+// Removed drops the series of conditions that an object no longer has.
+func (r *Observer) Removed(kind schema.GroupKind, key types.NamespacedName, conditionTypes []string) {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.objects.Update(objectOf(kind, key), r.options.Clock.Now(), func(states *[]state) bool {
+		*states = slices.DeleteFunc(slices.Clone(*states), func(s state) bool { return slices.Contains(conditionTypes, s.conditionType) })
+		return len(*states) > 0
+	})
+}
+
+// Forget drops an object's series. Without it they go within a day of the object's last pass.
 func (r *Observer) Forget(kind schema.GroupKind, key types.NamespacedName) {
 	if r == nil {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.objects, objectOf(kind, key))
+	r.objects.Delete(objectOf(kind, key))
 }
 
 // objectOf cleans what becomes a label: Prometheus panics on invalid UTF-8.

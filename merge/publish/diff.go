@@ -1,220 +1,173 @@
 package publish
 
 import (
+	"encoding/json"
+	"errors"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gomodules.xyz/jsonpatch/v2"
+
+	"github.com/condkit/condkit/internal/access"
+)
+
+const (
+	statusPath     = "/status"
+	conditionsPath = "/status/conditions"
+	generationPath = "/status/observedGeneration"
 )
 
 // operation is one step of a JSON patch.
 type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
-	From  string `json:"from,omitempty"`
 	Value any    `json:"value"`
 
-	// shape is Path with "*" for each index: the field as a schema knows it.
-	shape string
-	// incidental marks a step that is needed only for the sake of others.
-	incidental bool
-	// assumption marks a check that the caller's object shows what the server holds.
-	assumption bool
-	// overwrites marks a step that replaces a value which is there.
-	overwrites bool
+	// field is Path as a schema knows it, with "[]" for each index.
+	field string
+	old   any
 }
 
-// place is a position in the status.
-type place struct {
-	path, shape string
-	inList      bool
-}
-
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
-func (p place) field(name string) place {
-	name = "/" + pointerEscapes.Replace(name)
-	return place{p.path + name, p.shape + name, p.inList}
-}
-
-func (p place) entry(i int) place { return place{p.path + "/" + strconv.Itoa(i), p.shape + "/*", true} }
-
-var statusPlace = place{path: "/status", shape: "/status"}
-
-// differ finds the steps from one status to another. It changes single fields
-// and follows list entries when they move, so that what the Go type does not
-// know stays where it is. Library diffs go by position, and would not.
-type differ struct {
-	steps []operation
-	// exact means that raw values show what the server has. Otherwise an
-	// empty value may be there or not: a Go struct cannot tell.
-	exact bool
-}
-
-func diff(before, after, raw any, exact bool) []operation {
-	d := differ{exact: exact}
-	d.value(statusPlace, before, after, raw)
-	if !slices.ContainsFunc(d.steps, func(o operation) bool { return !o.incidental }) {
-		return nil
-	}
-	return d.steps
-}
-
-func (d *differ) step(op string, at place, value any, incidental bool) {
-	d.steps = append(d.steps, operation{Op: op, Path: at.path, Value: value, shape: at.shape, incidental: incidental})
-}
-
-func (d *differ) value(at place, before, after, raw any) {
-	was, wasObject := before.(object)
-	is, isObject := after.(object)
-	switch {
-	case reflect.DeepEqual(before, after):
-	case after == nil:
-		d.step("add", at, nil, true) // removing what is not there would fail
-		d.step("remove", at, nil, false)
-	case wasObject && isObject && (raw != nil || !d.exact && (!isEmpty(was) || strings.HasSuffix(at.shape, "*"))):
-		d.object(at, was, is, asObject(raw))
-	case wasObject && isObject && !d.exact:
-		d.step("test", at, nil, true)
-		d.step("add", at, withoutNulls(after), false)
-	case holdsObjects(before) && holdsObjects(after):
-		d.list(at, asList(before), asList(after), asList(raw))
-	default:
-		if isEmpty(before) && (isObject || holdsObjects(after)) {
-			d.assume(operation{Op: "test", Path: at.path, Value: raw})
-		}
-		d.step("add", at, withoutNulls(after), false)
-		d.steps[len(d.steps)-1].overwrites = !isEmpty(before)
-	}
-}
-
-// assume adds checks without which a caller who changed the object before publishing could make the patch hit other writers' entries.
-func (d *differ) assume(checks ...operation) {
-	for _, o := range checks {
-		o.incidental, o.assumption = true, true
-		d.steps = append(d.steps, o)
-	}
-}
+func test(path string, value any) operation { return operation{Op: "test", Path: path, Value: value} }
 
 // lengthIs tests the length of a list. JSON patch has no such test, but it can test where an appended marker lands.
-func lengthIs(list place, n int) []operation {
+func lengthIs(list string, n int) []operation {
 	const marker = "end"
-	end := list.entry(n).path
-	return []operation{{Op: "add", Path: list.path + "/-", Value: marker}, {Op: "test", Path: end, Value: marker}, {Op: "remove", Path: end}}
+	end := list + "/" + strconv.Itoa(n)
+	return []operation{{Op: "add", Path: list + "/-", Value: marker}, test(end, marker), {Op: "remove", Path: end}}
 }
 
-func (d *differ) object(at place, before, after, raw object) {
-	for _, key := range keysOf(before, after) {
-		// An entry's empty message may be missing on the server, which then refuses any change to the entry.
-		if at.inList && before[key] == "" && after[key] == "" && raw[key] == nil {
-			d.step("add", at.field(key), "", true)
-		}
-		d.value(at.field(key), before[key], after[key], raw[key])
+// diff is the JSON patch from one status to another. It changes single fields, so that those which the Go type does not know survive.
+type diff struct {
+	operations []operation
+	// assumptions test that the server's lists are laid out as the caller's object showed them.
+	assumptions []operation
+	// moved means that list entries have changed places, so that the operations would leave unknown fields on the wrong ones.
+	moved bool
+	// seen holds the paths that have an operation or an assumption already.
+	seen map[string]bool
+}
+
+func diffOf(before, after object) (diff, error) {
+	d := diff{seen: map[string]bool{}}
+	if reflect.DeepEqual(before, after) {
+		return d, nil
 	}
+	before = d.removeConditions(before, after)
+	// The library would replace a null whole, which says nothing about single fields.
+	from, errFrom := json.Marshal(with(before, "", nil))
+	to, errTo := json.Marshal(with(after, "", nil))
+	steps, err := jsonpatch.CreatePatch(from, to)
+	if err := errors.Join(errFrom, errTo, err); err != nil {
+		return d, err
+	}
+	for _, step := range steps {
+		d.add(step.Operation, strings.Split(step.Path, "/")[1:], before, after)
+	}
+	return d, nil
 }
 
-func (d *differ) list(at place, before, after, raw []any) {
-	type entry struct{ before, raw any }
-	var entries []entry
-	d.assume(lengthIs(at, len(before))...)
-	for i, b := range before {
-		for _, key := range nameFields {
-			if name, ok := asObject(b)[key].(string); ok && name != "" {
-				d.assume(operation{Op: "test", Path: at.entry(i).field(key).path, Value: name})
+// removeConditions takes out the conditions whose type is gone, so that the rest line up, and returns what is left.
+func (d *diff) removeConditions(before, after object) object {
+	stored, wanted := conditionsIn(before), entriesByType(conditionsIn(after))
+	kept := slices.Clone(stored)
+	for i, entry := range slices.Backward(stored) {
+		if wanted[typeOf(entry)] == nil {
+			d.operations = append(d.operations, operation{Op: "remove", Path: conditionsPath + "/" + strconv.Itoa(i), field: "status.conditions[]", old: entry})
+			kept = slices.Delete(kept, i, i+1)
+		}
+	}
+	if len(kept) == len(stored) {
+		return before
+	}
+	// The assumptions come before all operations, so they describe the list as it is stored.
+	for i, entry := range stored {
+		d.assumeName(conditionsPath+"/"+strconv.Itoa(i), entry)
+	}
+	d.assume(conditionsPath, lengthIs(conditionsPath, len(stored))...)
+	return with(before, "conditions", kept)
+}
+
+var unescape = strings.NewReplacer("~1", "/", "~0", "~")
+
+// add follows one of the library's steps down both statuses. It takes values
+// from there, because the library reads large whole numbers as floats.
+func (d *diff) add(op string, segments []string, before, after any) {
+	path, field := statusPath, "status"
+	for depth, segment := range segments {
+		parent, isLast := path, depth == len(segments)-1
+		path += "/" + segment
+		if stored, inList := before.([]any); inList {
+			i, _ := strconv.Atoi(segment)
+			field, before, after = field+"[]", entryAt(stored, i), entryAt(asList(after), i)
+			if before == nil || after == nil {
+				d.assume(parent, lengthIs(parent, len(stored))...)
+			} else if asObject(before) != nil {
+				d.moved = d.moved || nameOf(before) != nameOf(after)
+				d.assumeName(path, before)
 			}
-		}
-		entries = append(entries, entry{before: b})
-		if len(raw) == len(before) {
-			entries[i].raw = raw[i]
-		}
-	}
-	for i, wanted := range after {
-		offset := slices.IndexFunc(entries[i:], func(e entry) bool { return sameEntry(e.before, wanted) })
-		// An entry with no name can only be told by its place.
-		if offset < 0 && i < len(entries) && nameOf(wanted) == nil && len(before) == len(after) &&
-			!slices.ContainsFunc(after[i:], func(a any) bool { return sameEntry(entries[i].before, a) }) {
-			offset = 0
-		}
-		if offset < 0 {
-			d.step("add", at.entry(i), withoutNulls(wanted), false)
-			entries = slices.Insert(entries, i, entry{})
 			continue
 		}
-		found := entries[i+offset]
-		if offset > 0 {
-			d.step("move", at.entry(i), nil, false)
-			d.steps[len(d.steps)-1].From = at.entry(i + offset).path
-			entries = slices.Insert(slices.Delete(entries, i+offset, i+offset+1), i, found)
+		name := unescape.Replace(segment)
+		field, before, after = field+"."+name, asObject(before)[name], asObject(after)[name]
+		// A Go struct shows an empty value for a field that the server may not have, and only "add" works either way.
+		if setsWhole := isLast || isEmpty(before); setsWhole && after != nil {
+			if before == nil && asObject(entryAt(asList(after), 0)) != nil {
+				d.assume(path, test(path, nil))
+			}
+			op = "add"
+			break
 		}
-		d.value(at.entry(i), found.before, wanted, found.raw)
 	}
-	for i := len(entries) - 1; i >= len(after); i-- {
-		d.step("remove", at.entry(i), nil, false)
+	if key := op + path; !d.seen[key] {
+		d.seen[key] = true
+		d.operations = append(d.operations, operation{Op: op, Path: path, Value: after, field: field, old: before})
 	}
 }
 
-func sameEntry(a, b any) bool {
-	if name := nameOf(a); name != nil {
-		return reflect.DeepEqual(name, nameOf(b))
+func entryAt(list []any, i int) any {
+	if i >= len(list) {
+		return nil
 	}
-	return reflect.DeepEqual(a, b)
+	return list[i]
 }
 
-// nameFields commonly tell the entries of a status list apart.
-var nameFields = []string{"type", "name", "namespace", "routerName", "controllerName", "parentRef"}
+func (d *diff) assume(path string, tests ...operation) {
+	if !d.seen[path] {
+		d.seen[path] = true
+		d.assumptions = append(d.assumptions, tests...)
+	}
+}
 
-// nameOf returns an entry's name fields, or nil.
-func nameOf(entry any) (name []any) {
+func (d *diff) assumeName(path string, entry any) {
+	var tests []operation
 	for _, key := range nameFields {
-		if value := asObject(entry)[key]; value != nil {
-			name = append(name, key, value)
+		if name, _ := asObject(entry)[key].(string); name != "" {
+			tests = append(tests, test(path+"/"+key, name))
 		}
 	}
-	return name
+	d.assume(path, tests...)
 }
 
-func holdsObjects(v any) bool {
-	list := asList(v)
-	return len(list) > 0 && !slices.ContainsFunc(list, func(e any) bool { return asObject(e) == nil })
-}
-
-// isEmpty reports whether v is what a Go struct shows for something absent.
-func isEmpty(v any) bool {
-	switch v := v.(type) {
-	case nil:
-		return true
-	case []any:
-		return len(v) == 0
-	case object:
-		for _, field := range v {
-			if !isEmpty(field) {
-				return false
-			}
-		}
-		return true
-	default:
-		return reflect.ValueOf(v).IsZero()
+// changesOnly reports whether the plan only sets the entries of a merge's change, and status.observedGeneration.
+func (p *plan) changesOnly(handedOver access.Change) bool {
+	if p.moved || len(conditionsIn(p.after)) < len(conditionsIn(p.before)) {
+		return false
 	}
-}
-
-// withoutNulls drops the nulls that unset Go fields encode to; few schemas allow them.
-func withoutNulls(v any) any {
-	switch v := v.(type) {
-	case []any:
-		list := make([]any, len(v))
-		for i, entry := range v {
-			list[i] = withoutNulls(entry)
-		}
-		return list
-	case object:
-		fields := make(object, len(v))
-		for key, field := range v {
-			if field != nil {
-				fields[key] = withoutNulls(field)
-			}
-		}
-		return fields
-	default:
-		return v
+	isConditions := func(o operation) bool { return strings.HasPrefix(o.Path+"/", conditionsPath+"/") }
+	if slices.ContainsFunc(p.operations, func(o operation) bool { return !isConditions(o) && o.Path != generationPath }) {
+		return false
 	}
+	own := lastByType(handedOver.Set)
+	for i, entry := range conditionsIn(p.after) {
+		stored := entryAt(conditionsIn(p.before), i)
+		_, isOwn := own[typeOf(entry)]
+		inPlace := stored == nil || typeOf(stored) == typeOf(entry)
+		if setByMerge := isOwn && inPlace; !setByMerge && !reflect.DeepEqual(stored, entry) {
+			return false
+		}
+	}
+	return true
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/condkit/condkit/reasons"
 )
@@ -24,18 +26,22 @@ type goneError struct{ error }
 
 func (e goneError) Unwrap() error { return e.error }
 
+func isGone(err error) bool { return err != nil && errors.As(err, new(goneError)) }
+
 // explain decides what becomes of a failed request: a retry, or an error that names the cure.
-func (c *call[T]) explain(ctx context.Context, err error, verb, subresource string) error {
+// Throttling is not retried, since client-go has done that already.
+func (w *write) explain(ctx context.Context, err error, verb, subresource string) error {
 	switch {
 	case ctx.Err() != nil:
 		return err
 	case apierrors.IsNotFound(err):
-		return c.explainNotFound(ctx, err, subresource)
-	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot "+verb):
-		return fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s", err, c.kind.Group, c.resource(), subresource, verb)
+		return w.explainNotFound(ctx, err, subresource)
+	case lacksPermission(err):
+		return fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s", err, w.kind.Group, w.resource(), subresource, verb)
 	case tooLarge(err):
 		return fmt.Errorf("the object would pass the server's size limit of about 1.5 MiB; shorten its messages or move data out of it: %w", err)
-	case apierrors.IsConflict(err), apierrors.IsTooManyRequests(err), mayHaveLanded(err):
+	case apierrors.IsConflict(err), isBrokenConnection(err):
+		w.stale = true
 		return retryError{err}
 	default:
 		return err
@@ -43,15 +49,20 @@ func (c *call[T]) explain(ctx context.Context, err error, verb, subresource stri
 }
 
 // explainNotFound looks at the object: a missing status subresource gives the same answer as a missing object.
-func (c *call[T]) explainNotFound(ctx context.Context, err error, subresource string) error {
+func (w *write) explainNotFound(ctx context.Context, err error, subresource string) error {
 	if subresource == "" {
 		return goneError{err}
 	}
-	if err := c.refresh(ctx); err != nil {
+	w.stale = true
+	if err := w.refreshIfStale(ctx); err != nil {
 		return err
 	}
 	return reasons.Invalid.Errorf("the object exists, but %s has no status subresource; "+
-		"mark the type with +kubebuilder:subresource:status and apply its CRD again", c.groupResource())
+		"mark the type with +kubebuilder:subresource:status and apply its CRD again (on a fake client, use WithStatusSubresource)", w.groupResource())
+}
+
+func lacksPermission(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") && strings.Contains(err.Error(), " resource ")
 }
 
 func tooLarge(err error) bool {
@@ -59,22 +70,29 @@ func tooLarge(err error) bool {
 		strings.Contains(err.Error(), "message larger than max")
 }
 
-// mayHaveLanded reports whether err leaves open if the request took effect.
-func mayHaveLanded(err error) bool {
-	switch reasons.Of(err) {
-	case reasons.ServerError, reasons.WebhookFailed, reasons.Timeout, reasons.ConnectionRefused, reasons.Unreachable, reasons.DNSLookupFailed:
-		return true
-	case reasons.ReconcileError:
-		return !meta.IsNoMatchError(err)
-	default:
-		return false
-	}
+// isRefusal reports whether the server objects to something in the request, so that a smaller one may pass.
+func isRefusal(err error) bool {
+	denied := apierrors.IsForbidden(err) && !lacksPermission(err)
+	return denied || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || tooLarge(err)
 }
 
-// failedTest tells a JSON patch that did not apply from an object that is not
-// valid. Both are 422, but only the second names a field or a webhook.
+// isBrokenConnection reports whether no answer came, which leaves open whether the request took effect.
+func isBrokenConnection(err error) bool {
+	if errors.As(err, new(apierrors.APIStatus)) {
+		return false
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) ||
+		utilnet.IsConnectionReset(err) || utilnet.IsConnectionRefused(err) || utilnet.IsHTTP2ConnectionLost(err)
+}
+
+// failedTest tells a JSON patch that did not apply from an object that is not valid.
+// Both are 422, but only the second names a field or a webhook. The fake client passes on the patch library's own error.
 func failedTest(err error) bool {
-	if !apierrors.IsInvalid(err) || strings.Contains(err.Error(), "denied") {
+	said := err.Error()
+	if !errors.As(err, new(apierrors.APIStatus)) {
+		return strings.Contains(said, "test failed") || strings.Contains(said, "operation does not apply") || strings.Contains(said, "nonexistent key")
+	}
+	if !apierrors.IsInvalid(err) || strings.Contains(said, "denied") {
 		return false
 	}
 	for _, cause := range causesOf(err) {
@@ -82,7 +100,7 @@ func failedTest(err error) bool {
 			return false
 		}
 	}
-	return !strings.Contains(err.Error(), " is invalid")
+	return !strings.Contains(said, " is invalid")
 }
 
 func causesOf(err error) []metav1.StatusCause {
@@ -93,14 +111,14 @@ func causesOf(err error) []metav1.StatusCause {
 	return status.Status().Details.Causes
 }
 
-func (c *call[T]) groupResource() schema.GroupResource {
-	return schema.GroupResource{Group: c.kind.Group, Resource: c.resource()}
+func (w *write) groupResource() schema.GroupResource {
+	return schema.GroupResource{Group: w.kind.Group, Resource: w.resource()}
 }
 
-func (c *call[T]) resource() string {
-	if mapping, err := c.client.RESTMapper().RESTMapping(c.kind.GroupKind(), c.kind.Version); err == nil {
+func (w *write) resource() string {
+	if mapping, err := w.client.RESTMapper().RESTMapping(w.kind.GroupKind(), w.kind.Version); err == nil {
 		return mapping.Resource.Resource
 	}
-	plural, _ := meta.UnsafeGuessKindToResource(c.kind)
+	plural, _ := meta.UnsafeGuessKindToResource(w.kind)
 	return plural.Resource
 }

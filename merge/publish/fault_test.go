@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -135,7 +136,9 @@ func TestSpecChangeDuringARetry(t *testing.T) {
 		return send()
 	}
 	f.publish(p, w, Database.FromError(nil))
-	assert.EqualValues(t, 2, w.Generation)
+	f.publish(p, w, Database.FromError(nil))
+	assert.EqualValues(t, 1, w.Generation, "the caller keeps the spec that it has reconciled")
+	assert.Zero(t, w.Spec.Size)
 	assert.EqualValues(t, 1, find(w, Database).ObservedGeneration)
 	assert.EqualValues(t, 1, find(w, conditions.Ready).ObservedGeneration)
 	assert.EqualValues(t, 1, w.Status.ObservedGeneration)
@@ -148,8 +151,8 @@ func TestSpecChangeDuringARetry(t *testing.T) {
 
 func TestTransientFaultsAreRetried(t *testing.T) {
 	faults := map[string]func(sender) (*http.Response, error){
-		"429":         func(sender) (*http.Response, error) { return refuse(http.StatusTooManyRequests) },
-		"500":         func(sender) (*http.Response, error) { return refuse(http.StatusInternalServerError) },
+		"conflict":    func(sender) (*http.Response, error) { return refuse(http.StatusConflict) },
+		"reset":       func(sender) (*http.Response, error) { return nil, syscall.ECONNRESET },
 		"lost answer": loseAnswer,
 	}
 	for name, fault := range faults {
@@ -182,12 +185,18 @@ func TestTransientFaultsAreRetried(t *testing.T) {
 func TestRetriesEnd(t *testing.T) {
 	f := setUp(t, mapList)
 	p, w := f.publisher(leaf(Database)), f.create()
-	f.onWrite = func(int, sender) (*http.Response, error) { return refuse(http.StatusInternalServerError) }
+	for _, code := range []int{http.StatusTooManyRequests, http.StatusInternalServerError} {
+		f.onWrite = func(int, sender) (*http.Response, error) { return refuse(code) }
+		require.Error(t, f.fails(p, w))
+		assert.Equal(t, oneWrite, f.requests(), "%d is left to the work queue", code)
+	}
+
+	f.onWrite = func(int, sender) (*http.Response, error) { return refuse(http.StatusConflict) }
 	assert.ErrorContains(t, f.fails(p, w), "gave up after 12 attempts")
 	assert.Equal(t, 12, f.requests()[1])
 
 	ctx, cancel := context.WithCancel(t.Context())
-	f.onWrite = func(int, sender) (*http.Response, error) { cancel(); return refuse(http.StatusInternalServerError) }
+	f.onWrite = func(int, sender) (*http.Response, error) { cancel(); return refuse(http.StatusConflict) }
 	_, err := p.Publish(ctx, w, []metav1.Condition{Database.FromError(nil)})
 	require.Error(t, err)
 	assert.Equal(t, oneWrite, f.requests())
@@ -217,7 +226,7 @@ func TestErrorsNameTheCure(t *testing.T) {
 	t.Run("invalid", func(t *testing.T) {
 		f := setUp(t, mapList)
 		p, w := f.publisher(leaf(Database)), f.create()
-		f.publish(p, w, Database.FromError(nil))
+		f.publish(p, w, Database.FromError(errDown))
 		f.requests()
 		err := f.fails(p, w, func(w *Widget) { w.Status.Host = strings.Repeat("x", 21) })
 		assert.True(t, apierrors.IsInvalid(err))
@@ -245,7 +254,10 @@ func TestErrorsNameTheCure(t *testing.T) {
 	for _, entries := range []int{50, 70, 100} { // etcd, its client and the API server each have a limit
 		t.Run(fmt.Sprint("too large/", entries), func(t *testing.T) {
 			f := setUp(t, mapList)
-			err := f.fails(f.publisher(leaf(Database)), f.create(), func(w *Widget) {
+			p, w := f.publisher(leaf(Database)), f.create()
+			f.publish(p, w, Database.FromError(errDown))
+			f.requests()
+			err := f.fails(p, w, func(w *Widget) {
 				for i := range entries {
 					conditions.Set(&w.Status.Conditions, conditions.Positive(fmt.Sprint("T", i)).True("R", strings.Repeat("x", 32768)))
 				}

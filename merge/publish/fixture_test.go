@@ -20,8 +20,10 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/yaml"
 
 	"github.com/condkit/condkit/conditions"
@@ -53,8 +55,15 @@ type Widget struct {
 	Status struct {
 		ObservedGeneration int64              `json:"observedGeneration,omitempty"`
 		Host               string             `json:"host,omitempty"`
+		Items              []Item             `json:"items,omitempty"`
 		Conditions         []metav1.Condition `json:"conditions,omitempty"`
 	} `json:"status,omitzero"`
+}
+
+type Item struct {
+	Name  string `json:"name"`
+	State string `json:"state,omitempty"`
+	Size  int64  `json:"size,omitempty"`
 }
 
 func (w *Widget) DeepCopyObject() runtime.Object { return w.copy() }
@@ -62,7 +71,7 @@ func (w *Widget) DeepCopyObject() runtime.Object { return w.copy() }
 func (w *Widget) copy() *Widget {
 	c := *w
 	w.DeepCopyInto(&c.ObjectMeta)
-	c.Status.Conditions = slices.Clone(w.Status.Conditions)
+	c.Status.Conditions, c.Status.Items = slices.Clone(w.Status.Conditions), slices.Clone(w.Status.Items)
 	return &c
 }
 
@@ -74,6 +83,9 @@ const (
 	noStatus   = "nostatus"
 	loose      = "loose"
 	noList     = "nolist"
+	short      = "short"
+	defaulted  = "defaulted"
+	tightened  = "tightened"
 )
 
 const crdTemplate = `
@@ -98,6 +110,9 @@ spec:
               observedGeneration: {type: integer} # not pruning
               host: {type: string, maxLength: 20} # not pruning
               extra: {type: string}
+              items:
+                type: array
+                items: {type: object, properties: {name: {type: string}, state: {type: string}, size: {type: integer}, extra: {type: string}}}
               conditions:
                 type: array
                 x-kubernetes-list-type: map # not atomic, not loose
@@ -122,8 +137,21 @@ func crd(t *testing.T, variant string) *apiextensionsv1.CustomResourceDefinition
 	lines := slices.DeleteFunc(strings.Split(crdTemplate, "\n"), func(l string) bool { return strings.Contains(l, "not "+variant) })
 	definition := &apiextensionsv1.CustomResourceDefinition{}
 	require.NoError(t, yaml.UnmarshalStrict([]byte(strings.ReplaceAll(strings.Join(lines, "\n"), "VARIANT", variant)), definition))
-	if variant == noList {
-		delete(definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties, "conditions")
+	root := definition.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties
+	status := root["status"]
+	list := status.Properties["conditions"]
+	switch variant {
+	case noList:
+		delete(status.Properties, "conditions")
+	case short:
+		list.Items.Schema.Properties["message"] = apiextensionsv1.JSONSchemaProps{Type: "string", MaxLength: ptr.To[int64](1024)}
+	case defaulted:
+		list.XListType, list.XListMapKeys = nil, nil
+		status.Properties["conditions"] = list
+		status.Properties["host"] = apiextensionsv1.JSONSchemaProps{Type: "string", Default: &apiextensionsv1.JSON{Raw: []byte(`"none"`)}}
+		status.Default = &apiextensionsv1.JSON{Raw: []byte(
+			`{"conditions": [{"type": "Programmed", "status": "Unknown", "reason": "Pending", "message": "", "lastTransitionTime": "1970-01-01T00:00:00Z"}]}`)}
+		root["status"] = status
 	}
 	return definition
 }
@@ -148,7 +176,7 @@ func setUp(t *testing.T, variant string) *fixture {
 	s := shared.Get(t)
 	install.Do(func() {
 		var options envtest.CRDInstallOptions
-		for _, v := range []string{mapList, atomicList, pruning, noStatus, loose, noList} {
+		for _, v := range []string{mapList, atomicList, pruning, noStatus, loose, noList, short, defaulted} {
 			options.CRDs = append(options.CRDs, crd(t, v))
 		}
 		options.MaxTime = time.Minute
@@ -274,6 +302,27 @@ func (f *fixture) publish(p *publish.Publisher[*Widget], w *Widget, observed ...
 	result, err := p.Publish(f.Context(), w, observed)
 	require.NoError(f, err)
 	return result
+}
+
+type widgetPass = publish.Pass[*Widget]
+
+// reconcile runs body between Begin and End, as a reconciler would.
+func (f *fixture) reconcile(p *publish.Publisher[*Widget], w *Widget, body func(*widgetPass) error) (reconcile.Result, error) {
+	return inPass(f.Context(), p, w, body)
+}
+
+func inPass[T client.Object](ctx context.Context, p *publish.Publisher[T], obj T, body func(*publish.Pass[T]) error) (result reconcile.Result, err error) {
+	pass := p.Begin(obj)
+	defer pass.End(ctx, &result, &err)
+	return result, body(pass)
+}
+
+// succeeds is reconcile for a pass that has no error. It returns the pass's RequeueAfter.
+func (f *fixture) succeeds(p *publish.Publisher[*Widget], w *Widget, body func(*widgetPass)) time.Duration {
+	f.Helper()
+	result, err := f.reconcile(p, w, func(pass *widgetPass) error { body(pass); return nil })
+	require.NoError(f, err)
+	return result.RequeueAfter
 }
 
 func leaf(t conditions.Type) merge.Policy { return merge.Policy{Leaves: []merge.Leaf{{Type: t}}} }

@@ -3,158 +3,217 @@ package publish
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/condkit/condkit/merge"
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/text"
 )
-
-// object is decoded JSON.
-type object = map[string]any
 
 // plan is what one attempt wants to write.
 type plan struct {
-	result merge.Result
-	// before and after are the status as T shows it. raw is before as the server has it, if exact.
-	before, after, raw any
-	exact              bool
-	changes            []operation
-	// metadata is a merge patch of labels and annotations.
-	metadata object
+	// before and after are the status as the Go type shows it.
+	before, after object
+	diff
+	// onlyOwnConditions means that nothing changes but entries that the merge has handed over, and the generation with them.
+	onlyOwnConditions bool
+	transitions       []transition
 }
 
-// toObject goes through JSON, so that an Unstructured's 1.0 and 1 compare as the server sees them.
-func toObject(obj any) (content object, err error) {
-	data, err := json.Marshal(obj)
-	if err == nil {
-		err = json.Unmarshal(data, &content)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("encoding %T: %w", obj, err)
-	}
-	return content, nil
-}
-
-// copyOf turns the panic of an Unstructured that holds other than JSON values into an error.
-func copyOf[T runtime.Object](obj T) (duplicate T, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("copying the object: %v", cause)
-		}
-	}()
-	return obj.DeepCopyObject().(T), nil
-}
-
-func (c *call[T]) plan() (*plan, error) {
-	desired, err := copyOf(c.base)
-	if err != nil {
+// plan merges against w.base. It returns nil if there is nothing to write.
+func (w *write) plan() (*plan, error) {
+	w.result.RequeueAfter, w.needsRetry = 0, false
+	desired, handedOver, err := w.desired()
+	if err != nil || desired == nil {
 		return nil, err
 	}
-	p := &plan{}
-	if c.merger != nil {
-		if p.result, err = c.merger.ApplyAsOf(desired, c.generation, c.observed...); err != nil {
-			return nil, err
-		}
-		c.types.followRollups(desired, c.generation)
-	}
-	for _, edit := range c.edits {
-		if edit != nil {
-			edit(desired)
-		}
-	}
-	if !p.result.Changed && reflect.DeepEqual(c.base, desired) {
-		return p, nil
-	}
-
-	before, errBefore := toObject(c.base)
-	after, errAfter := toObject(desired)
+	before, errBefore := statusOf(w.base)
+	after, errAfter := statusOf(desired)
 	if err := errors.Join(errBefore, errAfter); err != nil {
 		return nil, err
 	}
-	if p.metadata, err = metadataChanges(before, after); err != nil {
+	if w.edit != nil {
+		if err := w.noteEdits(desired); err != nil {
+			return nil, err
+		}
+	}
+	set := difference{before, after}
+	if w.inPass {
+		set, after = w.fields, withFields(after, before, w.fields)
+	}
+	if after, err = w.mergeNested(before, after, set); err != nil {
 		return nil, err
 	}
-	p.before, p.after, p.raw, p.exact = before["status"], after["status"], c.raw["status"], c.raw != nil
-	if _, untyped := any(c.base).(runtime.Unstructured); untyped {
-		p.raw, p.exact = p.before, true
+	after = w.cutMessages(before, after)
+	if w.refusal.err != nil {
+		after = w.onlyBadNews(before, after)
 	}
-	p.changes = diff(p.before, p.after, p.raw, p.exact)
-	if c.recent.prunes(c.base, p.changes) {
-		p.changes = nil
+
+	p := &plan{before: before, after: after}
+	if p.diff, err = diffOf(before, after); err != nil || w.memory.isIgnored(p.operations, w.now) || w.refusal.repeats(p) {
+		return nil, err
 	}
+	p.onlyOwnConditions, p.transitions = p.changesOnly(handedOver), w.transitions(before, after)
 	return p, nil
 }
 
-// metadataChanges returns the changes to labels and annotations, and refuses any other outside status.
-func metadataChanges(before, after object) (object, error) {
-	if field := firstDifference(before, after, "status", "metadata"); field != "" {
-		return nil, errEdited(field)
-	}
-	was, is := asObject(before["metadata"]), asObject(after["metadata"])
-	if field := firstDifference(was, is, "labels", "annotations"); field != "" {
-		return nil, errEdited("metadata." + field)
-	}
-	patch := object{}
-	for _, field := range []string{"labels", "annotations"} {
-		old, wanted, changed := asObject(was[field]), asObject(is[field]), object{}
-		for _, key := range keysOf(old, wanted) {
-			if !reflect.DeepEqual(old[key], wanted[key]) {
-				changed[key] = wanted[key]
-			}
+// desired returns a copy of w.base with its conditions merged and the edits made, and the
+// merge's change. It copies nothing, and returns nil, if the status is sure to stay as it is.
+func (w *write) desired() (client.Object, access.Change, error) {
+	var merged listMerge
+	var generation int64
+	var generationMoves bool
+	if w.top.merger != nil || len(w.others) > 0 {
+		list, err := access.Find(w.base)
+		if err != nil {
+			return nil, merged.change, err
 		}
-		if len(changed) > 0 {
-			patch[field] = changed
+		draft := access.Draft{Limits: list.Limits(), Repeated: w.repeated}
+		draft.Limits.MaxMessage = w.facts.maxMessage(topLevel)
+		if draft.Conditions, err = list.Read(); err != nil {
+			return nil, merged.change, err
 		}
+		if merged, err = w.mergeList(&w.top, draft, w.observed, w.others); err != nil {
+			return nil, merged.change, err
+		}
+		generation, generationMoves = w.nextObservedGeneration(merged.list, draft.Limits)
 	}
-	return patch, nil
+	steady := merged.change.IsEmpty() && !generationMoves && w.fields.isEmpty()
+	if steady && w.edit == nil && w.nested.merger == nil {
+		return nil, merged.change, nil
+	}
+
+	duplicate := snapshot
+	if w.edit != nil { // An edit may read all of the object.
+		duplicate = copyOf
+	}
+	desired, err := duplicate(w.base)
+	if err == nil && !merged.change.IsEmpty() {
+		list, _ := access.Find(desired) // It was found in w.base.
+		err = list.Write(merged.change)
+	}
+	if err != nil {
+		return nil, merged.change, err
+	}
+	if generationMoves {
+		access.SetObservedGeneration(desired, generation)
+	}
+	if w.edit != nil {
+		w.edit(desired)
+	}
+	return desired, merged.change, nil
 }
 
-func errEdited(field string) error {
-	return fmt.Errorf("an edit changed %s; edits may change only the status, labels and annotations", field)
+// noteEdits notes what the edits did to the labels and annotations, and refuses any other change outside the status.
+func (w *write) noteEdits(edited client.Object) error {
+	if !hasSameMetadata(w.base, edited) {
+		w.metadata = difference{metadataOf(w.base), metadataOf(edited)}
+	}
+	// With what edits may change put back, the copy must equal the original.
+	access.SetStatus(edited, access.Status(w.base))
+	edited.SetLabels(w.base.GetLabels())
+	edited.SetAnnotations(w.base.GetAnnotations())
+	if reflect.DeepEqual(w.base, edited) {
+		return nil
+	}
+	before, errBefore := toJSON(w.base)
+	after, errAfter := toJSON(edited)
+	if err := errors.Join(errBefore, errAfter); err != nil {
+		return err
+	}
+	field := firstDifference(without(before, "status"), without(after, "status"))
+	if field == "metadata" {
+		field += "." + firstDifference(asObject(before[field]), asObject(after[field]))
+	}
+	if field != "" {
+		return fmt.Errorf("an edit changed %s; edits may change only the status, labels and annotations", field)
+	}
+	return nil
 }
 
-func firstDifference(a, b object, except ...string) string {
+func firstDifference(a, b object) string {
 	for _, key := range keysOf(a, b) {
-		if !slices.Contains(except, key) && !reflect.DeepEqual(a[key], b[key]) {
+		if !reflect.DeepEqual(a[key], b[key]) {
 			return key
 		}
 	}
 	return ""
 }
 
-func keysOf(a, b object) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
+// withFields returns status, whose conditions are merged, with the rest of what a pass has changed.
+func withFields(status, stored object, changed difference) object {
+	from, to := asObject(changed.from), asObject(changed.to)
+	status = asObject(difference{without(from, "conditions"), without(to, "conditions")}.onto(status))
+	if len(conditionsIn(status)) == 0 {
+		return status
+	}
+	return with(status, "conditions", withExtraFields(conditionsIn(status), conditionsIn(stored), conditionsIn(from), conditionsIn(to)))
 }
 
-func asObject(v any) object {
-	o, _ := v.(object)
-	return o
+var standardFields = []string{"type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"}
+
+// withExtraFields returns the merged entries with what a helper did to fields such as severity, between from and to.
+func withExtraFields(merged, stored, from, to []any) []any {
+	was, is, isStored := entriesByType(from), entriesByType(to), entriesByType(stored)
+	result := slices.Clone(merged)
+	for i, entry := range merged {
+		t := typeOf(entry)
+		if is[t]["status"] != asObject(entry)["status"] {
+			continue
+		}
+		ignored := standardFields
+		if isStored[t] != nil { // A stamp alone is no change, but a new entry may need one.
+			ignored = slices.Concat(standardFields, access.Stamps)
+		}
+		result[i] = difference{without(was[t], ignored...), without(is[t], ignored...)}.onto(entry)
+	}
+	return result
 }
 
-func asList(v any) []any {
-	l, _ := v.([]any)
-	return l
+func entriesByType(list []any) map[string]object {
+	byType := make(map[string]object, len(list))
+	for _, entry := range list {
+		byType[typeOf(entry)] = asObject(entry)
+	}
+	return byType
 }
 
-// storedIn reports whether obj, whose status is given too, shows that p was written.
-func (p *plan) storedIn(obj, status any) bool {
-	if len(p.result.Transitions) == 0 {
+// cutMessages fits the changed messages to the limits that the schema is known to have.
+func (w *write) cutMessages(before, after object) object {
+	return mapLists(before, after, func(at listID, stored, wanted []any) []any {
+		limit := w.facts.maxMessage(at.field)
+		if limit == 0 {
+			return wanted
+		}
+		was, result := entriesByType(stored), slices.Clone(wanted)
+		for i, entry := range wanted {
+			if message, _ := asObject(entry)["message"].(string); len(message) > limit && message != was[typeOf(entry)]["message"] {
+				result[i] = with(asObject(entry), "message", text.Cut(message, limit))
+			}
+		}
+		return result
+	})
+}
+
+// isStoredIn reports whether obj shows that the plan was written.
+func (p *plan) isStoredIn(obj client.Object) bool {
+	status, _ := statusOf(obj) // It was decoded from JSON.
+	if len(p.transitions) == 0 {
 		return reflect.DeepEqual(status, p.after)
 	}
-	stored, _ := conditionsOf(obj)
-	for _, t := range p.result.Transitions {
-		if !slices.ContainsFunc(stored, func(c metav1.Condition) bool {
-			return c.Type == t.To.Type && c.Status == t.To.Status && c.LastTransitionTime.Equal(&t.To.LastTransitionTime)
-		}) {
-			return false
-		}
-	}
-	return true
+	lists := listsIn(status)
+	return !slices.ContainsFunc(p.transitions, func(t transition) bool {
+		c := lastByType(readConditions(lists[t.list]))[t.To.Type]
+		return c.Status != t.To.Status || !c.LastTransitionTime.Equal(&t.To.LastTransitionTime)
+	})
+}
+
+// missedOtherFields reports whether obj differs from the plan outside the conditions, in what the plan did not touch.
+func (p *plan) missedOtherFields(obj client.Object) bool {
+	status, _ := statusOf(obj) // It was decoded from JSON.
+	rest := func(o object) object { return without(o, "conditions", "observedGeneration") }
+	generationMissed := p.before["observedGeneration"] == p.after["observedGeneration"] && status["observedGeneration"] != p.after["observedGeneration"]
+	return generationMissed || firstDifference(rest(status), rest(p.after)) != ""
 }

@@ -1,5 +1,8 @@
-// Package publish writes merged conditions to the API server: no request
+// Package publish writes an object's status to the API server: no request
 // without a change, one request for one change, and no other writer's update lost.
+//
+// A reconciler calls [Publisher.Begin], defers [Pass.End], and changes the
+// status as it likes in between. Code outside a reconciler calls [Publisher.Publish].
 package publish
 
 import (
@@ -8,20 +11,29 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/merge"
 )
 
 // Options configure a [Publisher]. The zero value works.
 type Options struct {
+	// ErrorsTo is the condition that takes the error that Reconcile returns, and
+	// is healthy when there is none. Declare it as a leaf, so that roll-ups read it.
+	ErrorsTo conditions.Type
 	// FieldManager names the writer in managedFields. The default is the client's.
 	FieldManager string
 	// Reader reads the object afresh after a conflict; pass the manager's
@@ -32,18 +44,25 @@ type Options struct {
 	Recorder events.EventRecorder
 	// LegacyRecorder is Recorder for the core events API; pass the manager's GetEventRecorderFor(name).
 	LegacyRecorder record.EventRecorder
-	// Observer hears of every successful Publish; pass a metrics.Observer.
+	// Observer hears what is stored after each write or pass; pass a metrics.Observer.
 	Observer Observer
-	// ServerSideApply writes conditions by server-side apply, under a
+	// ServerSideApply writes a policy's conditions by server-side apply, under a
 	// FieldManager that nothing else may apply status with. It locks on the
 	// resourceVersion, so writers get in each other's way. Whatever apply cannot
-	// do safely (edits, removals, an atomic list, a pruned field) is patched.
+	// do safely (other fields, removals, an atomic list, a pruned field) is patched.
 	ServerSideApply bool
+	// LeaveObservedGeneration keeps the Publisher from raising status.observedGeneration.
+	LeaveObservedGeneration bool
+	// Nested merges the conditions of each entry of Gateway API's status.parents,
+	// status.listeners and status.ancestors. A leaf that you set there is an observation.
+	Nested *merge.Merger
+	// ControllerName marks your entries in status.parents and status.ancestors. The others are never changed.
+	ControllerName string
 }
 
 // Observer hears what a [Publisher] did. It must be safe for concurrent use.
 type Observer interface {
-	// Published reports the policy's conditions as they are stored, and the result of the call.
+	// Published reports the writer's conditions as they are stored, and the result of the call.
 	Published(kind schema.GroupKind, key types.NamespacedName, stored []metav1.Condition, result merge.Result)
 	// Forget reports that an object is gone.
 	Forget(kind schema.GroupKind, key types.NamespacedName)
@@ -51,24 +70,34 @@ type Observer interface {
 
 // Publisher writes the status of one kind of object. It is safe for concurrent use.
 type Publisher[T client.Object] struct {
-	client  client.Client
-	merger  *merge.Merger
-	options Options
-	types   policyTypes
-	recent  recent
-	kinds   sync.Map // of schema.GroupKind: an unstructured T does not say
+	writer
 }
 
-// New returns a Publisher that merges with m. With a nil m it publishes edits only.
+// writer is the part of a Publisher that does not depend on the object's Go type.
+type writer struct {
+	client      client.Client
+	options     Options
+	top, nested policy
+	clock       clock.PassiveClock
+
+	objects timers.Memory[timers.Key, objectMemory]
+	kinds   sync.Map // of *kindMemory by schema.GroupKind, since an unstructured object can be of any kind
+
+	mu     sync.Mutex
+	queues []workqueue.TypedRateLimitingInterface[reconcile.Request]
+}
+
+// New returns a Publisher that merges with m. A nil m is a policy that declares nothing.
 func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publisher[T] {
 	if o.Reader == nil {
 		o.Reader = c
 	}
-	p := &Publisher[T]{client: c, merger: m, options: o}
-	p.recent.clock = clock.RealClock{}
-	if m != nil {
-		policy := m.Policy()
-		p.types, p.recent.clock = typesOf(policy), policy.Clock
+	p := &Publisher[T]{writer{client: c, options: o, top: policyOf(m), nested: policyOf(o.Nested), clock: clock.RealClock{}}}
+	p.objects.Lifetime = retryIgnoredAfter
+	for _, declared := range []policy{p.nested, p.top} {
+		if declared.Clock != nil {
+			p.clock = declared.Clock
+		}
 	}
 	return p
 }
@@ -79,58 +108,86 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 //
 // Edits run on a copy after the merge, and again after each conflict. They may
 // change the status, labels and annotations; the last two take a second request.
-// status.observedGeneration, where there is one, rises with the oldest roll-up
-// or, in a policy without roll-ups, with Ready.
 //
 // On success obj holds what is stored, and Changed says whether anything was
-// written. On an error obj is as it was and the Result is zero. If the object
-// was deleted or recreated, and only then, apierrors.IsNotFound holds.
+// written. If the server has a newer generation, obj takes only the status. On
+// an error obj is as it was and the Result is zero. If the object was deleted
+// or recreated, and only then, apierrors.IsNotFound holds.
 func (p *Publisher[T]) Publish(ctx context.Context, obj T, observed []metav1.Condition, edits ...func(T)) (merge.Result, error) {
-	kind, err := p.check(obj, observed)
+	if p == nil {
+		return merge.Result{}, errNoPublisher
+	}
+	w, err := p.newWrite(obj)
+	if err == nil && p.top.merger == nil && len(observed) > 0 {
+		err = errors.New("conditions were observed, but the Publisher has no Merger")
+	}
 	if err != nil {
 		return merge.Result{}, fmt.Errorf("publish: %w", err)
 	}
-	c := &call[T]{
-		Publisher: p, kind: kind, key: client.ObjectKeyFromObject(obj), uid: obj.GetUID(),
-		generation: obj.GetGeneration(), observed: observed, edits: edits, base: obj,
-	}
-	if err := c.run(ctx); err != nil {
-		if errors.As(err, new(goneError)) && p.options.Observer != nil {
-			p.options.Observer.Forget(kind.GroupKind(), c.key)
+	w.observed = observed
+	if len(edits) > 0 {
+		w.edit = func(obj client.Object) {
+			for _, edit := range edits {
+				if edit != nil {
+					edit(obj.(T))
+				}
+			}
 		}
-		return merge.Result{}, fmt.Errorf("publish: %s %s: %w", kind.Kind, c.name(), err)
 	}
-	if stored, given := reflect.ValueOf(c.base), reflect.ValueOf(obj); stored.Pointer() != given.Pointer() {
-		c.base.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
-		given.Elem().Set(stored.Elem())
+	err = w.run(ctx)
+	w.remember()
+	if err != nil {
+		return merge.Result{}, err
 	}
-	if p.options.Observer != nil {
-		p.kinds.LoadOrStore(kind.GroupKind(), nil)
-		p.options.Observer.Published(kind.GroupKind(), c.key, p.types.ownIn(obj), c.result)
-	}
-	return c.result, nil
+	w.copyTo(obj)
+	return w.result, nil
 }
 
-// Forget tells the Observer that an object is gone, so that its metrics go too.
+// Forget tells the Observer that an object is gone, so that its metrics go at once.
 // Call it when the reconciler's Get finds nothing.
 func (p *Publisher[T]) Forget(key types.NamespacedName) {
+	if p.options.Observer == nil {
+		return
+	}
 	p.kinds.Range(func(kind, _ any) bool {
 		p.options.Observer.Forget(kind.(schema.GroupKind), key)
 		return true
 	})
 }
 
-func (p *Publisher[T]) check(obj T, observed []metav1.Condition) (schema.GroupVersionKind, error) {
+// Source returns a source for the controller's WatchesRawSource. Through it a
+// grace or deadline ends on time even while Reconcile returns an error, in which
+// case controller-runtime ignores the result.
+func (p *Publisher[T]) Source() source.Source {
+	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.queues = append(p.queues, queue)
+		return nil
+	})
+}
+
+// enqueue asks each controller that watches the Source for a pass.
+func (p *writer) enqueue(key types.NamespacedName, after time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, queue := range p.queues {
+		queue.AddAfter(reconcile.Request{NamespacedName: key}, after)
+	}
+}
+
+var errNoPublisher = errors.New("publish: the Publisher is nil; make one with publish.New")
+
+// kindOf returns the kind of obj, or says why it cannot be published.
+func (p *writer) kindOf(obj client.Object) (schema.GroupVersionKind, error) {
 	var problem string
 	switch v := reflect.ValueOf(obj); {
-	case p == nil || p.client == nil:
+	case p.client == nil:
 		problem = "the Publisher has no client"
 	case v.Kind() != reflect.Pointer || v.IsNil():
 		problem = "the object must be a non-nil pointer"
 	case obj.GetName() == "":
 		problem = "the object has no name"
-	case p.merger == nil && len(observed) > 0:
-		problem = "conditions were observed, but the Publisher has no Merger"
 	case p.options.ServerSideApply && p.options.FieldManager == "":
 		problem = "ServerSideApply needs a FieldManager"
 	default:

@@ -2,124 +2,257 @@ package publish
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
+	"reflect"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/simulation"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
 
-// jsonBody is a patch that is encoded when it is sent.
-type jsonBody struct {
-	kind types.PatchType
-	body any
+const (
+	maxAttempts = 12
+	// maxCall bounds a whole write. The work queue is better at long waits than a worker.
+	maxCall = 8 * time.Second
+)
+
+// intent is what a caller wants written. It is the same in every attempt.
+type intent struct {
+	// generation is the one that was reconciled.
+	generation int64
+	// observed are the leaves, and others the conditions that the policy does not declare.
+	observed, others []metav1.Condition
+	// types gives the polarity of some of the others.
+	types map[string]conditions.Type
+	// edit runs Publish's edits. fields is what a pass has changed in the status.
+	edit   func(client.Object)
+	fields difference
+	// inPass, endsPass and repeated say where in a pass the write stands. See access.Draft.
+	inPass, endsPass bool
+	repeated         map[string]bool
 }
 
-func (b jsonBody) Type() types.PatchType              { return b.kind }
-func (b jsonBody) Data(client.Object) ([]byte, error) { return json.Marshal(b.body) }
+// write is one Publish, Flush or End, across its attempts.
+type write struct {
+	*writer
+	intent
+	given client.Object
+	kind  schema.GroupVersionKind
+	key   types.NamespacedName
+	facts *kindMemory
+	// memory is a copy of what is remembered about the object, if anything was.
+	memory     objectMemory
+	remembered bool
+	now        time.Time
 
-var errCannotApply = errors.New("server-side apply would not be safe")
+	// base is the newest known state. raw is its status with the fields that the Go type drops, if it was read so.
+	base  client.Object
+	raw   *object
+	stale bool
+	// metadata is what is to change in the labels, annotations and finalizers.
+	metadata difference
+	// unanswered is a status write that may have been stored, though no answer said so.
+	unanswered *plan
+	refusal    refusal
+	deadline   time.Time
 
-func (c *call[T]) writeStatus(ctx context.Context, p *plan) error {
-	version := c.base.GetResourceVersion()
-	if c.refused == version {
-		return errors.New("the server cannot apply a patch to the status that it has just returned")
+	result     merge.Result
+	needsRetry bool
+	// removed names the conditions that a stored write has taken away.
+	removed []string
+}
+
+func (p *writer) newWrite(obj client.Object) (*write, error) {
+	kind, err := p.kindOf(obj)
+	if err != nil {
+		return nil, err
 	}
-	err := errCannotApply
-	if c.options.ServerSideApply && c.ownConditionsOnly(p) {
-		err = c.apply(ctx, p)
+	w := &write{writer: p, given: obj, base: obj, kind: kind, key: client.ObjectKeyFromObject(obj), now: p.clock.Now()}
+	w.generation = obj.GetGeneration()
+	w.recall()
+	w.stale = obj.GetResourceVersion() == "" || w.memory.outdates(obj, w.now)
+	return w, nil
+}
+
+// run writes the status and then the metadata, so that an annotation never names a writer that failed.
+func (w *write) run(ctx context.Context) error {
+	if w.top.merger != nil || w.nested.merger != nil {
+		simulation.NoteClock(ctx, w.clock)
 	}
-	if errors.Is(err, errCannotApply) {
-		kind, body := c.statusPatch(p)
-		err = c.patchStatus(ctx, jsonBody{kind, body})
+	err := w.retry(ctx, w.writeStatus)
+	if w.refusal.err != nil {
+		err = errors.Join(w.refusal.err, err)
 	}
-	switch {
-	case err == nil && len(p.result.Transitions) > 0 && len(c.types.ownIn(c.base)) == 0:
-		return reasons.Invalid.Errorf("the server dropped status.conditions; add it to the schema of %s", c.groupResource())
-	case err == nil:
-		c.stored(ctx, p, p.changes)
+	if err == nil {
+		err = w.retry(ctx, w.writeMetadata)
+	}
+	if !w.result.Changed {
+		w.memory.changing = nil
+	}
+	w.report(err)
+	return w.describe(err)
+}
+
+func (w *write) describe(err error) error {
+	if err == nil {
 		return nil
-	case failedTest(err):
-		if p.exact {
-			c.refused = version
-		}
-		return retryError{apierrors.NewConflict(c.groupResource(), c.key.Name, errors.New("another writer changed the conditions"))}
-	case mayHaveLanded(err):
-		c.unsure = p
 	}
-	return c.explain(ctx, err, "patch", "/status")
+	return fmt.Errorf("publish: %s %s: %w", w.kind.Kind, text.Qualified(w.key.Namespace, w.key.Name), err)
 }
 
-func (c *call[T]) patchStatus(ctx context.Context, patch client.Patch, options ...client.SubResourcePatchOption) error {
-	if c.options.FieldManager != "" {
-		options = append(options, client.FieldOwner(c.options.FieldManager))
+// retry repeats an attempt for as long as it returns a retryError.
+func (w *write) retry(ctx context.Context, attempt func(context.Context) error) error {
+	var again retryError
+	backoff := wait.Backoff{Duration: 5 * time.Millisecond, Factor: 1.7, Jitter: 1, Steps: maxAttempts}
+	err := wait.ExponentialBackoffWithContext(ctx, backoff, func(ctx context.Context) (bool, error) {
+		again.error = nil
+		err := attempt(ctx)
+		if err != nil && errors.As(err, &again) {
+			return false, nil
+		}
+		return true, err
+	})
+	switch {
+	case again.error == nil:
+		return err
+	case ctx.Err() != nil:
+		return fmt.Errorf("%w, after: %v", ctx.Err(), again.error) //nolint:errorlint // the context is the cause
+	default:
+		return fmt.Errorf("gave up after %d attempts: %w", maxAttempts, again.error)
 	}
-	answer := c.blank()
-	if err := c.client.Status().Patch(ctx, answer, patch, options...); err != nil {
+}
+
+// bounded returns the context for a request. All requests of a write share one deadline.
+func (w *write) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if w.deadline.IsZero() {
+		w.deadline = time.Now().Add(maxCall)
+	}
+	return context.WithDeadline(ctx, w.deadline)
+}
+
+// writeStatus is one attempt to store the status.
+func (w *write) writeStatus(ctx context.Context) error {
+	if err := w.refreshIfStale(ctx); err != nil {
 		return err
 	}
-	c.base, c.raw = answer, nil
+	if p := w.unanswered; p != nil && p.isStoredIn(w.base) {
+		return w.stored(ctx, p)
+	}
+	p, err := w.plan()
+	if err != nil || p == nil {
+		return err
+	}
+	if err := w.send(ctx, p); err != nil {
+		return w.afterFailure(ctx, p, err)
+	}
+	if err := w.stored(ctx, p); err != nil {
+		return err
+	}
+	if w.edit != nil && p.onlyOwnConditions && p.missedOtherFields(w.base) {
+		// The write had no lock, so edits that found nothing to do may have looked at stale fields.
+		return retryError{errors.New("the status has changed under the edits")}
+	}
 	return nil
 }
 
-// apply forces only once it knows that the list is a map: on an atomic one, force erases other writers' entries.
-func (c *call[T]) apply(ctx context.Context, p *plan) error {
-	patch := jsonBody{types.ApplyPatchType, c.applyBody(p)}
-	err := c.patchStatus(ctx, patch)
-	contested := apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict)
-	switch {
-	case err != nil && strings.Contains(err.Error(), "field not declared in schema"):
-		return errCannotApply
-	case !contested:
+// stored follows a status write that is known to have succeeded, and whose outcome w.base holds.
+func (w *write) stored(ctx context.Context, p *plan) error {
+	answer, err := statusOf(w.base)
+	if err != nil {
 		return err
 	}
-	for _, cause := range causesOf(err) {
-		if cause.Field == ".status.conditions" {
-			return errCannotApply
-		}
+	if len(conditionsIn(p.after)) > 0 && len(conditionsIn(answer)) == 0 && w.unanswered == nil {
+		return reasons.Invalid.Errorf("the server dropped status.conditions; add it to the schema of %s", w.groupResource())
 	}
-	return c.patchStatus(ctx, patch, client.ForceOwnership)
+	w.unanswered = nil
+	w.learnFrom(ctx, p, answer)
+	w.announce(ctx, p)
+	return nil
 }
 
-// stored follows a status write that is known to have succeeded. c.base holds
-// its outcome, and answered are the changes that it is the server's direct answer to.
-func (c *call[T]) stored(ctx context.Context, p *plan, answered []operation) {
-	c.unsure = nil
-	c.result.Changed = true
-	c.result.Transitions = append(c.result.Transitions, p.result.Transitions...)
-	answer, _ := toObject(c.base)
-	p.after = answer["status"]
-	if pruned := c.recent.wrote(c.base, answered, p.after); len(pruned) > 0 {
-		log.FromContext(ctx).Info("The server dropped status fields; add them to the CRD's schema", "fields", pruned)
-	}
-	c.announce(ctx, p.result.Transitions)
-}
-
-// writeMetadata follows the status write, so that an annotation never names a
-// writer that failed. A CRD's /status would drop labels and annotations.
-func (c *call[T]) writeMetadata(ctx context.Context, changes object) error {
-	if len(changes) == 0 {
+// writeMetadata is one attempt to store the labels, annotations and finalizers, which /status would drop.
+func (w *write) writeMetadata(ctx context.Context) error {
+	if w.metadata.isEmpty() {
 		return nil
 	}
-	metadata := maps.Clone(changes)
-	metadata["resourceVersion"] = c.base.GetResourceVersion()
+	if w.stale {
+		seen := access.Status(w.base)
+		if err := w.refreshIfStale(ctx); err != nil {
+			return err
+		}
+		// An annotation may name the last writer of the status, so edits decide again if there was a later one.
+		if w.edit != nil && !reflect.DeepEqual(seen, access.Status(w.base)) {
+			w.metadata = difference{}
+			if err := w.retry(ctx, w.writeStatus); err != nil {
+				return err
+			}
+		}
+	}
+	current := metadataOf(w.base)
+	wanted := asObject(w.metadata.onto(current))
+	if reflect.DeepEqual(current, wanted) {
+		return nil
+	}
+	patch, err := metadataPatch(current, wanted, w.base.GetResourceVersion())
+	if err != nil {
+		return err
+	}
 	var options []client.PatchOption
-	if c.options.FieldManager != "" {
-		options = append(options, client.FieldOwner(c.options.FieldManager))
+	if w.options.FieldManager != "" {
+		options = append(options, client.FieldOwner(w.options.FieldManager))
 	}
-	answer := c.blank()
-	if err := c.client.Patch(ctx, answer, jsonBody{types.MergePatchType, object{"metadata": metadata}}, options...); err != nil {
-		return fmt.Errorf("writing labels and annotations: %w", c.explain(ctx, err, "patch", ""))
+	request, cancel := w.bounded(ctx)
+	defer cancel()
+	answer := w.blank()
+	if err := w.client.Patch(request, answer, patch, options...); err != nil {
+		return fmt.Errorf("writing labels, annotations and finalizers: %w", w.explain(ctx, err, "patch", ""))
 	}
-	c.base, c.raw, c.result.Changed = answer, nil, true
-	c.recent.wrote(answer, nil, nil)
+	w.base, w.raw, w.result.Changed = answer, nil, true
+	w.memory.wrote(answer, w.now)
 	return nil
+}
+
+// refreshIfStale reads the object from the server, with every field that it has there.
+func (w *write) refreshIfStale(ctx context.Context) error {
+	if !w.stale {
+		return nil
+	}
+	request, cancel := w.bounded(ctx)
+	defer cancel()
+	fresh := &unstructured.Unstructured{}
+	fresh.SetGroupVersionKind(w.kind)
+	if err := w.options.Reader.Get(request, w.key, fresh); err != nil {
+		return w.explain(ctx, err, "get", "")
+	}
+	if uid := w.given.GetUID(); uid != "" && fresh.GetUID() != uid {
+		return goneError{fmt.Errorf("it was deleted and created again: %w", apierrors.NewNotFound(w.groupResource(), w.key.Name))}
+	}
+	base := w.blank()
+	if u, ok := base.(runtime.Unstructured); ok {
+		u.SetUnstructuredContent(fresh.Object)
+	} else if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fresh.Object, base); err != nil {
+		return fmt.Errorf("the stored object does not fit %T: %w", base, err)
+	}
+	raw := asObject(fresh.Object["status"])
+	w.base, w.raw, w.stale = base, &raw, false
+	return nil
+}
+
+func (w *write) noteTimers(requeueAfter time.Duration, needsRetry bool) {
+	w.result.RequeueAfter, w.needsRetry = timers.Sooner(w.result.RequeueAfter, requeueAfter), w.needsRetry || needsRetry
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,45 +28,39 @@ var errDown = errors.New("down")
 
 func TestEightWritersLoseNothing(t *testing.T) {
 	const writers, rounds = 8, 50
-	for _, together := range []bool{true, false} {
-		t.Run(fmt.Sprint("rounds start together=", together), func(t *testing.T) {
+	ways := map[string]func(f *fixture, p *publish.Publisher[*Widget], w *Widget, c metav1.Condition) error{
+		"Publish": func(f *fixture, p *publish.Publisher[*Widget], w *Widget, c metav1.Condition) error {
+			_, err := p.Publish(f.Context(), w, []metav1.Condition{c})
+			return err
+		},
+		"a pass": func(f *fixture, p *publish.Publisher[*Widget], w *Widget, c metav1.Condition) error {
+			_, err := f.reconcile(p, w, func(*widgetPass) error { meta.SetStatusCondition(&w.Status.Conditions, c); return nil })
+			return err
+		},
+	}
+	for name, write := range ways {
+		t.Run(name, func(t *testing.T) {
 			forEachList(t, func(f *fixture) {
 				created := f.create()
 				var steps [writers]func(round int)
 				for i := range steps {
 					own := conditions.Positive(fmt.Sprint("Part", i))
 					rollup := conditions.Positive(fmt.Sprint("Whole", i))
-					p := f.publisher(merge.Policy{Leaves: []merge.Leaf{{Type: own}}, Rollups: []merge.Rollup{{Type: rollup}}})
+					p := f.publisher(merge.Policy{Leaves: []merge.Leaf{{Type: own, Exact: true}}, Rollups: []merge.Rollup{{Type: rollup}}})
 					w := created.copy()
 					steps[i] = func(round int) {
-						f.clock.Step(time.Minute)
 						want := own.False(reasons.Pending, fmt.Sprint("round ", round))
-						result, err := p.Publish(f.Context(), w, []metav1.Condition{want})
-						assert.NoError(f, err)
-						assert.True(f, result.Changed)
+						assert.NoError(f, write(f, p, w, want))
 						assert.Equal(f, want.Message, find(f.live(), own).Message)
 					}
 				}
-				var wg sync.WaitGroup
-				if together {
-					for round := range rounds {
-						for _, step := range steps {
-							wg.Add(1)
-							go func() {
-								defer wg.Done()
-								step(round)
-							}()
-						}
-						wg.Wait()
-					}
-				} else {
+				for round := range rounds {
+					var wg sync.WaitGroup
 					for _, step := range steps {
 						wg.Add(1)
 						go func() {
 							defer wg.Done()
-							for round := range rounds {
-								step(round)
-							}
+							step(round)
 						}()
 					}
 					wg.Wait()
@@ -197,9 +192,9 @@ func publishTwice[T client.Object](f *fixture, c client.Client, obj T, edits ...
 
 func TestBuiltInKinds(t *testing.T) {
 	f := setUp(t, mapList)
-	meta := metav1.ObjectMeta{Namespace: f.namespace, Name: "x", Labels: map[string]string{"a": "b"}}
+	named := metav1.ObjectMeta{Namespace: f.namespace, Name: "x", Labels: map[string]string{"a": "b"}}
 	service := func() *corev1.Service {
-		return &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}}}
+		return &corev1.Service{ObjectMeta: named, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}}}
 	}
 	svc := service()
 	publishTwice(f, f.client, svc, func(s *corev1.Service) {
@@ -209,31 +204,19 @@ func TestBuiltInKinds(t *testing.T) {
 	assert.True(t, conditions.IsHealthy(svc.Status.Conditions, conditions.Ready))
 	assert.Equal(t, "lb.example.com", svc.Status.LoadBalancer.Ingress[0].Hostname)
 
-	deployment := &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: meta.Labels},
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: meta.Labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}}},
+	deployment := &appsv1.Deployment{ObjectMeta: named, Spec: appsv1.DeploymentSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: named.Labels},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: named.Labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}}},
 	}}
 	publishTwice(f, f.client, deployment)
 	assert.Equal(t, [2]int{1, 2}, f.requests())
 	assert.Equal(t, corev1.ConditionTrue, deployment.Status.Conditions[1].Status)
+	assert.Zero(t, deployment.Status.ObservedGeneration, "it belongs to the Deployment controller")
 
 	// Users' unit tests run on the fake client.
 	svc = service()
 	publishTwice(f, fake.NewClientBuilder().WithStatusSubresource(svc).Build(), svc)
 	assert.True(t, conditions.IsHealthy(svc.Status.Conditions, conditions.Ready))
-}
-
-func TestOldEntriesAreRepairedOnTheServer(t *testing.T) {
-	f := setUp(t, loose)
-	f.create()
-	f.seed(`{conditions: [{type: Archiving, status: "True", reason: "Log shipping works"}, {type: Installed, status: "True", lastTransitionTime: "2024-01-01T00:00:00Z"}]}`)
-	f.publish(f.publisher(leaf(Database)), f.live(), Database.FromError(nil))
-	assert.Equal(t, oneWrite, f.requests())
-	stored, _, _ := unstructured.NestedSlice(f.raw().Object, "status", "conditions")
-	assert.Equal(t, []any{
-		map[string]any{"type": "Archiving", "status": "True", "reason": "LogShippingWorks", "message": "", "lastTransitionTime": "2025-03-01T10:00:00Z"},
-		map[string]any{"type": "Installed", "status": "True", "reason": "Unspecified", "message": "", "lastTransitionTime": "2024-01-01T00:00:00Z"},
-	}, stored[:2])
 }
 
 func TestPrunedFieldsCauseNoFurtherWrite(t *testing.T) {
@@ -259,6 +242,9 @@ func TestPrunedFieldsCauseNoFurtherWrite(t *testing.T) {
 			}
 			assert.Equal(t, noRequest, f.requests())
 		}
+		f.clock.Step(20 * time.Minute)
+		assert.True(t, pass(nil), "within an hour, one write finds out whether the schema has been mended")
+		assert.False(t, pass(nil))
 	}
 }
 
@@ -286,10 +272,10 @@ func TestServerSideApply(t *testing.T) {
 	})
 }
 
-func TestObservedGenerationFollowsTheOldestRollup(t *testing.T) {
+func TestObservedGenerationRisesWithAVerdict(t *testing.T) {
 	f := setUp(t, mapList)
 	policy := leaf(Database)
-	policy.Rollups = []merge.Rollup{{Type: conditions.Ready}, {Type: conditions.Available, Grace: time.Minute}}
+	policy.Rollups = []merge.Rollup{{Type: conditions.Progressing}, {Type: conditions.Available, Grace: time.Minute}}
 	p := f.publisher(policy)
 	f.publish(p, f.create(), Database.FromError(nil))
 	w := f.changeSpec()

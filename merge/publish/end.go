@@ -1,0 +1,169 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/reasons"
+)
+
+const (
+	firstRetry = time.Second
+	lastRetry  = 5 * time.Minute
+	// conflictPatience is how long conflicts in steps must last before they show.
+	conflictPatience = time.Minute
+	// refreshMetrics is how often the Source asks for a pass over an idle object, whose series would otherwise expire.
+	refreshMetrics = 10 * time.Hour
+)
+
+// End writes what the pass has changed: the status, and then labels,
+// annotations and finalizers, but never the spec. Defer it directly, with
+// pointers to Reconcile's named results, so that it also sees a panic.
+//
+// The error in err, a panic and a passed deadline go to Options.ErrorsTo, unless a
+// step has taken them, and then go on unchanged. A failed write is joined to
+// err. A cancelled context writes nothing, and an object that is gone is no error.
+//
+// End asks for the next pass when a timer ends, or a leaf that fails is due for a
+// retry: through result, or while there is an error through [Publisher.Source].
+func (p *Pass[T]) End(ctx context.Context, result *reconcile.Result, err *error) {
+	var outcome error
+	if err != nil {
+		outcome = *err
+	}
+	if cause := recover(); cause != nil {
+		defer panic(cause)
+		outcome, result, err = reasons.ReconcileError.Errorf("panic: %v", cause), nil, nil
+	}
+	switch failure := p.end(ctx, outcome, result); {
+	case failure == nil:
+	case err == nil:
+		log.FromContext(ctx).Error(failure, "The status was not written")
+	case *err == nil:
+		*err = failure
+	default:
+		*err = errors.Join(*err, failure)
+	}
+}
+
+func (p *pass) end(ctx context.Context, outcome error, result *reconcile.Result) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ended || errors.Is(ctx.Err(), context.Canceled) {
+		return nil
+	}
+	p.ended = true
+	w, err := p.newWrite()
+	if err != nil {
+		return err
+	}
+	defer w.remember()
+	// Changes that the cached object hid can only be found by another pass.
+	beganStale := w.stale && w.memory.wroteFields
+
+	p.observeOutcome(outcome, ctx.Err())
+	waitsOutConflict := p.waitsOutConflict(w)
+	// A reconciler that has run out of time is what the status most needs to show.
+	if deadline, has := ctx.Deadline(); has && time.Until(deadline) < maxCall {
+		ctx = context.WithoutCancel(ctx)
+	}
+	w.endsPass = true
+	err = p.write(ctx, w)
+	if isGone(err) {
+		return nil
+	}
+
+	after := w.result.RequeueAfter
+	if waitsOutConflict || beganStale {
+		after = timers.Sooner(after, firstRetry)
+	} else {
+		after = timers.Sooner(after, w.nextRetry(err != nil || p.needsRetry(w, outcome)))
+	}
+	if outcome != nil || err != nil {
+		result = nil
+	}
+	p.requeue(w, after, result)
+	return err
+}
+
+// observeOutcome gives Options.ErrorsTo what no step has reported.
+func (p *pass) observeOutcome(outcome, ctxErr error) {
+	to := p.writer.options.ErrorsTo
+	if to == nil {
+		return
+	}
+	if outcome == nil && ctxErr != nil {
+		outcome = fmt.Errorf("the pass ran out of time: %w", ctxErr)
+	}
+	unreported := p.unreported(outcome, 0)
+	observedItself := slices.ContainsFunc(p.steps, func(s step) bool { return s.typ == to })
+	// A pass that a conflict has cut short does not show that all is well.
+	allIsWell := !observedItself && !slices.ContainsFunc(p.steps, step.isConflict)
+	if unreported != nil || allIsWell {
+		p.step(to, unreported)
+	}
+}
+
+// waitsOutConflict reports whether steps have met conflicts for less than conflictPatience. After that it observes them.
+func (p *pass) waitsOutConflict(w *write) bool {
+	if !slices.ContainsFunc(p.steps, step.isConflict) {
+		w.memory.conflictSince = time.Time{}
+		return false
+	}
+	if w.memory.conflictSince.IsZero() || w.memory.conflictSince.After(w.now) {
+		w.memory.conflictSince = w.now
+	}
+	if w.now.Sub(w.memory.conflictSince) < conflictPatience {
+		return true
+	}
+	for _, s := range p.steps {
+		if s.isConflict() {
+			p.observed = append(p.observed, s.condition)
+		}
+	}
+	return false
+}
+
+func (p *pass) needsRetry(w *write, outcome error) bool {
+	if errors.Is(outcome, reconcile.TerminalError(nil)) {
+		return false
+	}
+	return w.needsRetry || slices.ContainsFunc(p.steps, func(s step) bool {
+		return s.isConflict() || s.class == reasons.Unobserved || s.class.Severity() == reasons.Failing.Severity()
+	})
+}
+
+// nextRetry returns the pause before the next try, or zero if none is needed. A new generation starts again from the shortest.
+func (w *write) nextRetry(needed bool) time.Duration {
+	m := &w.memory
+	if !needed {
+		m.backoff = wait.Backoff{}
+		return 0
+	}
+	if m.backoff.Duration == 0 || m.backoffGeneration != w.generation {
+		m.backoff, m.backoffGeneration = wait.Backoff{Duration: firstRetry, Factor: 2, Cap: lastRetry, Steps: math.MaxInt32}, w.generation
+	}
+	return m.backoff.Step()
+}
+
+// requeue asks for a pass through result, or through the Source where controller-runtime would ignore it.
+func (p *pass) requeue(w *write, after time.Duration, result *reconcile.Result) {
+	switch {
+	case after == 0 && w.options.Observer != nil:
+		w.enqueue(w.key, refreshMetrics)
+	case after == 0:
+	case result == nil, result.Requeue && result.RequeueAfter == 0: //nolint:staticcheck // reconcilers still set it, and RequeueAfter would override it
+		w.enqueue(w.key, after)
+	default:
+		result.RequeueAfter = timers.Sooner(result.RequeueAfter, after)
+	}
+}
