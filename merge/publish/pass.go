@@ -69,8 +69,8 @@ func (p *Pass[T]) Observe(observed ...metav1.Condition) {
 // Step observes the outcome of one step of the reconciler, as FromError would
 // but by the policy's vocabulary, and reports whether it is healthy.
 //
-// A conflict with another writer is not observed until conflicts have lasted a
-// minute. Until then the stored condition stands, and End asks for a pass in a second.
+// A 409 from the API server, Conflict or AlreadyExists, is not observed until such
+// answers have lasted a minute. Until then the stored condition stands, and End asks for a pass in a second.
 func (p *Pass[T]) Step(t conditions.Type, err error) (healthy bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

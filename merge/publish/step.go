@@ -23,8 +23,16 @@ type step struct {
 	class     reasons.Class
 }
 
+// isConflict reports whether the step only lost a race, as it does when its cache has not seen its last update or create yet.
 func (s step) isConflict() bool {
-	return s.condition.Reason == string(reasons.Conflict) && apierrors.IsConflict(s.err)
+	switch reasons.Reason(s.condition.Reason) {
+	case reasons.Conflict:
+		return apierrors.IsConflict(s.err)
+	case reasons.AlreadyExists:
+		return apierrors.IsAlreadyExists(s.err)
+	default:
+		return false
+	}
 }
 
 func (p *pass) step(t conditions.Type, err error) (healthy bool) {
