@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -23,7 +24,7 @@ func (o *object) action(e *entry, health Health) string {
 		return known.Action
 	case health == Healthy && e.typ == "Upgradeable":
 		return "Resolve this before the next upgrade."
-	case health == Waiting && (e.isPause() || toneOf(e.reason) == paused):
+	case health == Waiting && e.isPause(), health == Waiting && toneOf(e.reason) == paused:
 		known, _ = o.vocabulary.Lookup(reasons.Paused)
 		return known.Action
 	case health != Failing:
@@ -65,6 +66,22 @@ func (o *object) pauseCause() (Cause, bool) {
 	return Cause{}, false
 }
 
+// silentParents finds the Gateways that a route names, and that have not answered although others have.
+func (o *object) silentParents() (causes []Cause) {
+	if answers, _ := child(o.status, "parents").([]any); len(answers) == 0 {
+		return nil
+	}
+	for _, s := range access.Sections(o.root) {
+		if s.Path == "" {
+			causes = append(causes, Cause{
+				Health: Unknown, Path: "spec.parentRefs", Reason: reasons.NotYetObserved,
+				Message: "parent " + brief(s.Name) + " has not reported", Action: "Check that the Gateway exists, and that its controller runs.",
+			})
+		}
+	}
+	return causes
+}
+
 // lifecycleCauses finds an object that is being deleted, or whose status is about an older generation.
 func (o *object) lifecycleCauses() []Cause {
 	var causes []Cause
@@ -87,7 +104,8 @@ func (o *object) firstStale() (path string, observed int64) {
 		// Beside a summary, other conditions may rightly lag.
 		summarised := l.byType["Ready"] != nil || l.byType["Available"] != nil
 		for _, e := range l.entries {
-			if matters := isSummary(e.typ) || !summarised; matters && e.polarity != unjudged && o.stale(e.generation) {
+			matters := isSummary(e.typ) || !summarised
+			if matters && e.polarity != unjudged && o.stale(e.generation) {
 				return e.path, e.generation
 			}
 		}

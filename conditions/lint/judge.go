@@ -28,7 +28,10 @@ func (o *object) statusCauses() (causes []Cause, good bool) {
 	if pause, ok := o.pauseCause(); ok {
 		causes = append(causes, pause)
 	}
-	return append(causes, phases...), good || goodPhase && !judged
+	if goodPhase && !judged {
+		good = true
+	}
+	return slices.Concat(causes, phases, o.silentParents()), good
 }
 
 // currentLists leaves out what a former Gateway API parent left behind, as Mirror does.
@@ -49,7 +52,7 @@ func (o *object) currentLists() []*list {
 // healthOf returns what one entry makes of the object, or "" when it is no cause.
 // explained says that something else in the status gives a reason to wait.
 func (o *object) healthOf(e *entry, l *list, explained bool) Health {
-	if e.polarity == unjudged || e.polarity == neutral && !e.busy() {
+	if atRest := e.polarity == neutral && !e.busy(); atRest || e.polarity == unjudged {
 		return o.healthOfUnjudged(e, l)
 	}
 	class := o.classFor(e, explained)
@@ -82,6 +85,11 @@ func (o *object) classFor(e *entry, explained bool) reasons.Class {
 	known, listed := o.vocabulary.Lookup(reasons.Reason(e.reason))
 	if listed && known.Class != reasons.Healthy {
 		return known.Class
+	}
+	// By OpenShift's rules an operator is never unavailable in the normal course of its work, so only a plain wait is one.
+	if o.kind.closed {
+		class, _ := o.classOf(e.reason)
+		return class
 	}
 	switch o.toneOfEntry(e) {
 	case working, paused:
@@ -151,7 +159,8 @@ func (e *entry) awaitsOthers(l *list) bool {
 
 // isPause reports whether e is a type such as Paused, and True.
 func (e *entry) isPause() bool {
-	return e.status == metav1.ConditionTrue && (e.typ == "Stopped" || toneOf(e.lastWord()) == paused)
+	named := e.typ == "Stopped" || toneOf(e.lastWord()) == paused
+	return named && e.status == metav1.ConditionTrue
 }
 
 // isActivity reports whether e is a type such as InstallPending, and True.

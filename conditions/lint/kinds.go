@@ -59,7 +59,8 @@ func kindOf(root map[string]any, t reflect.Type, stated string) kind {
 	}
 	name := cmp.Or(stated, access.Scalar(root["kind"]))
 	// Typed clients leave kind empty. Another project's Job is not batch's.
-	if pkg := t.PkgPath(); name == "" && (strings.HasPrefix(pkg, "k8s.io/api") || strings.HasPrefix(pkg, "github.com/openshift/api/")) {
+	builtIn := strings.HasPrefix(t.PkgPath(), "k8s.io/api") || strings.HasPrefix(t.PkgPath(), "github.com/openshift/api/")
+	if name == "" && builtIn {
 		name = strings.TrimSuffix(t.Name(), "Status")
 		if k, known := kinds[name]; known && t.Kind() == reflect.Struct {
 			return k.named(name)
@@ -89,7 +90,7 @@ func kindByShape(root map[string]any) string {
 	switch {
 	case spec["clusterID"] != nil && status["desired"] != nil:
 		return "ClusterVersion"
-	case len(spec) == 0 && (hasExtension || status["relatedObjects"] != nil && status["versions"] != nil):
+	case len(spec) == 0 && hasExtension, len(spec) == 0 && status["relatedObjects"] != nil && status["versions"] != nil:
 		return "ClusterOperator"
 	}
 	return ""

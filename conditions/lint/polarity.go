@@ -39,18 +39,14 @@ func (o *object) polarityOf(e *entry, top bool) (p polarity, guessed bool) {
 	if p, ok := o.overrides[e.typ]; ok {
 		return p, false
 	}
-	if e.typ == "Progressing" && !o.kind.closed {
-		// The reasons give a Deployment's convention away even where the kind is not known.
-		done := e.reason == "NewReplicaSetAvailable" || e.reason == "NewReplicationControllerAvailable"
-		failed := e.status == metav1.ConditionFalse && (top && o.kind.rollsOut || e.reason == "ProgressDeadlineExceeded" || e.reason == "RolloutAborted")
-		if done && e.status == metav1.ConditionTrue || failed {
-			return positive, false
-		}
+	if e.typ == "Progressing" && !o.kind.closed && e.endsRollout(top && o.kind.rollsOut) {
+		return positive, false
 	}
 	if e.reason == "PodCompleted" { // a pod that has finished is not ready, and need not be
 		return unjudged, false
 	}
-	if p, ok := o.kind.types[e.typ]; top && (ok || o.kind.closed) {
+	p, ofKind := o.kind.types[e.typ]
+	if decided := ofKind || o.kind.closed; top && decided {
 		return p, false
 	}
 	named, certainty := grade.PolarityOfName(e.typ)
@@ -58,4 +54,16 @@ func (o *object) polarityOf(e *entry, top bool) (p polarity, guessed bool) {
 		return unjudged, false
 	}
 	return map[grade.Polarity]polarity{grade.Positive: positive, grade.Negative: negative, grade.Neutral: neutral}[named], certainty == grade.Guessed
+}
+
+// endsRollout reports whether a Progressing condition says, as a Deployment's does, that a
+// roll-out has finished or failed. Its reasons show that convention even where the kind is not known.
+func (e *entry) endsRollout(kindRollsOut bool) bool {
+	switch e.status {
+	case metav1.ConditionTrue:
+		return e.reason == "NewReplicaSetAvailable" || e.reason == "NewReplicationControllerAvailable"
+	case metav1.ConditionFalse:
+		return kindRollsOut || e.reason == "ProgressDeadlineExceeded" || e.reason == "RolloutAborted"
+	}
+	return false
 }

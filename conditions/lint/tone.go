@@ -95,7 +95,7 @@ func (o *object) toneOfEntry(e *entry) tone {
 	switch {
 	case errorText.MatchString(message): // many controllers give the step that failed as the reason
 		return max(t, troubled)
-	case t == unclear && (waitText.MatchString(message) || waitText.MatchString(brief(e.reason))):
+	case t == unclear && slices.ContainsFunc([]string{message, brief(e.reason)}, waitText.MatchString):
 		return working
 	}
 	return t

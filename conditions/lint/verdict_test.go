@@ -60,6 +60,7 @@ func TestWaitsAndFailuresAreToldApart(t *testing.T) {
 	assert.Equal(t, "Issuing", renewal.Causes[0].Type)
 	assert.Equal(t, lint.Healthy, assess(t, listOf("Synced=True Probe=False/Failed"), lint.Options{Unjudged: []string{"Probe"}}).Health)
 	assert.Equal(t, lint.Failing, assess(t, listOf("Available=False/NoPods Progressing=True"), lint.Options{Kind: "ClusterOperator"}).Health)
+	assert.Equal(t, lint.Failing, assess(t, listOf("Available=False/Restarting"), lint.Options{Kind: "ClusterOperator"}).Health)
 	assert.Equal(t, lint.Failing, assess(t, listOf("Ready=Unknown/NodeStatusUnknown"), lint.Options{Kind: "Node"}).Health)
 }
 
@@ -94,6 +95,8 @@ func TestVerdictAsACondition(t *testing.T) {
 		`status: {phase: Ready, conditions: [{type: Ready, status: Unknown}]}`:     "Unknown NotYetObserved: Ready=Unknown",
 		`status: {phase: Deploying, conditions: [{type: Ready, status: "False"}]}`: "False Pending: Ready=False",
 
+		`spec: {parentRefs: [{name: a}, {name: b}]},
+		  status: {parents: [{parentRef: {name: a}, ` + ready + `}]}`: "Unknown NotYetObserved: parent b has not reported",
 		`status: {parents: [{conditions: [{type: Accepted, status: "False", observedGeneration: 1}]},
 		  {conditions: [{type: Accepted, status: "True", observedGeneration: 2}]}]}`: "True AsExpected: ",
 	} {

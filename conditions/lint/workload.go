@@ -62,8 +62,8 @@ func (o *object) workloadVerdict() (Cause, bool) {
 // isExcerpt reports whether the subject has no name, or has conditions without the counts or the phase that go with them.
 func (o *object) isExcerpt() bool {
 	status, _ := o.status.(map[string]any)
-	onlyConditions := len(status) == 1 && status["conditions"] != nil
-	return o.metadata["name"] == nil || onlyConditions && o.Generation == 0
+	onlyConditions := len(status) == 1 && status["conditions"] != nil && o.Generation == 0
+	return o.metadata["name"] == nil || onlyConditions
 }
 
 // overrule puts the verdict c before the causes that it has weighed, and keeps any of them from being worse.
@@ -76,7 +76,8 @@ func (c Cause) overrule(causes []Cause) []Cause {
 		if slices.Index(healths, other.Health) > slices.Index(healths, c.Health) {
 			other.Health, other.Action = c.Health, generalAction(c.Health)
 		}
-		if older := c.Since.IsZero() || other.Since.Before(c.Since); older && other.Health == c.Health && !other.Since.IsZero() {
+		older := c.Since.IsZero() || other.Since.Before(c.Since)
+		if older && other.Health == c.Health && !other.Since.IsZero() {
 			c.Since = other.Since
 		}
 		if repeats := other.Type == "" || other.Reason == c.Reason; !repeats {
