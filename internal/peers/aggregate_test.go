@@ -5,15 +5,14 @@ import (
 
 	flux "github.com/fluxcd/pkg/runtime/conditions"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	capi "sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/condkit/condkit/conditions"
 )
 
-// BenchmarkAggregate10000 sums up the Ready of 10,000 objects, of which a tenth are bad for one cause.
-func BenchmarkAggregate10000(b *testing.B) {
+// BenchmarkAggregate sums up the Ready of 10,000 objects, of which a tenth are bad for one cause.
+func BenchmarkAggregate(b *testing.B) {
 	all := widgets(10_000)
 	getters := make([]flux.Getter, len(all))
 	for i, w := range all {
@@ -43,16 +42,6 @@ func BenchmarkAggregate10000(b *testing.B) {
 				return metav1.Condition{}
 			}
 			return *c
-		}},
-		// The floor: a loop that copies the last cause.
-		{"meta", refused, func() metav1.Condition {
-			result := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue}
-			for _, w := range all {
-				if c := meta.FindStatusCondition(w.Status.Conditions, "Ready"); c != nil && c.Status != metav1.ConditionTrue {
-					result = *c
-				}
-			}
-			return result
 		}},
 	} {
 		b.Run("lib="+lib.name, func(b *testing.B) {

@@ -2,7 +2,7 @@ package peers
 
 import (
 	"fmt"
-	"math/rand/v2"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -42,7 +42,7 @@ func BenchmarkContention(b *testing.B) {
 					var all sync.WaitGroup
 					start := time.Now()
 					for i, write := range writes {
-						all.Go(func() { errs[i] = write(b.Context(), w.DeepCopy(), facts[2*i:][:2]) })
+						all.Go(func() { errs[i] = write(b.Context(), w.DeepCopy(), facts[2*i:][:2], 0) })
 					}
 					all.Wait()
 					took += time.Since(start)
@@ -58,6 +58,9 @@ func BenchmarkContention(b *testing.B) {
 					}
 				}
 				require.LessOrEqual(b, lost+failed, float64((controllers-1)*rounds), "one writer must win each round")
+				if strings.HasPrefix(lib.name, "condkit") {
+					require.Zero(b, lost)
+				}
 				b.ReportMetric(lost, "lost")
 				b.ReportMetric(failed, "errors")
 				b.ReportMetric(float64(c.requests.Load()), "requests")
@@ -67,27 +70,30 @@ func BenchmarkContention(b *testing.B) {
 	}
 }
 
-// BenchmarkChurn counts the writes of 200 reconciles, 10 s apart, that fail for
-// one cause with a new request id each time. Run it with -benchtime 1x.
-func BenchmarkChurn(b *testing.B) {
+// BenchmarkOneChange counts the requests that store a failed condition and a new count of replicas. Run it with -benchtime 1x.
+func BenchmarkOneChange(b *testing.B) {
 	for _, lib := range writers {
 		b.Run("lib="+lib.name, func(b *testing.B) {
 			for b.Loop() {
-				c, facts, random := newCluster(b), healthyFacts(1), rand.New(rand.NewPCG(1, 0))
+				c, facts := newCluster(b), healthyFacts(2)
 				write := lib.start(b, c, facts)
-				for i := range 200 {
-					c.clock.SetTime(c.clock.Now().Add(probeEvery))
-					facts[0] = facts[0].failing()
-					facts[0].message = fmt.Sprintf("creating the load balancer: status code: 503, request id: %08x-7a3e-4c1b-9d2f-%012x",
-						random.Uint32(), random.Uint64()>>16)
-					w, _ := c.read(b)
-					require.NoError(b, write(b.Context(), w, facts))
-					if i == 0 {
-						_, stored := c.read(b)
-						require.Contains(b, stored, facts[0])
-					}
-				}
+				w, _ := c.read(b)
+				require.NoError(b, write(b.Context(), w, facts, 3))
+
+				w, _ = c.read(b)
+				c.clock.SetTime(c.clock.Now().Add(time.Hour))
+				c.requests.Store(0)
+				c.writes.Store(0)
+				facts[1] = facts[1].failing()
+				require.NoError(b, write(b.Context(), w, facts, 2))
+				b.ReportMetric(float64(c.requests.Load()), "requests")
 				b.ReportMetric(float64(c.writes.Load()), "writes")
+
+				w, stored := c.read(b)
+				require.Equal(b, map[fact]bool{facts[0]: true, facts[1]: true}, stored)
+				_, console, _, err := c.operator.GetOperatorState()
+				require.NoError(b, err)
+				require.ElementsMatch(b, []int32{0, 2}, []int32{w.Status.ReadyReplicas, console.ReadyReplicas}, "each library writes to one of the two")
 			}
 		})
 	}

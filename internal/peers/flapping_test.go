@@ -23,7 +23,7 @@ const (
 // BenchmarkFlapping counts the top-level transitions in an hour of probes, and the share of it
 // reported as bad. Each figure is the mean of 50 seeded hours. Run it with -benchtime 1x.
 func BenchmarkFlapping(b *testing.B) {
-	libs := append([]library{{"condkit", dampedCondkit}, {"library-go-inertia", dampedLibraryGo}}, libraries[1:]...)
+	libs := append([]library{{"condkit", dampedCondkit}, {"library-go-inertia", dampedLibraryGo}}, peers...)
 	for _, probe := range []struct {
 		name  string
 		fails func(r *rand.Rand, i int) bool
@@ -40,17 +40,15 @@ func BenchmarkFlapping(b *testing.B) {
 					var transitions, bad float64
 					for seed := range uint64(hours) {
 						random, good, facts := rand.New(rand.NewPCG(seed, 0)), healthyFacts(1)[0], healthyFacts(1)
-						r := lib.start(b, facts)
-						_, err := r.pass()
-						require.NoError(b, err)
+						r := lib.start(b, newWidget("w"), facts)
+						require.NoError(b, r.set())
 						require.True(b, r.ready())
 						for i := range probes {
 							if facts[0] = good; probe.fails(random, i) {
 								facts[0] = good.failing()
 							}
 							was := r.ready()
-							_, err := r.pass()
-							require.NoError(b, err)
+							require.NoError(b, r.set())
 							if r.ready() != was {
 								transitions++
 							}
@@ -70,28 +68,29 @@ func BenchmarkFlapping(b *testing.B) {
 	}
 }
 
-func dampedCondkit(tb testing.TB, facts []fact) reconciler {
-	w, clock := newWidget("w"), clocktesting.NewFakePassiveClock(longAgo.Time)
-	pass := condkitPass(newMerger(tb, merge.Policy{
+func dampedCondkit(tb testing.TB, w *Widget, facts []fact) reconciler {
+	clock := clocktesting.NewFakePassiveClock(longAgo.Time)
+	apply := applying(newMerger(tb, merge.Policy{
 		Leaves:  leaves(facts),
 		Rollups: []merge.Rollup{{Type: conditions.Degraded, Grace: grace, Recovery: time.Minute}},
 		Clock:   clock,
 	}), w, facts)
 	return reconciler{
-		pass: func() (bool, error) {
+		set: func() error {
 			clock.SetTime(clock.Now().Add(probeEvery))
-			return pass()
+			_, err := apply()
+			return err
 		},
 		ready: func() bool { return conditions.IsHealthy(w.Status.Conditions, conditions.Degraded) },
 	}
 }
 
-func dampedLibraryGo(_ testing.TB, facts []fact) reconciler {
+func dampedLibraryGo(_ testing.TB, _ *Widget, facts []fact) reconciler {
 	var list []operatorv1.OperatorCondition
 	var union operatorv1.OperatorCondition
 	inertia := libstatus.MustNewInertia(grace).Inertia
 	return reconciler{
-		pass: func() (bool, error) {
+		set: func() error {
 			// library-go reads the wall clock, so time passes by ageing what is stored.
 			for i := range list {
 				list[i].LastTransitionTime.Time = list[i].LastTransitionTime.Add(-probeEvery)
@@ -99,9 +98,8 @@ func dampedLibraryGo(_ testing.TB, facts []fact) reconciler {
 			for _, f := range facts {
 				v1helpers.SetOperatorCondition(&list, f.operatorCondition())
 			}
-			before := union
 			union = libstatus.UnionCondition("Ready", operatorv1.ConditionTrue, inertia, list...)
-			return union != before, nil
+			return nil
 		},
 		ready: func() bool { return union.Status == operatorv1.ConditionTrue },
 	}

@@ -1,24 +1,18 @@
 package peers
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	clocktesting "k8s.io/utils/clock/testing"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/merge"
@@ -66,50 +60,6 @@ func kstatusOf(t *testing.T, w *Widget) kstatus.Status {
 	return result.Status
 }
 
-// patchable is a server of one Widget that only applies status patches. The real one would take minutes here.
-type patchable struct {
-	client.Client
-
-	stored *Widget
-}
-
-type patchableStatus struct {
-	client.SubResourceWriter
-
-	stored *Widget
-}
-
-func (c patchable) Status() client.SubResourceWriter { return patchableStatus{stored: c.stored} }
-
-func (patchable) GroupVersionKindFor(runtime.Object) (schema.GroupVersionKind, error) {
-	return widgetVersion.WithKind("Widget"), nil
-}
-
-func (s patchableStatus) Patch(_ context.Context, answer client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
-	document, err := json.Marshal(s.stored)
-	if err != nil {
-		return err
-	}
-	body, err := patch.Data(answer)
-	if err != nil {
-		return err
-	}
-	if patch.Type() == types.MergePatchType {
-		document, err = jsonpatch.MergePatch(document, body)
-	} else {
-		var operations jsonpatch.Patch
-		if operations, err = jsonpatch.DecodePatch(body); err == nil {
-			document, err = operations.Apply(document)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	err = json.Unmarshal(document, answer)
-	answer.SetResourceVersion(s.stored.ResourceVersion + "0")
-	return err
-}
-
 // Each input is a life of one object: perhaps a healthy past, a new spec, trouble, and recovery.
 func TestReadyRollupsAgreeWithKstatus(t *testing.T) {
 	differential(t, func(r *rand.Rand) string {
@@ -139,7 +89,7 @@ func TestReadyRollupsAgreeWithKstatus(t *testing.T) {
 			}
 			var err error
 			if published {
-				_, err = publish.New[*Widget](patchable{stored: w}, m, publish.Options{}).Publish(t.Context(), w, observed)
+				_, err = publish.New[*Widget](newInMemory(w), m, publish.Options{}).Publish(t.Context(), w, observed)
 			} else {
 				_, err = m.Apply(w, observed...)
 			}

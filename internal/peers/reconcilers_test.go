@@ -1,7 +1,6 @@
 package peers
 
 import (
-	"fmt"
 	"testing"
 
 	operatorpkg "github.com/awslabs/operatorpkg/status"
@@ -10,7 +9,6 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	libstatus "github.com/openshift/library-go/pkg/operator/status"
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
-	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,264 +16,247 @@ import (
 	duckv1 "knative.dev/pkg/apis/duck/v1"
 	capi "sigs.k8s.io/cluster-api/util/conditions"
 	capipatch "sigs.k8s.io/cluster-api/util/patch"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/merge"
-	"github.com/condkit/condkit/reasons"
+	"github.com/condkit/condkit/merge/publish"
 )
 
-// fact is what a reconcile found out about one component.
-type fact struct {
-	name            string
-	status          metav1.ConditionStatus
-	reason, message string
-}
-
-const refused = `Get "https://api.example.com:6443/healthz": dial tcp 10.0.0.7:6443: connect: connection refused`
-
-// healthyFacts names its types so that library-go's union, which goes by suffix, finds them.
-func healthyFacts(n int) []fact {
-	facts := make([]fact, n)
-	for i := range facts {
-		facts[i] = fact{name: fmt.Sprintf("Part%04dReady", i), status: metav1.ConditionTrue, reason: "AsExpected"}
-	}
-	return facts
-}
-
-func (f fact) ok() bool { return f.status == metav1.ConditionTrue }
-
-func (f fact) failing() fact {
-	return fact{f.name, metav1.ConditionFalse, "ConnectionRefused", refused}
-}
-
-func (f fact) condition() metav1.Condition {
-	return metav1.Condition{Type: f.name, Status: f.status, Reason: f.reason, Message: f.message}
-}
-
-func (f fact) operatorCondition() operatorv1.OperatorCondition {
-	return operatorv1.OperatorCondition{Type: f.name, Status: operatorv1.ConditionStatus(f.status), Reason: f.reason, Message: f.message}
-}
-
-// build makes the conditions as a condkit user would, so that the builders' checks are part of the work.
-func build(observed []metav1.Condition, facts []fact) {
-	for i := range facts {
-		if f := &facts[i]; f.status == metav1.ConditionTrue {
-			observed[i] = conditions.Positive(f.name).True(reasons.Reason(f.reason), f.message)
-		} else {
-			observed[i] = conditions.Positive(f.name).False(reasons.Reason(f.reason), f.message)
-		}
-	}
-}
-
-func names(facts []fact) []string {
-	all := make([]string, len(facts))
-	for i, f := range facts {
-		all[i] = f.name
-	}
-	return all
-}
-
-func leaves(facts []fact) []merge.Leaf {
-	all := make([]merge.Leaf, len(facts))
-	for i, f := range facts {
-		all[i] = merge.Leaf{Type: conditions.Positive(f.name)}
-	}
-	return all
-}
-
-// readyPolicy has one undamped roll-up, which is all that most peers can do.
-func readyPolicy(facts []fact) merge.Policy {
-	return merge.Policy{Leaves: leaves(facts), Rollups: []merge.Rollup{{Type: conditions.Ready}}}
-}
-
-func newMerger(tb testing.TB, p merge.Policy) *merge.Merger {
-	tb.Helper()
-	m, err := merge.New(p)
-	require.NoError(tb, err)
-	return m
-}
-
-// reconciler is one object in the hands of one library.
+// reconciler is one object in the hands of one library. Reading the object from the cache is not part of its work.
 type reconciler struct {
-	// pass sets a condition for each fact, rolls them up into Ready, and decides whether to write.
-	pass  func() (write bool, err error)
+	// set sets a condition for each fact, and rolls them up into Ready.
+	set func() error
+	// pass does that too, and writes if the library's usual check finds a change.
+	pass  func() (writes int, err error)
 	ready func() bool
 }
 
 type library struct {
 	name string
-	// start reads facts anew on every pass.
-	start func(tb testing.TB, facts []fact) reconciler
+	// start returns a reconciler that reads facts anew on every pass.
+	start func(tb testing.TB, w *Widget, facts []fact) reconciler
 }
 
-// libraries has condkit first: benchstat takes the first column as its base.
-var libraries = []library{
-	{"condkit", condkitReconciler},
-	{"meta", metaReconciler},
-	{"library-go", libraryGoReconciler},
-	{"flux", fluxReconciler},
-	{"cluster-api", capiReconciler},
-	{"operatorpkg", operatorpkgReconciler},
-	{"knative", knativeReconciler},
-}
+var (
+	peers = []library{
+		{"meta", metaReconciler},
+		{"library-go", libraryGoReconciler},
+		{"flux", fluxReconciler},
+		{"cluster-api", capiReconciler},
+		{"operatorpkg", operatorpkgReconciler},
+		{"knative", knativeReconciler},
+	}
+	libraries = append([]library{{"condkit", condkitReconciler}, {"condkit-no-policy", noPolicyReconciler}}, peers...)
+)
 
-func (w *Widget) ready() bool { return meta.IsStatusConditionTrue(w.Status.Conditions, "Ready") }
-
-func condkitPass(m *merge.Merger, obj metav1.Object, facts []fact) func() (bool, error) {
+// applying returns a call that builds the conditions and applies them.
+func applying(m *merge.Merger, w *Widget, facts []fact) func() (merge.Result, error) {
 	observed := make([]metav1.Condition, len(facts))
-	return func() (bool, error) {
+	return func() (merge.Result, error) {
 		build(observed, facts)
-		result, err := m.Apply(obj, observed...)
-		return result.Changed, err
+		return m.Apply(w, observed...)
 	}
 }
 
-func condkitReconciler(tb testing.TB, facts []fact) reconciler {
-	w := newWidget("w")
-	return reconciler{condkitPass(newMerger(tb, readyPolicy(facts)), w, facts), w.ready}
+// passing returns a call that runs work between Begin and End.
+func passing(tb testing.TB, m *merge.Merger, w *Widget, work func(*publish.Pass[*Widget])) func() (int, error) {
+	ctx, c := tb.Context(), newInMemory(w)
+	status := publish.New[*Widget](c, m, publish.Options{})
+	run := func() (result reconcile.Result, err error) {
+		pass := status.Begin(w)
+		defer pass.End(ctx, &result, &err)
+		work(pass)
+		return result, nil
+	}
+	return func() (int, error) {
+		_, err := run()
+		return c.takeWrites(), err
+	}
 }
 
-func condkitOpenShiftReconciler(tb testing.TB, facts []fact) reconciler {
-	console := &operatorv1.Console{ObjectMeta: objectMeta("cluster")}
+func condkitReconciler(tb testing.TB, w *Widget, facts []fact) reconciler {
+	m, observed := newMerger(tb, readyPolicy(facts)), make([]metav1.Condition, len(facts))
+	apply := applying(m, w, facts)
 	return reconciler{
-		pass:  condkitPass(newMerger(tb, readyPolicy(facts)), console, facts),
-		ready: func() bool { return v1helpers.IsOperatorConditionTrue(console.Status.Conditions, "Ready") },
+		set: func() error {
+			_, err := apply()
+			return err
+		},
+		pass: passing(tb, m, w, func(pass *publish.Pass[*Widget]) {
+			build(observed, facts)
+			pass.Observe(observed...)
+		}),
+		ready: w.ready,
 	}
 }
 
-// metaReconciler is the floor: it stores no roll-up.
-func metaReconciler(_ testing.TB, facts []fact) reconciler {
-	w := newWidget("w")
+// noPolicyReconciler is metaReconciler after it has added Begin and End.
+func noPolicyReconciler(tb testing.TB, w *Widget, facts []fact) reconciler {
 	return reconciler{
-		pass: func() (write bool, _ error) {
-			for i := range facts {
-				f := &facts[i]
-				write = meta.SetStatusCondition(&w.Status.Conditions, metav1.Condition{
-					Type: f.name, Status: f.status, Reason: f.reason, Message: f.message, ObservedGeneration: w.Generation,
-				}) || write
-			}
-			return write, nil
-		},
-		ready: func() bool {
-			for _, c := range w.Status.Conditions {
-				if c.Status != metav1.ConditionTrue {
-					return false
-				}
-			}
-			return true
-		},
+		pass:  passing(tb, nil, w, func(*publish.Pass[*Widget]) { setByHand(w, facts) }),
+		ready: w.ready,
 	}
 }
 
-func libraryGoReconciler(tb testing.TB, facts []fact) reconciler {
-	ctx := tb.Context()
+// setByHand copies the last cause into Ready, since meta has no roll-up.
+func setByHand(w *Widget, facts []fact) (changed bool) {
+	ready := metav1.Condition{Status: metav1.ConditionTrue, Reason: "AsExpected", ObservedGeneration: w.Generation}
+	for _, f := range facts {
+		c := f.condition()
+		c.ObservedGeneration = w.Generation
+		changed = meta.SetStatusCondition(&w.Status.Conditions, c) || changed
+		if !f.ok() {
+			ready = c
+		}
+	}
+	ready.Type = "Ready"
+	return meta.SetStatusCondition(&w.Status.Conditions, ready) || changed
+}
+
+func oneIf(changed bool) (writes int) {
+	if changed {
+		return 1
+	}
+	return 0
+}
+
+// metaReconciler trusts what the setter reports, and so would miss a change in any other field.
+func metaReconciler(_ testing.TB, w *Widget, facts []fact) reconciler {
+	return reconciler{
+		set: func() error {
+			setByHand(w, facts)
+			return nil
+		},
+		pass:  func() (int, error) { return oneIf(setByHand(w, facts)), nil },
+		ready: w.ready,
+	}
+}
+
+// libraryGoReconciler has no use for a spec: UpdateStatus copies and compares only the status.
+func libraryGoReconciler(tb testing.TB, _ *Widget, facts []fact) reconciler {
+	ctx, own := tb.Context(), &operatorv1.OperatorStatus{}
 	operator := v1helpers.NewFakeOperatorClient(&operatorv1.OperatorSpec{}, &operatorv1.OperatorStatus{}, nil)
-	// The union belongs on the ClusterOperator; beside its inputs it would be one of them.
+	set := func(s *operatorv1.OperatorStatus) error {
+		for i := range facts {
+			v1helpers.SetOperatorCondition(&s.Conditions, facts[i].operatorCondition())
+		}
+		return nil
+	}
+	// The union belongs on the ClusterOperator, whose write is left out. Beside its inputs it would be one of them.
 	var union operatorv1.OperatorCondition
+	rollUp := func(s *operatorv1.OperatorStatus) {
+		union = libstatus.UnionCondition("Ready", operatorv1.ConditionTrue, nil, s.Conditions...)
+	}
 	return reconciler{
-		pass: func() (bool, error) {
-			status, write, err := v1helpers.UpdateStatus(ctx, operator, func(s *operatorv1.OperatorStatus) error {
-				for i := range facts {
-					v1helpers.SetOperatorCondition(&s.Conditions, facts[i].operatorCondition())
-				}
-				return nil
-			})
-			if err == nil {
-				union = libstatus.UnionCondition("Ready", operatorv1.ConditionTrue, nil, status.Conditions...)
+		set: func() error {
+			err := set(own)
+			rollUp(own)
+			return err
+		},
+		pass: func() (int, error) {
+			status, updated, err := v1helpers.UpdateStatus(ctx, operator, set)
+			if err != nil {
+				return 0, err
 			}
-			return write, err
+			rollUp(status)
+			return oneIf(updated), nil
 		},
 		ready: func() bool { return union.Status == operatorv1.ConditionTrue },
 	}
 }
 
-func fluxReconciler(tb testing.TB, facts []fact) reconciler {
-	ctx, w, c := tb.Context(), newWidget("w"), newOffline()
+func fluxReconciler(tb testing.TB, w *Widget, facts []fact) reconciler {
+	ctx, c := tb.Context(), newInMemory(w)
 	inputs := flux.WithConditions(names(facts)...)
 	owned := fluxpatch.WithOwnedConditions{Conditions: append(names(facts), "Ready")}
-	return reconciler{
-		pass: func() (bool, error) {
-			helper, err := fluxpatch.NewHelper(w, c)
-			if err != nil {
-				return false, err
-			}
-			for i := range facts {
-				flux.Set(w, new(facts[i].condition()))
-			}
-			flux.SetSummary(w, "Ready", inputs)
-			err = helper.Patch(ctx, w, owned)
-			return c.wrote(), err
-		},
-		ready: w.ready,
+	set := func() error {
+		for i := range facts {
+			flux.Set(w, new(facts[i].condition()))
+		}
+		flux.SetSummary(w, "Ready", inputs)
+		return nil
 	}
+	pass := func() (int, error) {
+		helper, err := fluxpatch.NewHelper(w, c)
+		if err == nil {
+			err = set()
+		}
+		if err == nil {
+			err = helper.Patch(ctx, w, owned)
+		}
+		return c.takeWrites(), err
+	}
+	return reconciler{set, pass, w.ready}
 }
 
-func capiReconciler(tb testing.TB, facts []fact) reconciler {
-	ctx, w, c := tb.Context(), newWidget("w"), newOffline()
+func capiReconciler(tb testing.TB, w *Widget, facts []fact) reconciler {
+	ctx, c := tb.Context(), newInMemory(w)
 	inputs := capi.ForConditionTypes(names(facts))
 	owned := capipatch.WithOwnedConditions{Conditions: append(names(facts), "Ready")}
-	return reconciler{
-		pass: func() (bool, error) {
-			helper, err := capipatch.NewHelper(w, c)
-			if err != nil {
-				return false, err
-			}
-			for i := range facts {
-				capi.Set(w, facts[i].condition())
-			}
-			if err := capi.SetSummaryCondition(w, w, "Ready", inputs); err != nil {
-				return false, err
-			}
+	set := func() error {
+		for i := range facts {
+			capi.Set(w, facts[i].condition())
+		}
+		return capi.SetSummaryCondition(w, w, "Ready", inputs)
+	}
+	pass := func() (int, error) {
+		helper, err := capipatch.NewHelper(w, c)
+		if err == nil {
+			err = set()
+		}
+		if err == nil {
 			err = helper.Patch(ctx, w, owned)
-			return c.wrote(), err
-		},
-		ready: w.ready,
+		}
+		return c.takeWrites(), err
 	}
+	return reconciler{set, pass, w.ready}
 }
 
-// operatorpkgReconciler trusts what Set reports, which is cheaper than the copy and comparison that many users make.
-func operatorpkgReconciler(_ testing.TB, facts []fact) reconciler {
-	w := &operatorpkgWidget{ObjectMeta: objectMeta("w"), types: operatorpkg.NewReadyConditions(names(facts)...)}
-	return reconciler{
-		pass: func() (write bool, _ error) {
-			set := w.StatusConditions()
-			for i := range facts {
-				write = set.Set(operatorpkg.Condition(facts[i].condition())) || write
-			}
-			return write, nil
-		},
-		ready: func() bool { return w.StatusConditions().Root().IsTrue() },
+// operatorpkgReconciler copies and compares the whole object, as Karpenter's reconcilers do.
+func operatorpkgReconciler(_ testing.TB, from *Widget, facts []fact) reconciler {
+	w := &operatorpkgWidget{ObjectMeta: from.ObjectMeta, Spec: from.Spec}
+	types := operatorpkg.NewReadyConditions(names(facts)...)
+	set := func() error {
+		list := types.For(w)
+		for i := range facts {
+			list.Set(operatorpkg.Condition(facts[i].condition()))
+		}
+		return nil
 	}
+	pass := func() (int, error) {
+		stored := w.DeepCopyObject()
+		err := set()
+		return oneIf(!equality.Semantic.DeepEqual(stored, w)), err
+	}
+	return reconciler{set, pass, func() bool { return types.For(w).Root().IsTrue() }}
 }
 
-func knativeSet(facts []fact) knative.ConditionSet {
+// knativeReconciler compares only the status with the cached one, as Knative's generated
+// reconcilers do. Their copy of the object is their read from the cache, and so is left out.
+func knativeReconciler(_ testing.TB, _ *Widget, facts []fact) reconciler {
 	types := make([]knative.ConditionType, len(facts))
 	for i, f := range facts {
 		types[i] = knative.ConditionType(f.name)
 	}
-	return knative.NewLivingConditionSet(types...)
-}
-
-// knativeReconciler copies and compares the status as Knative's generated reconcilers do.
-func knativeReconciler(_ testing.TB, facts []fact) reconciler {
-	status := &duckv1.Status{}
-	manager := knativeSet(facts).Manage(status)
+	cached, status := &duckv1.Status{}, &duckv1.Status{}
+	manager := knative.NewLivingConditionSet(types...).Manage(status)
 	manager.InitializeConditions()
-	return reconciler{
-		pass: func() (bool, error) {
-			original := status.DeepCopy()
-			for _, f := range facts {
-				switch t := knative.ConditionType(f.name); {
-				case !f.ok():
-					manager.MarkFalse(t, f.reason, "%s", f.message)
-				case f.message == "":
-					manager.MarkTrue(t)
-				default:
-					manager.MarkTrueWithReason(t, f.reason, "%s", f.message)
-				}
+	set := func() error {
+		for i, f := range facts {
+			if f.ok() {
+				manager.MarkTrueWithReason(types[i], f.reason, "%s", f.message)
+			} else {
+				manager.MarkFalse(types[i], f.reason, "%s", f.message)
 			}
-			return !equality.Semantic.DeepEqual(original, status), nil
-		},
-		ready: manager.IsHappy,
+		}
+		return nil
 	}
+	pass := func() (int, error) {
+		if err := set(); err != nil || equality.Semantic.DeepEqual(cached, status) {
+			return 0, err
+		}
+		cached = status.DeepCopy()
+		return 1, nil
+	}
+	return reconciler{set, pass, manager.IsHappy}
 }

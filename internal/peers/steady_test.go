@@ -1,64 +1,74 @@
 package peers
 
 import (
-	"slices"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-func BenchmarkSteady10(b *testing.B)  { benchmarkSteady(b, healthyFacts(10), libraries) }
-func BenchmarkSteady200(b *testing.B) { benchmarkSteady(b, healthyFacts(200), libraries) }
-
-func BenchmarkSteadyFailing(b *testing.B) {
-	facts := healthyFacts(10)
-	facts[3] = facts[3].failing()
-	benchmarkSteady(b, facts, libraries)
-}
-
-// BenchmarkSteadyMessages shows what it costs that condkit redacts and cleans every message.
-func BenchmarkSteadyMessages(b *testing.B) {
+// tenFacts are healthy, and each has a message of its own.
+func tenFacts() []fact {
 	facts := healthyFacts(10)
 	for i := range facts {
-		facts[i].message = "3 of 3 replicas of deployment shop/web are available"
+		facts[i].message = fmt.Sprintf("3 of 3 replicas of deployment shop/web-%d are available", i)
 	}
-	benchmarkSteady(b, facts, libraries)
+	return facts
 }
 
-// BenchmarkSteadyOpenShift works on OperatorConditions, which of the peers only library-go can.
-func BenchmarkSteadyOpenShift(b *testing.B) {
-	benchmarkSteady(b, healthyFacts(10), []library{{"condkit", condkitOpenShiftReconciler}, {"library-go", libraryGoReconciler}})
+// BenchmarkSteadyPass is all that a reconciler does for its status when nothing has changed.
+func BenchmarkSteadyPass(b *testing.B) {
+	for _, containers := range []int{3, 30} {
+		for _, lib := range libraries {
+			b.Run(fmt.Sprintf("containers=%d/lib=%s", containers, lib.name), func(b *testing.B) {
+				r := lib.start(b, newWidget("w").withContainers(containers), tenFacts())
+				writes, err := r.pass()
+				require.NoError(b, err)
+				require.Positive(b, writes, "the first pass must write")
+				b.ReportAllocs()
+				for b.Loop() {
+					if writes, err := r.pass(); writes > 0 || err != nil {
+						b.Fatalf("writes = %d, error = %v", writes, err)
+					}
+				}
+				require.True(b, r.ready())
+			})
+		}
+	}
 }
 
-func benchmarkSteady(b *testing.B, facts []fact, libs []library) {
-	for _, lib := range libs {
+// BenchmarkApply only sets the conditions and rolls them up.
+func BenchmarkApply(b *testing.B) {
+	for _, lib := range append([]library{{"condkit", condkitReconciler}}, peers...) {
 		b.Run("lib="+lib.name, func(b *testing.B) {
-			r := lib.start(b, facts)
-			write, err := r.pass()
-			require.NoError(b, err)
-			require.True(b, write, "the first pass must write")
+			facts := tenFacts()
+			r := lib.start(b, newWidget("w").withContainers(3), facts)
+			require.NoError(b, r.set())
 			b.ReportAllocs()
 			for b.Loop() {
-				if write, err := r.pass(); write || err != nil {
-					b.Fatalf("steady pass: write = %v, error = %v", write, err)
+				if err := r.set(); err != nil {
+					b.Fatal(err)
 				}
 			}
-			require.Equal(b, !slices.ContainsFunc(facts, func(f fact) bool { return !f.ok() }), r.ready())
+			require.True(b, r.ready())
+			facts[3] = facts[3].failing()
+			require.NoError(b, r.set())
+			require.False(b, r.ready())
 		})
 	}
 }
 
 // A reconciler that did less than the others would make the comparison worthless.
 func TestReconcilersDoTheSameWork(t *testing.T) {
-	for _, lib := range append(slices.Clone(libraries), library{"condkit on OpenShift", condkitOpenShiftReconciler}) {
+	for _, lib := range libraries {
 		t.Run(lib.name, func(t *testing.T) {
-			facts := healthyFacts(10)
-			r := lib.start(t, facts)
+			facts := tenFacts()
+			r := lib.start(t, newWidget("w").withContainers(3), facts)
 			expect := func(wantWrite, wantReady bool) {
 				t.Helper()
-				write, err := r.pass()
+				writes, err := r.pass()
 				require.NoError(t, err)
-				require.Equal(t, wantWrite, write, "write")
+				require.Equal(t, wantWrite, writes > 0, "write")
 				require.Equal(t, wantReady, r.ready(), "ready")
 			}
 			expect(true, true)

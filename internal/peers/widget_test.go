@@ -1,15 +1,15 @@
 package peers
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	operatorpkg "github.com/awslabs/operatorpkg/status"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 var widgetVersion = schema.GroupVersion{Group: "peers.example.com", Version: "v1"}
@@ -19,12 +19,24 @@ type Widget struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
+	Spec   WidgetSpec   `json:"spec,omitzero"`
 	Status WidgetStatus `json:"status,omitempty"`
+}
+
+type WidgetSpec struct {
+	Template *corev1.PodTemplateSpec `json:"template,omitempty"`
 }
 
 type WidgetStatus struct {
 	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
 	Conditions         []metav1.Condition `json:"conditions,omitempty"`
+	ReadyReplicas      int32              `json:"readyReplicas,omitempty"`
+	Members            []Member           `json:"members,omitempty"`
+}
+
+type Member struct {
+	Name  string `json:"name"`
+	State string `json:"state"`
 }
 
 func newWidget(name string) *Widget {
@@ -33,6 +45,21 @@ func newWidget(name string) *Widget {
 		ObjectMeta: objectMeta(name),
 	}
 }
+
+// withContainers gives w a pod template whose containers have 15 variables each.
+func (w *Widget) withContainers(n int) *Widget {
+	w.Spec.Template = &corev1.PodTemplateSpec{}
+	for i := range n {
+		c := corev1.Container{Name: fmt.Sprint("app-", i), Image: "example.com/shop/app:1.2.3"}
+		for j := range 15 {
+			c.Env = append(c.Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", j), Value: fmt.Sprint("value-", j)})
+		}
+		w.Spec.Template.Spec.Containers = append(w.Spec.Template.Spec.Containers, c)
+	}
+	return w
+}
+
+func (w *Widget) ready() bool { return meta.IsStatusConditionTrue(w.Status.Conditions, "Ready") }
 
 func objectMeta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Generation: 1}
@@ -55,7 +82,9 @@ func addWidget(s *runtime.Scheme) *runtime.Scheme {
 func (w *Widget) DeepCopy() *Widget {
 	out := *w
 	w.DeepCopyInto(&out.ObjectMeta)
+	out.Spec.Template = w.Spec.Template.DeepCopy()
 	out.Status.Conditions = slices.Clone(w.Status.Conditions)
+	out.Status.Members = slices.Clone(w.Status.Members)
 	return &out
 }
 
@@ -70,57 +99,22 @@ type operatorpkgWidget struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta
 
-	types operatorpkg.ConditionTypes
-	list  []operatorpkg.Condition
+	Spec       WidgetSpec
+	Conditions []operatorpkg.Condition
 }
 
-func (w *operatorpkgWidget) GetConditions() []operatorpkg.Condition     { return w.list }
-func (w *operatorpkgWidget) SetConditions(list []operatorpkg.Condition) { w.list = list }
+func (w *operatorpkgWidget) GetConditions() []operatorpkg.Condition     { return w.Conditions }
+func (w *operatorpkgWidget) SetConditions(list []operatorpkg.Condition) { w.Conditions = list }
 
+// StatusConditions reads no types from w, since a comparison of two objects would then include them.
 func (w *operatorpkgWidget) StatusConditions(opts ...operatorpkg.ForOption) operatorpkg.ConditionSet {
-	return w.types.For(w, opts...)
+	return operatorpkg.NewReadyConditions().For(w, opts...)
 }
 
 func (w *operatorpkgWidget) DeepCopyObject() runtime.Object {
 	out := *w
 	w.DeepCopyInto(&out.ObjectMeta)
-	out.list = slices.Clone(w.list)
+	out.Spec.Template = w.Spec.Template.DeepCopy()
+	out.Conditions = slices.Clone(w.Conditions)
 	return &out
-}
-
-// offline is a client without a server. It shows whether a patch helper decided to write.
-type offline struct {
-	client.Client
-
-	scheme *runtime.Scheme
-	status offlineStatus
-}
-
-type offlineStatus struct {
-	client.SubResourceWriter
-
-	patched bool
-}
-
-func newOffline() *offline { return &offline{scheme: addWidget(runtime.NewScheme())} }
-
-func (c *offline) Scheme() *runtime.Scheme          { return c.scheme }
-func (c *offline) Status() client.SubResourceWriter { return &c.status }
-
-// Get leaves obj as it is, but for the resource version that an optimistic lock needs.
-func (*offline) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-	obj.SetResourceVersion("1")
-	return nil
-}
-
-func (s *offlineStatus) Patch(context.Context, client.Object, client.Patch, ...client.SubResourcePatchOption) error {
-	s.patched = true
-	return nil
-}
-
-// wrote reports whether there was a write since the last call.
-func (c *offline) wrote() bool {
-	patched := c.status.patched
-	c.status.patched = false
-	return patched
 }

@@ -136,15 +136,16 @@ func (c *cluster) read(tb testing.TB) (*Widget, map[fact]bool) {
 	return w, stored
 }
 
-// write stores facts, given a copy of the cached object.
-type write func(ctx context.Context, w *Widget, facts []fact) error
+// write stores facts and status.readyReplicas, given a copy of the cached object.
+type write func(ctx context.Context, w *Widget, facts []fact, replicas int32) error
 
 // writers are the ways to get conditions to the server. Each starts one controller, which owns the types of owned.
 var writers = []struct {
 	name  string
 	start func(tb testing.TB, c *cluster, owned []fact) write
 }{
-	{"condkit", condkitWriter},
+	{"condkit", passWriter},
+	{"condkit-publish", publishWriter},
 	{"meta-update", updateWriter},
 	{"meta-merge-patch", mergePatchWriter},
 	{"library-go", libraryGoWriter},
@@ -152,18 +153,40 @@ var writers = []struct {
 	{"cluster-api", capiWriter},
 }
 
-func condkitWriter(tb testing.TB, c *cluster, owned []fact) write {
+func newPublisher(tb testing.TB, c *cluster, owned []fact) *publish.Publisher[*Widget] {
 	merger := newMerger(tb, merge.Policy{Leaves: leaves(owned), Clock: c.clock})
-	status := publish.New[*Widget](c.client, merger, publish.Options{FieldManager: owned[0].name, Reader: c.client})
-	return func(ctx context.Context, w *Widget, facts []fact) error {
+	return publish.New[*Widget](c.client, merger, publish.Options{FieldManager: owned[0].name, Reader: c.client})
+}
+
+func passWriter(tb testing.TB, c *cluster, owned []fact) write {
+	status := newPublisher(tb, c, owned)
+	return func(ctx context.Context, w *Widget, facts []fact, replicas int32) (err error) {
+		pass := status.Begin(w)
+		defer pass.End(ctx, nil, &err)
 		observed := make([]metav1.Condition, len(facts))
 		build(observed, facts)
-		_, err := status.Publish(ctx, w, observed)
+		pass.Observe(observed...)
+		w.Status.ReadyReplicas = replicas
+		return nil
+	}
+}
+
+func publishWriter(tb testing.TB, c *cluster, owned []fact) write {
+	status := newPublisher(tb, c, owned)
+	return func(ctx context.Context, w *Widget, facts []fact, replicas int32) error {
+		observed := make([]metav1.Condition, len(facts))
+		build(observed, facts)
+		var edits []func(*Widget)
+		if replicas != w.Status.ReadyReplicas {
+			edits = append(edits, func(w *Widget) { w.Status.ReadyReplicas = replicas })
+		}
+		_, err := status.Publish(ctx, w, observed, edits...)
 		return err
 	}
 }
 
-func setAll(w *Widget, facts []fact) (changed bool) {
+func setAll(w *Widget, facts []fact, replicas int32) (changed bool) {
+	changed, w.Status.ReadyReplicas = w.Status.ReadyReplicas != replicas, replicas
 	for _, f := range facts {
 		changed = meta.SetStatusCondition(&w.Status.Conditions, f.condition()) || changed
 	}
@@ -171,7 +194,7 @@ func setAll(w *Widget, facts []fact) (changed bool) {
 }
 
 func updateWriter(_ testing.TB, c *cluster, _ []fact) write {
-	return func(ctx context.Context, w *Widget, facts []fact) error {
+	return func(ctx context.Context, w *Widget, facts []fact, replicas int32) error {
 		return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			current := w
 			if w = nil; current == nil {
@@ -180,7 +203,7 @@ func updateWriter(_ testing.TB, c *cluster, _ []fact) write {
 					return err
 				}
 			}
-			if !setAll(current, facts) {
+			if !setAll(current, facts, replicas) {
 				return nil
 			}
 			return c.client.Status().Update(ctx, current)
@@ -189,9 +212,9 @@ func updateWriter(_ testing.TB, c *cluster, _ []fact) write {
 }
 
 func mergePatchWriter(_ testing.TB, c *cluster, _ []fact) write {
-	return func(ctx context.Context, w *Widget, facts []fact) error {
+	return func(ctx context.Context, w *Widget, facts []fact, replicas int32) error {
 		patch := client.MergeFrom(w.DeepCopy())
-		if !setAll(w, facts) {
+		if !setAll(w, facts, replicas) {
 			return nil
 		}
 		return c.client.Status().Patch(ctx, w, patch)
@@ -199,18 +222,21 @@ func mergePatchWriter(_ testing.TB, c *cluster, _ []fact) write {
 }
 
 func libraryGoWriter(_ testing.TB, c *cluster, owned []fact) write {
-	return func(ctx context.Context, _ *Widget, facts []fact) error {
+	return func(ctx context.Context, _ *Widget, facts []fact, replicas int32) error {
 		status := applyoperatorv1.OperatorStatus()
 		for _, f := range facts {
 			status.WithConditions(applyoperatorv1.OperatorCondition().
 				WithType(f.name).WithStatus(operatorv1.ConditionStatus(f.status)).WithReason(f.reason).WithMessage(f.message))
+		}
+		if replicas > 0 {
+			status.WithReadyReplicas(replicas)
 		}
 		return c.operator.ApplyOperatorStatus(ctx, owned[0].name, status)
 	}
 }
 
 func fluxWriter(_ testing.TB, c *cluster, owned []fact) write {
-	return func(ctx context.Context, w *Widget, facts []fact) error {
+	return func(ctx context.Context, w *Widget, facts []fact, replicas int32) error {
 		helper, err := fluxpatch.NewHelper(w, c.client)
 		if err != nil {
 			return err
@@ -218,12 +244,13 @@ func fluxWriter(_ testing.TB, c *cluster, owned []fact) write {
 		for _, f := range facts {
 			flux.Set(w, new(f.condition()))
 		}
+		w.Status.ReadyReplicas = replicas
 		return helper.Patch(ctx, w, fluxpatch.WithOwnedConditions{Conditions: names(owned)})
 	}
 }
 
 func capiWriter(_ testing.TB, c *cluster, owned []fact) write {
-	return func(ctx context.Context, w *Widget, facts []fact) error {
+	return func(ctx context.Context, w *Widget, facts []fact, replicas int32) error {
 		helper, err := capipatch.NewHelper(w, c.client)
 		if err != nil {
 			return err
@@ -231,6 +258,7 @@ func capiWriter(_ testing.TB, c *cluster, owned []fact) write {
 		for _, f := range facts {
 			capi.Set(w, f.condition())
 		}
+		w.Status.ReadyReplicas = replicas
 		return helper.Patch(ctx, w, capipatch.WithOwnedConditions{Conditions: names(owned)})
 	}
 }

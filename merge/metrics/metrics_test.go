@@ -2,6 +2,7 @@ package metrics_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,6 +67,73 @@ condkit_status_writes_total{group="example.com",kind="Site",result="written"} 1
 	assert.Equal(t, 6, testutil.CollectAndCount(registry, "condkit_status_condition"), "a second writer's type joins the first")
 	r.Forget(site, web)
 	assert.Zero(t, testutil.CollectAndCount(registry, "condkit_status_condition", "condkit_status_condition_current_status_seconds"))
+}
+
+// tracked returns "name/type" for each condition that has series.
+func tracked(t *testing.T, registry prometheus.Gatherer) (all []string) {
+	t.Helper()
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			labels := map[string]string{}
+			for _, label := range metric.GetLabel() {
+				labels[label.GetName()] = label.GetValue()
+			}
+			if labels["name"] != "" {
+				all = append(all, labels["name"]+"/"+labels["type"])
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func TestSeriesExpireWithoutForget(t *testing.T) {
+	// The series live for between one and two periods, so the object's last pass falls at each hour of one.
+	for lastPass := range 12 {
+		registry, clock := prometheus.NewRegistry(), clocktesting.NewFakeClock(start)
+		r, err := metrics.New(registry, metrics.Options{MaxObjects: 2, Clock: clock})
+		require.NoError(t, err)
+		for hour := range lastPass + 25 {
+			if hour%10 == 0 { // controller-runtime's resync
+				transition(r, web, "Ready", "Timeout")
+			}
+			if hour <= lastPass {
+				transition(r, types.NamespacedName{Name: "deleted"}, "Ready", "Timeout")
+			}
+			series := tracked(t, registry)
+			require.Contains(t, series, "web/Ready", "hour %d", hour)
+			if hour <= lastPass+11 {
+				require.Contains(t, series, "deleted/Ready", "hour %d", hour)
+			}
+			if hour == lastPass+24 {
+				require.NotContains(t, series, "deleted/Ready", "a day after hour %d", lastPass)
+			}
+			clock.Step(time.Hour)
+		}
+		transition(r, types.NamespacedName{Name: "new"}, "Ready", "Timeout")
+		assert.Equal(t, []string{"new/Ready", "web/Ready"}, tracked(t, registry), "an expired object makes room under MaxObjects")
+	}
+}
+
+func TestRemoved(t *testing.T) {
+	registry := prometheus.NewRegistry()
+	r, err := metrics.New(registry, metrics.Options{MaxObjects: 2})
+	require.NoError(t, err)
+	db, cache := types.NamespacedName{Name: "db"}, types.NamespacedName{Name: "cache"}
+	transition(r, web, "Ready", "Timeout")
+	transition(r, web, "Stalled", "Timeout")
+	transition(r, db, "Stalled", "Timeout")
+
+	r.Removed(site, web, []string{"Stalled", "NeverSet"})
+	r.Removed(site, cache, []string{"Ready"})
+	r.Removed(schema.GroupKind{Kind: "Other"}, web, []string{"Ready"})
+	assert.Equal(t, []string{"db/Stalled", "web/Ready"}, tracked(t, registry))
+
+	r.Removed(site, db, []string{"Stalled"})
+	transition(r, cache, "Ready", "Timeout")
+	assert.Equal(t, []string{"cache/Ready", "web/Ready"}, tracked(t, registry), "an object without conditions makes room under MaxObjects")
 }
 
 func TestReasonsAreBounded(t *testing.T) {

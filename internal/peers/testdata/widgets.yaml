@@ -19,6 +19,7 @@ spec:
               type: object
               properties:
                 observedGeneration: {type: integer, format: int64}
+                readyReplicas: {type: integer, format: int32}
                 conditions:
                   type: array
                   x-kubernetes-list-type: map
