@@ -89,3 +89,31 @@ func TestReaders(t *testing.T) {
 	}
 	assert.False(t, conditions.IsStale(list, conditions.Ready, 2))
 }
+
+func TestSettingAbsentRemoves(t *testing.T) {
+	list := []metav1.Condition{{Type: "Paused", Status: "True"}}
+	assert.False(t, conditions.Set(&list, conditions.Ready.Absent()))
+	assert.False(t, conditions.Set(&list, conditions.Degraded.Absent()))
+	assert.True(t, conditions.Set(&list, conditions.Paused.Absent()))
+	assert.Empty(t, list)
+}
+
+func TestReadersTakeAnyObjectOrList(t *testing.T) {
+	type custom struct{ Type, Status string }
+	object := &struct{ Status struct{ Conditions []custom } }{}
+	object.Status.Conditions = []custom{{"Ready", "True"}}
+	for _, subject := range []any{object, object.Status.Conditions, &object.Status.Conditions} {
+		list, err := conditions.List(subject)
+		assert.NoError(t, err)
+		assert.True(t, conditions.IsHealthy(list, conditions.Ready))
+		c, found := conditions.Get(subject, conditions.Ready)
+		assert.True(t, found)
+		assert.Equal(t, list[0], c)
+	}
+	for _, subject := range []any{nil, 7, []int{1}, []any{"Ready"}} {
+		_, err := conditions.List(subject)
+		assert.Error(t, err)
+		_, found := conditions.Get(subject, conditions.Ready)
+		assert.False(t, found)
+	}
+}

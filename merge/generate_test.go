@@ -22,8 +22,8 @@ func period(t *rapid.T, label string) time.Duration {
 
 const theirs conditions.Positive = "example.com/Theirs"
 
-// drawPolicy draws leaves and roll-ups; with extras also blockers, a foreign input and a retired type.
-func drawPolicy(t *rapid.T, extras bool) (p merge.Policy) {
+// drawPolicy draws leaves, blockers, roll-ups, a foreign input and a retired type.
+func drawPolicy(t *rapid.T) (p merge.Policy) {
 	var types []conditions.Type
 	for i := range rapid.IntRange(1, 3).Draw(t, "leaves") {
 		name := fmt.Sprint("Leaf", i)
@@ -31,16 +31,14 @@ func drawPolicy(t *rapid.T, extras bool) (p merge.Policy) {
 			Type:     pick[conditions.Type](t, "polarity", conditions.Positive(name), conditions.Negative(name), conditions.Neutral(name)),
 			Deadline: 2 * period(t, "deadline"), KeepLastKnown: period(t, "keep"),
 		}
-		if extras && i > 0 && rapid.Bool().Draw(t, "blocked") {
+		if i > 0 && rapid.Bool().Draw(t, "blocked") {
 			leaf.BlockedBy = types[i-1 : i]
 		}
 		p.Leaves, types = append(p.Leaves, leaf), append(types, leaf.Type)
 	}
-	if extras {
-		p.Retired = []string{"Old"}
-		if rapid.Bool().Draw(t, "foreign input") {
-			types = append(types, theirs)
-		}
+	p.Retired = []string{"Old"}
+	if rapid.Bool().Draw(t, "foreign input") {
+		types = append(types, theirs)
 	}
 	for _, typ := range []conditions.Type{available, degraded, progressing} {
 		rollup := merge.Rollup{Type: typ, From: types, Grace: period(t, "grace"), Recovery: period(t, "recovery")}

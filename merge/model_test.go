@@ -14,19 +14,38 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-// model follows docs/merging.md word for word. It forgets nothing and walks through time second by second.
+// model follows docs/merging.md. It forgets nothing and walks through time second by second.
 type model struct {
-	policy       merge.Policy
-	now          int
-	state        map[conditions.Type]modelState
-	past         map[conditions.Type][]modelState // a leaf's state in each second before now
-	unknownSince map[conditions.Type]int
+	policy     merge.Policy
+	now        int
+	generation int64
+	conditions map[conditions.Type]*modelCondition
 }
 
-type modelState struct {
-	status metav1.ConditionStatus
-	reason reasons.Reason
-	since  int
+type modelValue struct {
+	status     metav1.ConditionStatus
+	reason     reasons.Reason
+	message    string
+	generation int64
+}
+
+type modelCondition struct {
+	modelValue
+	leaf  merge.Leaf
+	since int
+	// past holds the grade in each second before now, and forgiven how many of those failed under an older spec.
+	past     []int
+	forgiven int
+
+	observed, failed, overdue, waits, canPass bool
+	waited, unknownSince                      int
+	failedAt, waitedAt                        int64
+	limits                                    modelLimits
+
+	// A roll-up's excusedUntil is by input. Its causes are those of the last pass, and graces has the longest grace of those in each second.
+	excusedUntil map[conditions.Type]int
+	causes       []conditions.Type
+	graces       []int
 }
 
 const (
@@ -44,23 +63,20 @@ func entry(r reasons.Reason) reasons.Entry {
 	return e
 }
 
-func gradeAt(leaf merge.Leaf, s modelState, now int) int {
-	_, neutral := leaf.Type.(conditions.Neutral)
-	grade := fails
-	switch class := entry(s.reason).Class; {
-	case s.status == "" || s.status == leaf.Type.HealthyStatus():
+func gradeOf(t conditions.Type, v modelValue) int {
+	_, neutral := t.(conditions.Neutral)
+	switch class := entry(v.reason).Class; {
+	case v.status == "" || v.status == t.HealthyStatus():
 		return fine
-	case s.status == metav1.ConditionUnknown:
-		grade = unknown
+	case v.status == metav1.ConditionUnknown:
+		return unknown
 	case neutral || class == reasons.Waiting:
-		grade = waits
+		return waits
 	case class == reasons.Terminal:
-		grade = fatal
-	}
-	if grade < fails && leaf.Deadline > 0 && now-s.since >= seconds(leaf.Deadline) {
+		return fatal
+	default:
 		return fails
 	}
-	return grade
 }
 
 func against(rollup conditions.Type, grade int) bool {
@@ -74,136 +90,335 @@ func against(rollup conditions.Type, grade int) bool {
 	}
 }
 
-func (m *model) set(t conditions.Type, status metav1.ConditionStatus, reason reasons.Reason) {
-	s := m.state[t]
-	if s.status != status {
-		s.since = m.now
+func (m *model) of(t conditions.Type) *modelCondition {
+	if m.conditions[t] == nil {
+		m.conditions[t] = &modelCondition{leaf: merge.Leaf{Type: t}, unknownSince: -1, excusedUntil: map[conditions.Type]int{}, waitedAt: m.generation}
 	}
-	m.state[t] = modelState{status, reason, s.since}
+	return m.conditions[t]
 }
 
-func (m *model) observe(leaf merge.Leaf, c metav1.Condition, observed bool) {
-	old := m.state[leaf.Type]
-	if !observed {
-		if old.status == "" {
-			m.set(leaf.Type, metav1.ConditionUnknown, reasons.NotYetObserved)
+// grade is how the condition counts in roll-ups.
+func (c *modelCondition) grade() int {
+	if c.failed || c.overdue {
+		return max(gradeOf(c.leaf.Type, c.modelValue), fails)
+	}
+	return gradeOf(c.leaf.Type, c.modelValue)
+}
+
+func (c *modelCondition) seenUnhealthy() bool { return c.status == badStatus(c.leaf.Type) }
+
+// runOf returns when the condition's grade last did not hold.
+func (c *modelCondition) runOf(holds func(grade int) bool) int {
+	start := len(c.past)
+	for start > 0 && holds(c.past[start-1]) {
+		start--
+	}
+	return start
+}
+
+func (m *model) set(c *modelCondition, v modelValue) {
+	if c.status != v.status {
+		c.since = m.now
+	}
+	c.modelValue = v
+}
+
+// blockers returns the leaves that c needs, root causes first.
+func (m *model) blockers(c *modelCondition) (all []*modelCondition) {
+	for _, t := range c.leaf.BlockedBy {
+		all = append(append(all, m.blockers(m.of(t))...), m.of(t))
+	}
+	return all
+}
+
+func isUnhealthy(c *modelCondition) bool { return c.grade() != fine }
+
+func (m *model) mergeLeaf(c *modelCondition, observed metav1.Condition, found bool) {
+	c.observed = found
+	v, blockers := modelValue{observed.Status, reasons.Reason(observed.Reason), observed.Message, m.generation}, m.blockers(c)
+	if i := slices.IndexFunc(blockers, func(b *modelCondition) bool { return b.observed && isUnhealthy(b) }); !found && i >= 0 {
+		v, found = modelValue{metav1.ConditionUnknown, reasons.Blocked, "not checked, because " + blockers[i].leaf.Type.String() + " is unhealthy", m.generation}, true
+	}
+	unblocked := c.reason == reasons.Blocked && !slices.ContainsFunc(blockers, isUnhealthy)
+	switch {
+	case !found && (c.status == "" || unblocked):
+		m.set(c, modelValue{metav1.ConditionUnknown, reasons.NotYetObserved, "not observed yet", m.generation})
+	case !found:
+	case c.status == "":
+		m.set(c, v)
+	case m.keepsLastKnown(c, v):
+	default:
+		if entry(v.reason).Inconclusive && gradeOf(c.leaf.Type, v) != fine && gradeOf(c.leaf.Type, c.modelValue) >= fails && c.generation == m.generation {
+			v = c.modelValue
 		}
+		m.set(c, c.limits.damp(c.leaf.Type, c.modelValue, v, m.now))
+	}
+}
+
+func (m *model) keepsLastKnown(c *modelCondition, v modelValue) bool {
+	if v.status != metav1.ConditionUnknown || c.status == metav1.ConditionUnknown {
+		c.unknownSince = -1
+		return false
+	}
+	if c.unknownSince < 0 {
+		c.unknownSince = m.now
+	}
+	return m.now-c.unknownSince < seconds(c.leaf.KeepLastKnown)
+}
+
+// setClocks says which of a condition's clocks runs from this pass on.
+func (m *model) setClocks(c *modelCondition) {
+	blockers := m.blockers(c)
+	blocked := slices.ContainsFunc(blockers, (*modelCondition).seenUnhealthy)
+	skipped := slices.ContainsFunc(blockers, isUnhealthy) && entry(c.reason).Class == reasons.Unobserved && c.reason != reasons.ObservationFailed
+	switch grade := gradeOf(c.leaf.Type, c.modelValue); {
+	case grade == fine:
+		c.failed, c.overdue, c.waits, c.canPass, c.waited, c.waitedAt = false, false, false, false, 0, m.generation
 		return
+	case grade >= fails:
+		c.failed, c.failedAt = true, m.generation
+	case grade == waits, blocked && skipped && m.generation > c.failedAt:
+		c.failed = false
 	}
-	if c.Status != metav1.ConditionUnknown {
-		delete(m.unknownSince, leaf.Type)
-	} else if old.status != "" && old.status != metav1.ConditionUnknown {
-		if _, running := m.unknownSince[leaf.Type]; !running {
-			m.unknownSince[leaf.Type] = m.now
-		}
-		if m.now-m.unknownSince[leaf.Type] < seconds(leaf.KeepLastKnown) {
-			return
-		}
+	if !c.failed && m.generation > c.waitedAt {
+		c.waited, c.waitedAt, c.overdue, c.forgiven = 0, m.generation, false, m.now
 	}
-	if !entry(reasons.Reason(c.Reason)).Inconclusive || gradeAt(merge.Leaf{Type: leaf.Type}, old, m.now) < fails {
-		m.set(leaf.Type, c.Status, reasons.Reason(c.Reason))
+	c.waits = !c.failed && !skipped
+	c.canPass = c.waits && !blocked && c.leaf.Deadline > 0
+	c.checkDeadline()
+}
+
+func (c *modelCondition) checkDeadline() {
+	if c.canPass && c.waited >= seconds(c.leaf.Deadline) {
+		c.overdue = true
 	}
 }
 
-// flips looks at the two graces before a moment: the bad seconds, and in how many spells and unbroken outages.
-func (m *model) flips(rollup conditions.Type, leaf merge.Leaf, grace, at int) (bad, spells, outages int) {
-	type kind struct {
-		status  metav1.ConditionStatus
-		failing bool
+// tick lets one second pass.
+func (m *model) tick() {
+	for _, r := range m.policy.Rollups {
+		rollup, longest := m.of(r.Type), -1
+		for _, t := range rollup.causes {
+			if against(r.Type, m.of(t).grade()) {
+				longest = max(longest, graceOf(r, t))
+			}
+		}
+		rollup.graces = append(rollup.graces, longest)
 	}
-	var last kind
-	for second := max(0, at-2*grace); second <= at; second++ {
-		s := m.state[leaf.Type]
-		if second < m.now {
-			s = m.past[leaf.Type][second]
+	for _, c := range m.conditions {
+		if c.past = append(c.past, c.grade()); c.waits {
+			c.waited++
 		}
-		grade := gradeAt(leaf, s, second)
-		if !against(rollup, grade) {
-			last = kind{}
-			continue
-		}
-		if second < at {
+		c.checkDeadline()
+	}
+	m.now++
+}
+
+func graceOf(r merge.Rollup, input conditions.Type) int {
+	if own, ok := r.GraceFor[input]; ok {
+		return seconds(own)
+	}
+	return seconds(r.Grace)
+}
+
+// window looks at the two graces before a moment, but not before from: the bad seconds, and in how many outages.
+func (c *modelCondition) window(rollup conditions.Type, grace, from, at int) (bad, outages int) {
+	wasBad := false
+	for second := max(from, at-2*grace); second < at; second++ {
+		forgiven := second < c.forgiven && c.past[second] >= fails
+		isBad := against(rollup, c.past[second]) && !forgiven
+		if isBad {
 			bad++
 		}
-		if last == (kind{}) {
+		if isBad && !wasBad {
 			outages++
 		}
-		if this := (kind{s.status, grade >= fails}); this != last {
-			spells, last = spells+1, this
-		}
+		wasBad = isBad
 	}
-	return bad, spells, outages
+	return bad, outages
 }
 
-func (m *model) rollUp(r merge.Rollup) {
-	old := m.state[r.Type]
-	_, positive := r.Type.(conditions.Positive)
-	bad := old.status != "" && old.status != r.Type.HealthyStatus()
-	counts, recovering, definite, worst := false, false, !positive, fine
-	var reason reasons.Reason
-	for _, leaf := range m.policy.Leaves {
-		grace := seconds(r.Grace)
-		if own, ok := r.GraceFor[leaf.Type]; ok {
-			grace = seconds(own)
+func (m *model) isExcused(c *modelCondition) bool {
+	return c.grade() != fatal && slices.ContainsFunc(m.blockers(c), func(b *modelCondition) bool {
+		if c.grade() < fails {
+			return isUnhealthy(b)
 		}
-		s := m.state[leaf.Type]
-		grade := gradeAt(leaf, s, m.now)
-		sum, spells, outages := m.flips(r.Type, leaf, grace, m.now)
-		if against(r.Type, grade) {
-			counts = counts || bad || positive && old.status == "" || grade == fatal || m.now-s.since >= grace || spells >= 2 && sum >= grace
-			definite = definite || s.status != metav1.ConditionUnknown
-			if grade > worst {
-				worst, reason = grade, s.reason
+		failedFirst := c.runOf(func(g int) bool { return g >= fails }) < b.runOf(func(g int) bool { return g != fine })
+		return b.seenUnhealthy() && (b.grade() >= fails || !failedFirst)
+	})
+}
+
+// rollUp computes a roll-up's status. The reasons and messages of roll-ups have tests of their own.
+func (m *model) rollUp(r merge.Rollup) {
+	rollup := m.of(r.Type)
+	_, positive := r.Type.(conditions.Positive)
+	_, negative := r.Type.(conditions.Negative)
+	raised := rollup.status != "" && rollup.status != r.Type.HealthyStatus()
+	counts, flapping, recovering, definite, longest := false, false, false, !positive, 0
+	rollup.causes = nil
+	for _, t := range r.From {
+		c, grace := m.of(t), graceOf(r, t)
+		if !against(r.Type, c.grade()) {
+			delete(rollup.excusedUntil, t)
+			for second := max(0, m.now-seconds(r.Recovery)); second <= m.now; second++ {
+				sum, outages := c.window(r.Type, grace, 0, second)
+				flapping = flapping || second == m.now && outages >= 2 && sum >= grace
+				recovering = recovering || outages >= 2 && sum >= grace || second < m.now && against(r.Type, c.past[second])
 			}
 			continue
 		}
-		counts = counts || outages >= 2 && sum >= grace
-		for second := max(0, m.now-seconds(r.Recovery)); bad && second < m.now; second++ {
-			sum, _, outages := m.flips(r.Type, leaf, grace, second)
-			recovering = recovering || against(r.Type, gradeAt(leaf, m.past[leaf.Type][second], second)) || outages >= 2 && sum >= grace
+		if m.isExcused(c) {
+			rollup.excusedUntil[t] = -1
+			continue
 		}
+		if rollup.excusedUntil[t] < 0 {
+			rollup.excusedUntil[t] = m.now
+		}
+		sum, _ := c.window(r.Type, grace, rollup.excusedUntil[t], m.now)
+		counts = counts || c.grade() == fatal || negative && c.overdue || sum >= grace
+		rollup.causes, definite, longest = append(rollup.causes, t), definite || c.seenUnhealthy(), max(longest, grace)
 	}
-	switch {
-	case counts && worst != fine && definite:
-		m.set(r.Type, badStatus(r.Type), reason)
-	case counts && worst != fine:
-		m.set(r.Type, metav1.ConditionUnknown, reason)
-	case bad && (counts || recovering):
-	case counts:
-		m.set(r.Type, badStatus(r.Type), "") // any of its past reasons
-	default:
-		m.set(r.Type, r.Type.HealthyStatus(), reasons.AsExpected)
+	outage := 0
+	for ; outage < m.now && rollup.graces[m.now-outage-1] >= 0; outage++ {
+		longest = max(longest, rollup.graces[m.now-outage-1])
 	}
+	counts = counts || outage >= longest || raised || flapping || positive && rollup.status == ""
+
+	v := modelValue{status: r.Type.HealthyStatus()}
+	switch hasCause := len(rollup.causes) > 0; {
+	case hasCause && counts && !definite:
+		v.status = metav1.ConditionUnknown
+	case hasCause && counts:
+		v.status = badStatus(r.Type)
+	case hasCause:
+	case raised && recovering:
+		v.status = rollup.status
+	case flapping:
+		v.status = badStatus(r.Type)
+	}
+	if rollup.status != "" && slices.Contains(r.From, conditions.Type(theirs)) {
+		v = rollup.limits.damp(r.Type, rollup.modelValue, v, m.now)
+	}
+	m.set(rollup, v)
 }
 
-// Passes are at least 31 seconds apart, so that the brakes on hot loops stay out of it.
+// modelLimits are the rate limits of one condition.
+type modelLimits struct {
+	started                 bool
+	last, flips, improvedAt int
+	reasons, messages       modelBucket
+}
+
+type modelBucket struct {
+	// owed is the time, as of at, until all five tokens are back.
+	owed, at, restless int
+	seen, allowed      string
+	used               bool
+}
+
+func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now int) modelValue {
+	was, is := min(gradeOf(t, stored), waits), min(gradeOf(t, wanted), waits)
+	if now-l.improvedAt >= 15 {
+		l.flips = 0
+	}
+	if !l.started {
+		l.last, l.started = was, true
+	}
+	if is < l.last {
+		l.flips, l.improvedAt = l.flips+1, now
+	}
+	l.last = is
+	switch {
+	case is < was && l.flips > 3 && now-l.improvedAt < 10:
+		return stored
+	case stored.status != wanted.status:
+		l.reasons, l.messages = modelBucket{}, modelBucket{}
+		return wanted
+	case stored.generation != wanted.generation:
+		return wanted
+	case stored == wanted:
+		l.reasons.see(string(stored.reason))
+		l.messages.see(stored.message)
+		return stored
+	case stored.reason == wanted.reason:
+		if l.reasons.see(string(stored.reason)); l.messages.take(wanted.message, now) {
+			return wanted
+		}
+	case gradeOf(t, wanted) > gradeOf(t, stored):
+		l.reasons.allowed, l.reasons.seen = "", ""
+		return wanted
+	case l.reasons.take(string(wanted.reason), now):
+		return wanted
+	}
+	return stored
+}
+
+func (b *modelBucket) see(text string) {
+	if text == b.seen {
+		b.restless = 0
+	}
+	b.seen = text
+}
+
+func (b *modelBucket) take(text string, now int) bool {
+	if b.used && text == b.allowed {
+		return true
+	}
+	b.see(text)
+	owed, backoff := max(b.owed-(now-b.at), 0), []int{0, 0, 0, 0, 0, 30, 120, 480, 600}[min(b.restless, 8)]
+	if owed > 4*30 || now-b.at < backoff {
+		return false
+	}
+	b.owed, b.at, b.allowed, b.used = owed+30, now, text, true
+	b.restless++
+	return true
+}
+
 func TestMergerAgreesWithAModelOfTheRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := newRig(t, drawPolicy(t, false))
-		m := &model{policy: r.policy, state: map[conditions.Type]modelState{}, past: map[conditions.Type][]modelState{}, unknownSince: map[conditions.Type]int{}}
-		for range rapid.IntRange(1, 15).Draw(t, "passes") {
-			observed := drawPass(t, r.policy, false)
-			r.apply(observed...)
-			for _, leaf := range m.policy.Leaves {
-				c, found := conditions.Find(observed, leaf.Type)
-				m.observe(leaf, c, found)
+		r := newRig(t, drawPolicy(t))
+		m := &model{policy: r.policy, generation: 1, conditions: map[conditions.Type]*modelCondition{}}
+		foreign := merge.Policy{Leaves: leaves(theirs)}
+		input := stored(theirs.FromError(nil), start, 0)
+		var observed []metav1.Condition
+		for range rapid.IntRange(1, 24).Draw(t, "passes") {
+			switch pick(t, "event", "observe", "observe", "observe", "reword", "reword", "spec") {
+			case "spec":
+				m.generation++
+			case "observe":
+				observed = drawPass(t, r.policy, false)
 			}
+			for i := range observed {
+				observed[i].Message = pick(t, "message", "one", "two", "three", "four")
+			}
+			for _, c := range drawPass(t, foreign, false) { // This writer stamps the time anew in each of its writes.
+				input = stored(c, r.clock.Now(), 0)
+			}
+			_, err := merge.ApplyList(r.merger, &r.Status.Conditions, merge.Subject{Generation: m.generation, Inputs: []metav1.Condition{input}}, observed...)
+			require.NoError(t, err)
+
+			for _, leaf := range m.policy.Leaves {
+				c := m.of(leaf.Type)
+				c.leaf = leaf
+				found, ok := conditions.Find(observed, leaf.Type)
+				m.mergeLeaf(c, found, ok)
+				m.setClocks(c)
+				got := r.get(leaf.Type)
+				require.Equal(t, c.modelValue, modelValue{got.Status, reasons.Reason(got.Reason), got.Message, got.ObservedGeneration}, "%s at %d s", leaf.Type, m.now)
+			}
+			m.set(m.of(theirs), modelValue{status: input.Status, reason: reasons.Reason(input.Reason)})
+			m.setClocks(m.of(theirs))
 			for _, rollup := range m.policy.Rollups {
 				m.rollUp(rollup)
-			}
-			for typ, want := range m.state {
-				c := r.get(typ)
-				if want.reason == "" {
-					want.reason = reasons.Reason(c.Reason)
-				}
-				require.Equal(t, want, modelState{c.Status, reasons.Reason(c.Reason), seconds(c.LastTransitionTime.Sub(start))}, "%s at %d s", typ, m.now)
+				want, got := m.of(rollup.Type), r.get(rollup.Type)
+				require.Equal(t, want.status, got.Status, "%s at %d s: %s", rollup.Type, m.now, got.Message)
+				require.Equal(t, want.since, seconds(got.LastTransitionTime.Sub(start)))
 			}
 
-			step := pick(t, "step", 31, 37, 43, 59, 131)
-			for _, leaf := range m.policy.Leaves {
-				m.past[leaf.Type] = append(m.past[leaf.Type], slices.Repeat([]modelState{m.state[leaf.Type]}, step)...)
+			step := pick(t, "step", 1, 1, 2, 7, 31, 43, 59, 131)
+			for range step {
+				m.tick()
 			}
-			m.now += step
 			r.step(time.Duration(step) * time.Second)
 		}
 	})

@@ -48,7 +48,7 @@ func play(t *rapid.T, each func(observed []metav1.Condition), rigs ...*rig) {
 func TestResultIsValidAndKeepsForeignEntries(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		keeper := stored(metav1.Condition{Type: "Keeper", Status: "False", Reason: "R", Message: "token=theirs"}, hourAgo, 9)
-		r := newRig(t, drawPolicy(t, true), slices.Concat([]metav1.Condition{keeper}, drawStored(t))...)
+		r := newRig(t, drawPolicy(t), slices.Concat([]metav1.Condition{keeper}, drawStored(t))...)
 		play(t, func(observed []metav1.Condition) {
 			if r.apply(observed...).Changed {
 				require.Empty(t, validation.ValidateConditions(r.Status.Conditions, nil))
@@ -60,7 +60,7 @@ func TestResultIsValidAndKeepsForeignEntries(t *testing.T) {
 
 func TestOrderOfObservationsAndTheStructDoNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		policy := drawPolicy(t, true)
+		policy := drawPolicy(t)
 		plain, other := newRig(t, policy), newRig(t, policy)
 		var list []embedding
 		play(t, func(observed []metav1.Condition) {
@@ -80,7 +80,7 @@ func TestOrderOfObservationsAndTheStructDoNotMatter(t *testing.T) {
 
 func TestRequeueAfterIsTheNextChange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := newRig(t, drawPolicy(t, true))
+		r := newRig(t, drawPolicy(t))
 		play(t, func(observed []metav1.Condition) {
 			wait := r.apply(observed...).RequeueAfter
 			for range rapid.IntRange(0, 3).Draw(t, "requeues") {
@@ -106,7 +106,7 @@ func statuses(r *rig) (list []string) {
 
 func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		policy := drawPolicy(t, true)
+		policy := drawPolicy(t)
 		steady, restarted := newRig(t, policy), newRig(t, policy)
 		var last []metav1.Condition
 		play(t, func(observed []metav1.Condition) {
@@ -137,7 +137,7 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 
 func TestNoObservationsMakeUnboundedWrites(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := newRig(t, drawPolicy(t, true))
+		r := newRig(t, drawPolicy(t))
 		cycle := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) []metav1.Condition { return drawPass(t, r.policy, true) }), 2, 5).Draw(t, "cycle")
 		late := 0
 		for i := range 300 {

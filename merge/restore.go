@@ -120,10 +120,14 @@ func (x *merging) stoppedWaitingAt(i int) (at time.Time) {
 
 // causesEndedAt returns when a stored roll-up that is healthy lost its last cause, or zero.
 func (x *merging) causesEndedAt(n *node, stored *metav1.Condition) time.Time {
-	if at := x.transitionOf(stored); !at.IsZero() {
+	switch at := x.transitionOf(stored); {
+	case stored.LastTransitionTime.After(x.now): // The clock has stepped back since.
+		return x.now
+	case at.IsZero():
+		return at
+	default:
 		return at.Add(-n.recovery)
 	}
-	return time.Time{}
 }
 
 // startedWaitingAt returns when node i, whose own transition time is since, began to wait.

@@ -21,7 +21,7 @@ func TestRealServerStoresGeneratedResultsUnchanged(t *testing.T) {
 	require.NoError(t, server.Client.Create(t.Context(), site))
 
 	rapid.Check(t, func(t *rapid.T) {
-		r := newRig(t, drawPolicy(t, true), drawStored(t)...)
+		r := newRig(t, drawPolicy(t), drawStored(t)...)
 		require.True(t, r.apply(drawPass(t, r.policy, true)...).Changed)
 		sent, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&r.Status)
 		require.NoError(t, err)

@@ -220,7 +220,9 @@ func (t *Timers) countsAt(o *outage, r Rollup, calmAt time.Time) time.Time {
 		return time.Time{}
 	}
 	// Inputs that are bad in turn, with no healthy moment between them, are one outage.
-	if start := slices.MinFunc(starts, time.Time.Compare); o.since.IsZero() || start.After(Later(calmAt, o.seen)) {
+	start := slices.MinFunc(starts, time.Time.Compare)
+	hadGap := start.After(Later(calmAt, o.seen)) && len(o.excusedUntil) == 0
+	if o.since.IsZero() || hadGap {
 		o.since, o.grace = start, 0
 	}
 	o.grace, o.seen = max(o.grace, longest), t.now
