@@ -7,10 +7,13 @@ FUZZTIME ?= 10m
 MODULES := . internal/peers
 WITH_SERVERS = KUBEBUILDER_ASSETS="$$(bash .ci/servers)" && export KUBEBUILDER_ASSETS &&
 
-.PHONY: test test-peers test-install lint api demo bench fuzz
+.PHONY: test test-newest test-peers test-install lint api demo bench fuzz
 
-test: ## every test of the library, against a real kube-apiserver
+test: ## every test of the library, with the oldest supported modules, against a real kube-apiserver
 	$(WITH_SERVERS) go test -timeout 40m $(TESTFLAGS) ./...
+
+test-newest: ## the same tests with the newest Kubernetes modules, and the race detector
+	$(WITH_SERVERS) bash .ci/newest go test -timeout 60m -race $(TESTFLAGS) ./...
 
 test-peers: ## the comparisons with other libraries
 	$(WITH_SERVERS) cd internal/peers && go test -timeout 40m $(TESTFLAGS) ./...

@@ -84,7 +84,7 @@ type Rollup struct {
 
 // ReadyRollups returns Ready, Reconciling and Stalled as kstatus reads them:
 // Current when every leaf is healthy, Failed once one has been failing for
-// stallAfter or has a terminal reason, and InProgress until then.
+// stallAfter, has a terminal reason or is past its Deadline, and InProgress until then.
 func ReadyRollups(stallAfter time.Duration) []Rollup {
 	return []Rollup{
 		{Type: conditions.Ready},

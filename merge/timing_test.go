@@ -239,3 +239,22 @@ func TestProgressShowsWithinThirtySeconds(t *testing.T) {
 		assert.LessOrEqual(t, r.step(time.Second).apply(c).RequeueAfter, 30*time.Second)
 	}
 }
+
+func TestTheExampleInTheManual(t *testing.T) {
+	r := newRig(t, policyOf([]merge.Leaf{{Type: A, Deadline: 10 * time.Minute, KeepLastKnown: 5 * time.Minute}}, damped...))
+	for _, row := range []struct {
+		at       string
+		observed metav1.Condition
+		want     string
+	}{
+		{"0m", pending, "False True False"}, {"3m", up, "True False False"}, {"20m", down, "True False False"},
+		{"20m20s", up, "True False False"}, {"40m", down, "True False False"}, {"41m", down, "False False False"},
+		{"42m", down, "False False True"}, {"50m", up, "True False True"}, {"51m", up, "True False False"},
+	} {
+		at, err := time.ParseDuration(row.at)
+		require.NoError(t, err)
+		r.clock.SetTime(start.Add(at))
+		r.apply(row.observed)
+		assert.Equal(t, row.want, fmt.Sprint(r.get(available).Status, " ", r.get(progressing).Status, " ", r.get(degraded).Status), row.at)
+	}
+}

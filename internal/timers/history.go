@@ -69,7 +69,9 @@ func (t *Timers) Track(name string, s Sample) State {
 		h = &history{waitedAt: s.Generation}
 		put(&t.histories, name, h)
 	}
-	h.passDeadline(t.now)
+	if recoveredJustInTime := s.Grade == grade.Healthy && h.due.Equal(t.now); !recoveredJustInTime {
+		h.passDeadline(t.now)
+	}
 	at := h.changedAt(t.fromClock(s.Transition), t.now)
 	if h.began.IsZero() {
 		h.began = at

@@ -78,7 +78,7 @@ type outage struct {
 	// since is when the roll-up was last without a cause, and grace the longest of its causes' since then.
 	since time.Time
 	grace time.Duration
-	// seen is the last pass in which it had a cause.
+	// seen is the last moment at which it is known to have had a cause.
 	seen time.Time
 	// excusedUntil says when each bad input stopped being excused. It is zero while the input still is.
 	excusedUntil map[string]time.Time
@@ -156,7 +156,11 @@ func (t *Timers) noteExcuses(o *outage, r Rollup) {
 		switch {
 		case !in.isBadFor(r.Polarity):
 			delete(o.excusedUntil, in.Name)
+		case in.Excused && wasExcused && until.IsZero():
 		case in.Excused:
+			if t.spellsOf(o, r, in.Name).open().start.Before(t.now) { // It was a cause until now.
+				o.seen = t.now
+			}
 			put(&o.excusedUntil, in.Name, time.Time{})
 		case wasExcused && until.IsZero():
 			o.excusedUntil[in.Name] = t.now
@@ -221,8 +225,7 @@ func (t *Timers) countsAt(o *outage, r Rollup, calmAt time.Time) time.Time {
 	}
 	// Inputs that are bad in turn, with no healthy moment between them, are one outage.
 	start := slices.MinFunc(starts, time.Time.Compare)
-	hadGap := start.After(Later(calmAt, o.seen)) && len(o.excusedUntil) == 0
-	if o.since.IsZero() || hadGap {
+	if o.since.IsZero() || start.After(Later(calmAt, o.seen)) {
 		o.since, o.grace = start, 0
 	}
 	o.grace, o.seen = max(o.grace, longest), t.now
