@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	v1 "github.com/condkit/condkit/examples/operator/api/v1"
-	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/merge/metrics"
 	"github.com/condkit/condkit/merge/publish"
 )
@@ -58,26 +57,18 @@ func NewManager(ctx context.Context, config *rest.Config, o Options) (ctrl.Manag
 }
 
 func addController(ctx context.Context, mgr ctrl.Manager, o Options) error {
-	merger, err := merge.New(Policy(o.Clock))
-	if err != nil {
-		return err
-	}
 	observer, err := metrics.New(o.Registry, metrics.Options{})
 	if err != nil {
 		return err
 	}
-	r := &reconciler{
-		client: mgr.GetClient(),
-		http:   o.HTTP,
-		sites: publish.New[*v1.Site](mgr.GetClient(), merger, publish.Options{
-			FieldManager:   fieldManager,
-			Reader:         mgr.GetAPIReader(),
-			LegacyRecorder: mgr.GetEventRecorderFor(fieldManager),
-			Observer:       observer,
-		}),
-		routes: publish.New[*routev1.Route](mgr.GetClient(), nil, publish.Options{FieldManager: fieldManager, Reader: mgr.GetAPIReader()}),
+	r, err := NewReconciler(mgr.GetClient(), o.Clock, o.HTTP, publish.Options{
+		Reader:         mgr.GetAPIReader(),
+		LegacyRecorder: mgr.GetEventRecorderFor(fieldManager),
+		Observer:       observer,
+	})
+	if err != nil {
+		return err
 	}
-
 	err = mgr.GetFieldIndexer().IndexField(ctx, &corev1.Event{}, byUID, func(e client.Object) []string {
 		return []string{string(e.(*corev1.Event).InvolvedObject.UID)}
 	})
@@ -90,6 +81,7 @@ func addController(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		Owns(&routev1.Route{}).
 		// A cloud's refusal changes nothing in the Service; only an event tells of it.
 		Watches(&corev1.Event{}, handler.EnqueueRequestsFromMapFunc(siteOfEvent)).
+		WatchesRawSource(r.Source()).
 		// A probe can take seconds, and must not hold up the other Sites.
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
 		Complete(r)

@@ -24,7 +24,7 @@ func TestPolicyOnALoadBalancerThatNeverComes(t *testing.T) {
 	tl := conditionstest.NewTimeline(t, controller.Policy(nil), site)
 	tl.LintEachWrite(lint.Warning, lint.Options{})
 	observe := func(events ...corev1.Event) {
-		tl.Observe(controller.LoadBalancerReady.FromError(lbstatus.Check(svc, events)))
+		tl.Observe(controller.Reconciled.FromError(nil), controller.LoadBalancerReady.FromError(lbstatus.Check(svc, events)))
 	}
 
 	tl.Note("Waiting has a deadline, and a restart does not move it.")

@@ -124,5 +124,5 @@ func findCRDs(ctx context.Context) ([]string, error) {
 		return nil, fmt.Errorf("finding the CRDs with `go list`, which must run in the checkout: %w", err)
 	}
 	operator, route, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	return []string{filepath.Join(operator, "config/crd"), filepath.Join(route, "zz_generated.crd-manifests/routes.crd.yaml")}, nil
+	return []string{filepath.Join(operator, "config/crd"), testenv.RouteCRD(route)}, nil
 }

@@ -58,7 +58,7 @@ type SiteStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are LoadBalancerReady, RouteAdmitted and APIHealthy, summed up as Available, Progressing and Degraded.
+	// Conditions are LoadBalancerReady, RouteAdmitted, APIHealthy and Reconciled, summed up as Available, Progressing and Degraded.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -77,8 +77,8 @@ spec:
             description: SiteStatus is what the operator saw.
             properties:
               conditions:
-                description: Conditions are LoadBalancerReady, RouteAdmitted and APIHealthy,
-                  summed up as Available, Progressing and Degraded.
+                description: Conditions are LoadBalancerReady, RouteAdmitted, APIHealthy
+                  and Reconciled, summed up as Available, Progressing and Degraded.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -25,6 +25,11 @@ conditions:
     reason: AsExpected
     observedGeneration: 1
     lastTransitionTime: <time>
+  - type: Reconciled
+    status: "True"
+    reason: AsExpected
+    observedGeneration: 1
+    lastTransitionTime: <time>
   - type: RouteAdmitted
     status: "True"
     reason: AsExpected

@@ -1,0 +1,73 @@
+package reconciletest_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
+	"github.com/condkit/condkit/merge"
+	"github.com/condkit/condkit/merge/publish"
+)
+
+// withPass is a reconciler between Begin and End. Its finalizer is written by End.
+func withPass(merger func(clock.PassiveClock) *merge.Merger, report func(*publish.Pass[*Shop], *Shop, error) error) reconciletest.Setup {
+	return setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+		status := publish.New[*Shop](c, merger(clk), publish.Options{})
+		return reconcile.Func(func(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
+			shop := &Shop{}
+			if err := c.Get(ctx, req.NamespacedName, shop); err != nil {
+				return result, err
+			}
+			pass := status.Begin(shop)
+			defer pass.End(ctx, &result, &err)
+			controllerutil.AddFinalizer(shop, "example.com/shop")
+			return result, report(pass, shop, c.Get(ctx, webKey, &corev1.Secret{}))
+		})
+	})
+}
+
+func byStep(pass *publish.Pass[*Shop], _ *Shop, err error) error {
+	pass.Step(SecretReady, err)
+	return nil
+}
+
+func TestAuditPassesAPublisher(t *testing.T) {
+	t.Parallel()
+	reconciletest.Audit(t, withPass(newMerger, byStep))
+}
+
+// Quoting the error is a hot loop without a Publisher.
+func TestAuditPassesAPublisherWithoutAMerger(t *testing.T) {
+	t.Parallel()
+	none := func(clock.PassiveClock) *merge.Merger { return nil }
+	reconciletest.Audit(t, withPass(none, func(_ *publish.Pass[*Shop], shop *Shop, err error) error {
+		ready := metav1.Condition{Type: "Ready", Status: isTrue, Reason: "Deployed", ObservedGeneration: shop.Generation}
+		if err != nil {
+			ready.Status, ready.Reason, ready.Message = isFalse, "DeployError", err.Error()
+		}
+		meta.SetStatusCondition(&shop.Status.Conditions, ready)
+		return err
+	}))
+}
+
+func TestPublisherOnAnotherClockIsNoticedAtOnce(t *testing.T) {
+	t.Parallel()
+	for _, other := range []clock.PassiveClock{nil, clocktesting.NewFakePassiveClock(time.Now())} {
+		spied := &spy{}
+		reconciletest.NewTimeline(spied, withPass(func(clock.PassiveClock) *merge.Merger { return newMerger(other) }, byStep)).Reconcile()
+		if assert.Len(t, spied.failures, 1) {
+			assert.Contains(t, spied.failures[0], "Merger is not on the simulated clock")
+		}
+	}
+}
