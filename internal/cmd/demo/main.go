@@ -82,7 +82,7 @@ func run(ctx context.Context, out io.Writer, pause time.Duration) (err error) {
 	defer func() { err = errors.Join(err, env.Stop()) }()
 
 	kubeconfig := filepath.Join(dir, "kubeconfig")
-	if err := os.WriteFile(kubeconfig, env.KubeConfig, 0o600); err != nil {
+	if err := writeKubeconfig(kubeconfig, env); err != nil {
 		return err
 	}
 	mgr, err := newOperator(ctx, env, out, pause)
@@ -91,6 +91,18 @@ func run(ctx context.Context, out io.Writer, pause time.Duration) (err error) {
 	}
 	fmt.Fprintf(out, instructions, kubeconfig, assets)
 	return mgr.Start(ctx)
+}
+
+func writeKubeconfig(path string, env *envtest.Environment) error {
+	admin, err := env.AddUser(envtest.User{Name: "demo", Groups: []string{"system:masters"}}, nil)
+	if err != nil {
+		return err
+	}
+	data, err := admin.KubeConfig()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
 }
 
 // newOperator also creates a Site, whose API server is the local one itself.
