@@ -22,7 +22,7 @@ const (
 //
 // It lets the reconciler settle, and notes the requests that it makes. Then it fails each of them in turn for ten
 // simulated minutes: once from the start and, if the settled reconciler still makes it, once after settling.
-// It never fails a read of the object, a write of the object's status, or a write of an Event.
+// It never fails a read of the object, a write of the object's status, or a request about Events.
 //
 // Each failure names the request, shows the status and says how to fix it.
 // An audit waits up to a second of real time, to see whether a wall-clock time is stamped on every pass.

@@ -185,7 +185,7 @@ func (c *controller) runPass(cause string) {
 	c.wallClock.noteRequeue(requeue{p.result.RequeueAfter, c.clock.Now(), began, time.Now()})
 	c.abort("the simulated server", c.server.Unsupported())
 	p.requests = c.takeRequests()
-	p.changes = slices.DeleteFunc(c.server.TakeChanges(), func(change fakeapi.Change) bool { return Request(change.Request).writesEvent() })
+	p.changes = slices.DeleteFunc(c.server.TakeChanges(), func(change fakeapi.Change) bool { return Request(change.Request).isAboutEvents() })
 	c.schedule(p.result, p.err)
 
 	c.last = p

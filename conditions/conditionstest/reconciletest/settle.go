@@ -87,7 +87,7 @@ func (a *audit) spins(c *controller) bool {
 func (a *audit) learn(c *controller, p pass) {
 	for _, r := range p.requests {
 		readsOrReports := r.concerns(c.object) && (r.Verb == "get" || r.Subresource == "status")
-		if !readsOrReports && !r.writesEvent() && !slices.Contains(a.requests, r) {
+		if !readsOrReports && !r.isAboutEvents() && !slices.Contains(a.requests, r) {
 			a.requests = append(a.requests, r)
 		}
 	}

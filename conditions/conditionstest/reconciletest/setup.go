@@ -94,8 +94,7 @@ func (r Request) concerns(other Request) bool {
 	return r == other
 }
 
-// writesEvent reports whether r records an Event, which by convention may fail and wakes nobody.
-func (r Request) writesEvent() bool {
-	isEvent := r.Kind == "Event" && slices.Contains([]string{"", "events.k8s.io"}, r.Group)
-	return isEvent && r.Verb != "get" && r.Verb != "list"
+// isAboutEvents reports whether r reads or records Events. By convention those are best effort, and wake nobody.
+func (r Request) isAboutEvents() bool {
+	return r.Kind == "Event" && slices.Contains([]string{"", "events.k8s.io"}, r.Group)
 }
