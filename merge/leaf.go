@@ -63,7 +63,7 @@ func (x *merging) hasLostEvidence(n *node, stored, c *metav1.Condition) bool {
 	if x.gradeOf(n, stored) < grade.Failing || x.gradeOf(n, c) == grade.Healthy || isNewGeneration(stored, c) {
 		return false
 	}
-	if !x.lookup(c).Inconclusive || x.lookup(stored).Inconclusive {
+	if !x.meaningOf(c).Inconclusive || x.meaningOf(stored).Inconclusive {
 		return false
 	}
 	// A recreated Service does not inherit the failures of the old one.

@@ -38,11 +38,16 @@ type merging struct {
 	entries []entry
 }
 
-// entry is what a merge knows about one node.
-type entry struct {
+// found is what a request holds for one node.
+type found struct {
 	// stored and observed are nil if there is none.
 	stored, observed *metav1.Condition
 	duplicated       bool
+}
+
+// entry is what a merge knows about one node.
+type entry struct {
+	found
 	// value and state are set once the node is merged. A value without a status is absent.
 	// It has its cause's own reason, whatever reason is stored for it.
 	value metav1.Condition
@@ -56,14 +61,25 @@ type merged struct {
 	needsRetry bool
 }
 
-// merge merges each node after those that it depends on.
 func (m *Merger) merge(r request) (merged, error) {
 	r.current, r.generation = max(r.current, 0), max(r.generation, 0)
-	entries, err := m.graph.entriesFor(r)
+	byNode, err := m.graph.sortByNode(&r)
 	if err != nil {
 		return merged{}, err
 	}
-	x := &merging{request: r, graph: m.graph, policy: &m.policy, now: m.policy.Clock.Now(), entries: entries}
+	now := m.policy.Clock.Now()
+	if m.isSteady(&r, byNode) && m.timers.IsIdle(r.key, now) {
+		return merged{Result: Result{RequeueAfter: m.graph.recheck}}, nil
+	}
+	return m.mergeAll(r, byNode, now), nil
+}
+
+// mergeAll merges each node after those that it depends on.
+func (m *Merger) mergeAll(r request, byNode []found, now time.Time) merged {
+	x := &merging{request: r, graph: m.graph, policy: &m.policy, now: now, entries: make([]entry, len(byNode))}
+	for i := range byNode {
+		x.entries[i].found = byNode[i]
+	}
 	wait := m.timers.Run(r.key, x.now, func(t *timers.Timers) {
 		x.timers = t
 		for _, i := range x.order {
@@ -72,15 +88,15 @@ func (m *Merger) merge(r request) (merged, error) {
 	})
 	change, transitions := x.changes()
 	result := Result{Changed: !change.IsEmpty(), Transitions: transitions, RequeueAfter: timers.Sooner(wait, x.recheck)}
-	return merged{result, change, x.needsRetry()}, nil
+	return merged{result, change, x.needsRetry()}
 }
 
-// entriesFor sorts what is stored and what was observed by node. All that can be refused is refused here.
-func (g *graph) entriesFor(r request) ([]entry, error) {
-	entries := make([]entry, len(g.nodes))
+// sortByNode sorts what is stored and what was observed by node. All that can be refused is refused here.
+func (g *graph) sortByNode(r *request) ([]found, error) {
+	entries := make([]found, len(g.nodes))
 	for k := range r.observed {
 		c := &r.observed[k]
-		i, known := g.index[c.Type]
+		i, known := g.lookup(c.Type, k)
 		switch {
 		case !known || g.nodes[i].role == foreignRole:
 			return nil, fmt.Errorf("cannot observe %q: it is not a leaf of the policy", text.Cut(c.Type, 320))
@@ -94,7 +110,7 @@ func (g *graph) entriesFor(r request) ([]entry, error) {
 		entries[i].observed = c
 	}
 	for k := range r.stored {
-		switch i, known := g.index[r.stored[k].Type]; {
+		switch i, known := g.lookup(r.stored[k].Type, k); {
 		case !known:
 		case entries[i].stored != nil:
 			entries[i].duplicated = true
@@ -108,6 +124,15 @@ func (g *graph) entriesFor(r request) ([]entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+// lookup finds a node by name. Lists mostly come in the policy's order, so it tries a guess first.
+func (g *graph) lookup(name string, guess int) (int, bool) {
+	if guess < len(g.nodes) && g.nodes[guess].name == name {
+		return guess, true
+	}
+	i, known := g.index[name]
+	return i, known
 }
 
 // mergeNode returns the value of node i, and how it counts in the roll-ups that read it.
@@ -189,11 +214,11 @@ func (x *merging) gradeOf(n *node, c *metav1.Condition) grade.Grade {
 	case c.Status == n.polarity.Status(true), isAbsent(c) && n.role != foreignRole:
 		return grade.Healthy
 	default:
-		return grade.Of(n.polarity, c.Status, x.lookup(c).Class)
+		return grade.Of(n.polarity, c.Status, x.meaningOf(c).Class)
 	}
 }
 
-func (x *merging) lookup(c *metav1.Condition) reasons.Entry {
+func (x *merging) meaningOf(c *metav1.Condition) reasons.Entry {
 	e, _ := x.policy.Vocabulary.Lookup(reasons.Reason(c.Reason))
 	return e
 }

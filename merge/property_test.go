@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/condkit/condkit/merge"
+	"github.com/condkit/condkit/reasons"
 )
 
 // TestMain seeds the generated tests. The flags -rapid.seed and -rapid.checks explore further.
@@ -148,5 +150,28 @@ func TestNoObservationsMakeUnboundedWrites(t *testing.T) {
 			}
 		}
 		require.Zero(t, late, "still writing after 200 passes in a fifth of a second")
+	})
+}
+
+// A pattern that matches nothing turns off the shortcut for steady passes.
+func TestSteadyPassGivesWhatAFullMergeGives(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		policy := drawPolicy(t)
+		policy.Leaves[0].Optional, policy.Leaves[0].HealthyReason = rapid.Bool().Draw(t, "optional"), pick[reasons.Reason](t, "own reason", "", "Fine")
+		thorough, list := policy, drawStored(t)
+		thorough.Patterns.Secrets = []*regexp.Regexp{regexp.MustCompile(`\b\B`)}
+		quick, full := newRig(t, policy, list...), newRig(t, thorough, slices.Clone(list)...)
+		play(t, func(observed []metav1.Condition) {
+			if pick(t, "all healthy", true, true, false) {
+				observed = nil
+				for _, leaf := range policy.Leaves {
+					observed = append(observed, metav1.Condition{
+						Type: leaf.Type.String(), Status: leaf.Type.HealthyStatus(), Reason: pick(t, "reason", "AsExpected", "AsExpected", "Synced"), Message: pick(t, "message", "", "", "fine"),
+					})
+				}
+			}
+			require.Equal(t, full.apply(observed...), quick.apply(observed...))
+			require.Equal(t, full.Status, quick.Status)
+		}, quick, full)
 	})
 }

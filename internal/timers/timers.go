@@ -57,6 +57,12 @@ func (s *Store) Run(key Key, now time.Time, pass func(*Timers)) (wait time.Durat
 	return wait
 }
 
+// IsIdle reports whether nothing is remembered about a list.
+func (s *Store) IsIdle(key Key, now time.Time) bool {
+	_, found := s.memory.Get(key, now)
+	return !found
+}
+
 // Timers are the timers of one list of conditions, by condition type.
 type Timers struct {
 	// now never goes back: it is the clock's time plus skew, the sum of the clock's steps back.

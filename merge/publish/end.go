@@ -134,7 +134,7 @@ func (p *pass) waitsOutConflict(w *write) bool {
 }
 
 func (p *pass) needsRetry(w *write, outcome error) bool {
-	if errors.Is(outcome, reconcile.TerminalError(nil)) {
+	if outcome != nil && errors.Is(outcome, reconcile.TerminalError(nil)) {
 		return false
 	}
 	return w.needsRetry || slices.ContainsFunc(p.steps, func(s step) bool {

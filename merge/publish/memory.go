@@ -98,18 +98,20 @@ func (w *write) recall() {
 		facts, _ = w.kinds.LoadOrStore(w.kind.GroupKind(), &kindMemory{})
 	}
 	w.facts = facts.(*kindMemory)
-	w.memory, w.remembered = w.objects.Get(w.memoryKey(), w.now)
+	w.memory, _ = w.objects.Get(w.memoryKey(), w.now)
+	w.wasSettled = w.memory.isSettled()
 }
 
+// remember stores w.memory, which then expires by itself.
 func (w *write) remember() {
-	m := &w.memory
-	wroteLately := m.version != "" && w.now.Sub(m.writtenAt) < maxCacheLag
-	switch {
-	case wroteLately, w.now.Before(m.ignoredUntil), !m.conflictSince.IsZero(), m.backoff.Duration > 0:
-		w.objects.Set(w.memoryKey(), w.now, *m)
-	case w.remembered:
-		w.objects.Delete(w.memoryKey())
+	if w.result.Changed || !w.wasSettled || !w.memory.isSettled() {
+		w.objects.Set(w.memoryKey(), w.now, w.memory)
 	}
+}
+
+// isSettled reports whether nothing is remembered that a pass without a write would change.
+func (m *objectMemory) isSettled() bool {
+	return m.changing == nil && m.conflictSince.IsZero() && m.backoff.Duration == 0
 }
 
 func (m *objectMemory) wrote(answer client.Object, now time.Time) {

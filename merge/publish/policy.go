@@ -105,7 +105,9 @@ func isSame(a, b metav1.Condition) bool {
 // split sorts conditions into observations of leaves and others. One that cannot be
 // stored is left out, with an error, so that a mistake does not hide the rest.
 func (p *policy) split(all []metav1.Condition) (observed, others []metav1.Condition, err error) {
-	observed = make([]metav1.Condition, 0, len(all))
+	if !slices.ContainsFunc(all, func(c metav1.Condition) bool { return !p.own[c.Type].isLeaf || !valid.Status(c.Status) }) {
+		return all, nil, nil
+	}
 	for _, c := range all {
 		own, declared := p.own[c.Type]
 		var problem string

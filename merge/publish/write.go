@@ -55,9 +55,9 @@ type write struct {
 	kind  schema.GroupVersionKind
 	key   types.NamespacedName
 	facts *kindMemory
-	// memory is a copy of what is remembered about the object, if anything was.
+	// memory is a copy of what is remembered about the object.
 	memory     objectMemory
-	remembered bool
+	wasSettled bool
 	now        time.Time
 
 	// base is the newest known state. raw is its status with the fields that the Go type drops, if it was read so.
@@ -117,23 +117,23 @@ func (w *write) describe(err error) error {
 
 // retry repeats an attempt for as long as it returns a retryError.
 func (w *write) retry(ctx context.Context, attempt func(context.Context) error) error {
-	var again retryError
+	var again error
 	backoff := wait.Backoff{Duration: 5 * time.Millisecond, Factor: 1.7, Jitter: 1, Steps: maxAttempts}
 	err := wait.ExponentialBackoffWithContext(ctx, backoff, func(ctx context.Context) (bool, error) {
-		again.error = nil
 		err := attempt(ctx)
-		if err != nil && errors.As(err, &again) {
+		if again = nil; err != nil && errors.As(err, new(retryError)) {
+			again = err
 			return false, nil
 		}
 		return true, err
 	})
 	switch {
-	case again.error == nil:
+	case again == nil:
 		return err
 	case ctx.Err() != nil:
-		return fmt.Errorf("%w, after: %v", ctx.Err(), again.error) //nolint:errorlint // the context is the cause
+		return fmt.Errorf("%w, after: %v", ctx.Err(), again) //nolint:errorlint // the context is the cause
 	default:
-		return fmt.Errorf("gave up after %d attempts: %w", maxAttempts, again.error)
+		return fmt.Errorf("gave up after %d attempts: %w", maxAttempts, again)
 	}
 }
 
