@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +27,28 @@ func TestTimeline(t *testing.T) {
 	for _, step := range story {
 		assert.Contains(t, out.String(), step.says)
 	}
+}
+
+func TestANewHostAloneIsWritten(t *testing.T) {
+	w := newWorld()
+	defer w.server.Close()
+	w.provision()
+	merger, err := newMerger(w)
+	require.NoError(t, err)
+	site := &Site{}
+	changed := func() bool {
+		result, err := reconcile(t.Context(), merger, site, w)
+		require.NoError(t, err)
+		return result.Changed
+	}
+	require.True(t, changed())
+	require.False(t, changed())
+	before := slices.Clone(site.Status.Conditions)
+
+	w.service.Status.LoadBalancer.Ingress[0].Hostname = "lb2.example.com"
+	assert.True(t, changed())
+	assert.Equal(t, "lb2.example.com", site.Status.Host)
+	assert.Equal(t, before, site.Status.Conditions)
 }
 
 func TestProbe(t *testing.T) {

@@ -50,10 +50,10 @@ func newMerger(c clock.PassiveClock) (*merge.Merger, error) {
 	})
 }
 
-// reconcile is one pass: observe, then merge with what is stored.
+// reconcile is one pass: observe, then merge with what is stored. Write the status if the result is Changed.
 func reconcile(ctx context.Context, merger *merge.Merger, site *Site, w *world) (merge.Result, error) {
 	address := lbstatus.Address(w.service)
-	merge.Keep(&site.Status.Host, address)
+	hostChanged := merge.Keep(&site.Status.Host, address)
 	routestatus.Admit(w.route, routestatus.Admission{RouterName: "router", CanonicalHostname: address, Now: w.Now()})
 
 	observed := []metav1.Condition{
@@ -63,5 +63,7 @@ func reconcile(ctx context.Context, merger *merge.Merger, site *Site, w *world) 
 	if address != "" {
 		observed = append(observed, APIHealthy.FromError(healthz.Check(ctx, w.client, healthz.URL(address, 6443, "/healthz"))))
 	}
-	return merger.Apply(site, observed...)
+	result, err := merger.Apply(site, observed...)
+	result.Changed = result.Changed || hostChanged
+	return result, err
 }
