@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
@@ -68,4 +69,37 @@ func ExampleFind() {
 	// Output:
 	// True true
 	// healthy: true stale: true
+}
+
+func ExampleList() {
+	// A Pod has a condition struct of its own.
+	pod := &corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{
+		{Type: corev1.PodScheduled, Status: corev1.ConditionTrue},
+		{Type: corev1.PodReady, Status: corev1.ConditionFalse, Reason: "ContainersNotReady"},
+	}}}
+
+	list, err := conditions.List(pod)
+	fmt.Println(len(list), conditions.IsHealthy(list, conditions.Ready), err)
+	// Output: 2 false <nil>
+}
+
+func ExampleGet() {
+	node := &corev1.Node{Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady"},
+	}}}
+
+	ready, found := conditions.Get(node, conditions.Ready)
+	fmt.Println(ready.Status, ready.Reason, found)
+	// Output: True KubeletReady true
+}
+
+func ExamplePositive_Absent() {
+	const BackupReady conditions.Positive = "BackupReady"
+	var list []metav1.Condition
+	conditions.Set(&list, BackupReady.FromError(nil))
+
+	// The user has turned backups off.
+	changed := conditions.Set(&list, BackupReady.Absent())
+	fmt.Println(changed, len(list))
+	// Output: true 0
 }

@@ -3,12 +3,13 @@ package publish_test
 import (
 	"context"
 	"fmt"
-	"time"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -32,43 +33,86 @@ type ShopReconciler struct {
 }
 
 func (r *ShopReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	merger, err := merge.New(merge.Policy{
-		Leaves:  []merge.Leaf{{Type: DatabaseReady, Recheck: time.Minute}},
-		Rollups: []merge.Rollup{{Type: conditions.Ready}},
-	})
-	if err != nil {
-		return err
-	}
-	r.status = publish.New[*Shop](mgr.GetClient(), merger, publish.Options{
-		FieldManager:   "shop",
-		Reader:         mgr.GetAPIReader(),
-		LegacyRecorder: mgr.GetEventRecorderFor("shop"),
-	})
+	r.status = publish.New[*Shop](mgr.GetClient(), nil, publish.Options{}) // once, in SetupWithManager
 	return ctrl.NewControllerManagedBy(mgr).For(&Shop{}).Complete(r)
 }
 
-func (r *ShopReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+func (r *ShopReconciler) Reconcile(ctx context.Context, req ctrl.Request) (result ctrl.Result, err error) {
 	shop := &Shop{}
 	if err := r.Get(ctx, req.NamespacedName, shop); err != nil {
-		if apierrors.IsNotFound(err) {
-			r.status.Forget(req.NamespacedName)
-		}
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+		return result, client.IgnoreNotFound(err)
 	}
-	result, err := r.status.Publish(ctx, shop, []metav1.Condition{
-		DatabaseReady.FromError(r.ensureDatabase(ctx, shop)),
-	})
-	return ctrl.Result{RequeueAfter: result.RequeueAfter}, client.IgnoreNotFound(err)
+	pass := r.status.Begin(shop)       // add this line
+	defer pass.End(ctx, &result, &err) // and this one, and delete your status writes
+
+	meta.SetStatusCondition(&shop.Status.Conditions, r.readiness(shop)) // as before
+	return result, nil
 }
 
-func (*ShopReconciler) ensureDatabase(context.Context, *Shop) error {
-	return reasons.Pending.Errorf("the database is starting")
+func (*ShopReconciler) readiness(shop *Shop) metav1.Condition {
+	return metav1.Condition{
+		Type: "Ready", Status: metav1.ConditionFalse, Reason: "DatabaseDown", ObservedGeneration: shop.Generation,
+		Message: "no answer from postgres://app:hunter2@db, request id: " + string(uuid.NewUUID()),
+	}
+}
+
+// exampleShop returns a Shop, and a client that holds it.
+func exampleShop() (*Shop, client.Client) {
+	shop := &Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "shop"}}
+	return shop, fake.NewClientBuilder().WithObjects(shop).WithStatusSubresource(shop).Build()
+}
+
+// A reconciler that keeps its own helpers. Its message has a password, and a new request id on every pass.
+func ExamplePublisher_Begin() {
+	ctx := context.Background()
+	shop, c := exampleShop()
+	r := &ShopReconciler{Client: c, status: publish.New[*Shop](c, nil, publish.Options{})}
+
+	key := client.ObjectKeyFromObject(shop)
+	for range 3 {
+		version := shop.ResourceVersion
+		_, err := r.Reconcile(ctx, ctrl.Request{NamespacedName: key})
+		_ = c.Get(ctx, key, shop)
+		fmt.Println("written:", shop.ResourceVersion != version, err)
+	}
+	cause, _, _ := strings.Cut(shop.Status.Conditions[0].Message, ",")
+	fmt.Println(cause)
+	// Output:
+	// written: true <nil>
+	// written: false <nil>
+	// written: false <nil>
+	// no answer from postgres://app:[redacted]@db
+}
+
+func ExamplePass_Step() {
+	const Reconciled conditions.Positive = "Reconciled"
+	shop, c := exampleShop()
+	status := publish.New[*Shop](c, nil, publish.Options{ErrorsTo: Reconciled})
+
+	reconcile := func(ctx context.Context) (result ctrl.Result, err error) {
+		pass := status.Begin(shop)
+		defer pass.End(ctx, &result, &err)
+
+		if !pass.Step(DatabaseReady, nil) {
+			return result, nil
+		}
+		return result, reasons.QuotaExceeded.Errorf("no room for another Deployment")
+	}
+	_, err := reconcile(context.Background())
+
+	fmt.Println(err)
+	for _, c := range shop.Status.Conditions {
+		fmt.Println(c.Type, c.Status, c.Reason)
+	}
+	// Output:
+	// no room for another Deployment
+	// DatabaseReady True AsExpected
+	// Reconciled False QuotaExceeded
 }
 
 func ExamplePublisher_Publish() {
 	ctx := context.Background()
-	shop := &Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "shop"}}
-	c := fake.NewClientBuilder().WithObjects(shop).WithStatusSubresource(shop).Build()
+	shop, c := exampleShop()
 	merger, _ := merge.New(merge.Policy{
 		Leaves:  []merge.Leaf{{Type: DatabaseReady}},
 		Rollups: []merge.Rollup{{Type: conditions.Ready}},
@@ -90,8 +134,7 @@ func ExamplePublisher_Publish() {
 func ExampleOptions_metrics() {
 	defer func(registry ctrlmetrics.RegistererGatherer) { ctrlmetrics.Registry = registry }(ctrlmetrics.Registry)
 	ctrlmetrics.Registry = prometheus.NewRegistry()
-	shop := &Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "shop"}}
-	c := fake.NewClientBuilder().WithObjects(shop).WithStatusSubresource(shop).Build()
+	shop, c := exampleShop()
 	merger, _ := merge.New(merge.Policy{Leaves: []merge.Leaf{{Type: DatabaseReady}}})
 
 	observer, err := metrics.New(ctrlmetrics.Registry, metrics.Options{})
@@ -104,12 +147,4 @@ func ExampleOptions_metrics() {
 	families, _ := ctrlmetrics.Registry.Gather()
 	fmt.Println(len(families), "metrics", err)
 	// Output: 4 metrics <nil>
-}
-
-// ShopStatus is all that an API type needs.
-type ShopStatus struct {
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// +listType=map
-	// +listMapKey=type
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
