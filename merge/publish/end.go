@@ -8,10 +8,12 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/reasons"
 )
@@ -34,7 +36,7 @@ const (
 // err. A cancelled context writes nothing, and an object that is gone is no error.
 //
 // End asks for the next pass when a timer ends, or a leaf that fails is due for a
-// retry: through result, or while there is an error through [Publisher.Source].
+// retry: through [Publisher.Source] and, unless there is an error, through result.
 func (p *Pass[T]) End(ctx context.Context, result *reconcile.Result, err *error) {
 	var outcome error
 	if err != nil {
@@ -88,10 +90,10 @@ func (p *pass) end(ctx context.Context, outcome error, result *reconcile.Result)
 	} else {
 		after = timers.Sooner(after, w.nextRetry(err != nil || p.needsRetry(w, outcome)))
 	}
-	if outcome != nil || err != nil {
+	if outcome != nil || err != nil { // controller-runtime would ignore the result, and warn of it.
 		result = nil
 	}
-	p.requeue(w, after, result)
+	w.requeue(after, result)
 	return err
 }
 
@@ -105,12 +107,26 @@ func (p *pass) observeOutcome(outcome, ctxErr error) {
 		outcome = fmt.Errorf("the pass ran out of time: %w", ctxErr)
 	}
 	unreported := p.unreported(outcome, 0)
-	observedItself := slices.ContainsFunc(p.steps, func(s step) bool { return s.typ == to })
-	// A pass that a conflict has cut short does not show that all is well.
-	allIsWell := !observedItself && !slices.ContainsFunc(p.steps, step.isConflict)
+	observedItself := slices.ContainsFunc(p.observed[p.flushed:], func(c metav1.Condition) bool { return c.Type == to.String() })
+	// A pass that a conflict or a pause has cut short does not show that all is well.
+	allIsWell := !observedItself && !slices.ContainsFunc(p.steps, step.isConflict) && !p.isPaused()
 	if unreported != nil || allIsWell {
 		p.step(to, unreported)
 	}
+}
+
+func (p *pass) isPaused() bool {
+	pausedBy := p.writer.top.PausedBy
+	if pausedBy == nil {
+		return false
+	}
+	c, _ := conditions.Get(p.obj, pausedBy)
+	for _, observed := range p.observed {
+		if observed.Type == pausedBy.String() {
+			c = observed
+		}
+	}
+	return c.Status == metav1.ConditionTrue
 }
 
 // waitsOutConflict reports whether steps have met conflicts for less than conflictPatience. After that it observes them.
@@ -155,15 +171,20 @@ func (w *write) nextRetry(needed bool) time.Duration {
 	return m.backoff.Step()
 }
 
-// requeue asks for a pass through result, or through the Source where controller-runtime would ignore it.
-func (p *pass) requeue(w *write, after time.Duration, result *reconcile.Result) {
-	switch {
-	case after == 0 && w.options.Observer != nil:
-		w.enqueue(w.key, refreshMetrics)
-	case after == 0:
-	case result == nil, result.Requeue && result.RequeueAfter == 0: //nolint:staticcheck // reconcilers still set it, and RequeueAfter would override it
-		w.enqueue(w.key, after)
-	default:
+// requeue asks for a pass through the Source, and through result unless that is nil.
+func (w *write) requeue(after time.Duration, result *reconcile.Result) {
+	if after == 0 {
+		if w.options.Observer != nil {
+			w.enqueue(w.key, refreshMetrics)
+		}
+		return
+	}
+	w.enqueue(w.key, after)
+	if result == nil {
+		return
+	}
+	// RequeueAfter would override a reconciler's wish to come back at once.
+	if atOnce := result.Requeue && result.RequeueAfter == 0; !atOnce { //nolint:staticcheck // reconcilers still set it
 		result.RequeueAfter = timers.Sooner(result.RequeueAfter, after)
 	}
 }

@@ -149,13 +149,11 @@ func (o operation) fingerprint() uint64 {
 	return maphash.String(seed, fmt.Sprintf("%s %#v %#v", o.field, o.old, o.Value))
 }
 
-// learnFrom compares a write with the server's answer to it.
-func (w *write) learnFrom(ctx context.Context, p *plan, answer object) {
+// noteWrite remembers a stored write, and logs the fields that make a hot loop.
+func (w *write) noteWrite(ctx context.Context, p *plan) {
 	m := &w.memory
 	changing, hot := map[string]int{}, []string{}
-	sent := map[string]bool{}
 	for _, o := range p.operations {
-		sent[o.Path] = true
 		if changing[o.field] = 1; w.now.Sub(m.writtenAt) <= hotLoopGap {
 			changing[o.field] += m.changing[o.field]
 		}
@@ -169,8 +167,15 @@ func (w *write) learnFrom(ctx context.Context, p *plan, answer object) {
 	if w.options.ServerSideApply {
 		w.noteListType(w.base)
 	}
+}
 
-	// What was sent and still differs was pruned, defaulted or changed by a webhook. Sending it again would not help.
+// noteIgnored remembers what was sent and is not in the server's answer. That was
+// pruned, defaulted or changed by a webhook, and sending it again would not help.
+func (w *write) noteIgnored(ctx context.Context, p *plan, answer object) {
+	m, sent := &w.memory, map[string]bool{}
+	for _, o := range p.operations {
+		sent[o.Path] = true
+	}
 	left, _ := diffOf(answer, p.after) // Both were decoded from JSON.
 	left.operations = slices.DeleteFunc(left.operations, func(o operation) bool { return !isUnder(o.Path, sent) })
 	if len(left.operations) == 0 || left.moved {

@@ -303,3 +303,17 @@ func TestMisusedPassSaysSo(t *testing.T) {
 	assert.ErrorContains(t, p.Begin(nil).Flush(t.Context()), "non-nil")
 	assert.NotPanics(t, func() { p.Begin(&Widget{}).End(t.Context(), &reconcile.Result{}, nil) })
 }
+
+func TestPauseDoesNotClearTheLastError(t *testing.T) {
+	f := setUp(t, mapList)
+	policy := merge.Policy{Leaves: []merge.Leaf{{Type: Reconciled}, {Type: conditions.Paused, Optional: true}}, PausedBy: conditions.Paused}
+	p, w := publish.New[*Widget](f.client, f.merger(policy), publish.Options{ErrorsTo: Reconciled}), f.create()
+	_, err := f.reconcile(p, w, func(*widgetPass) error { return errDown })
+	require.Error(t, err)
+	for range 2 {
+		assert.Zero(t, f.succeeds(p, w, func(*widgetPass) { conditions.Set(&w.Status.Conditions, conditions.Paused.True(reasons.Paused, "")) }))
+		assert.Equal(t, []string{"Reconciled=False", "Paused=True"}, summary(w.Status.Conditions))
+	}
+	f.succeeds(p, w, func(pass *widgetPass) { pass.Observe(conditions.Paused.Absent()) })
+	assert.Equal(t, []string{"Reconciled=True"}, summary(w.Status.Conditions))
+}

@@ -151,7 +151,10 @@ func (w *write) writeStatus(ctx context.Context) error {
 		return err
 	}
 	if p := w.unanswered; p != nil && p.isStoredIn(w.base) {
-		return w.stored(ctx, p)
+		w.unanswered = nil
+		w.noteWrite(ctx, p)
+		w.announce(ctx, p)
+		return nil
 	}
 	p, err := w.plan()
 	if err != nil || p == nil {
@@ -170,17 +173,18 @@ func (w *write) writeStatus(ctx context.Context) error {
 	return nil
 }
 
-// stored follows a status write that is known to have succeeded, and whose outcome w.base holds.
+// stored follows a status write that the server has answered with w.base.
 func (w *write) stored(ctx context.Context, p *plan) error {
 	answer, err := statusOf(w.base)
 	if err != nil {
 		return err
 	}
-	if len(conditionsIn(p.after)) > 0 && len(conditionsIn(answer)) == 0 && w.unanswered == nil {
+	if len(conditionsIn(p.after)) > 0 && len(conditionsIn(answer)) == 0 {
 		return reasons.Invalid.Errorf("the server dropped status.conditions; add it to the schema of %s", w.groupResource())
 	}
 	w.unanswered = nil
-	w.learnFrom(ctx, p, answer)
+	w.noteWrite(ctx, p)
+	w.noteIgnored(ctx, p, answer)
 	w.announce(ctx, p)
 	return nil
 }
