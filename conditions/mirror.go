@@ -2,10 +2,8 @@ package conditions
 
 import (
 	"cmp"
-	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/errtree"
@@ -109,23 +107,7 @@ func unreadable(upstream metav1.Object, err error) cause {
 // describe returns "Kind namespace/name", or as much of it as is known.
 func describe(obj metav1.Object) string {
 	if access.IsNil(obj) || obj.GetName() == "" {
-		return kindOf(obj)
+		return access.KindOf(obj)
 	}
-	return kindOf(obj) + " " + text.Qualified(obj.GetNamespace(), obj.GetName())
-}
-
-// kindOf prefers the Go type, since a typed object's TypeMeta is filled by some clients and not by others.
-func kindOf(obj metav1.Object) string {
-	const nameless = "the object"
-	t := reflect.TypeOf(obj)
-	if t == nil || t.Kind() != reflect.Pointer {
-		return nameless
-	}
-	if name := t.Elem().Name(); name != "Unstructured" && name != "PartialObjectMetadata" {
-		return cmp.Or(name, nameless)
-	}
-	if typed, ok := obj.(schema.ObjectKind); ok && !access.IsNil(obj) {
-		return cmp.Or(typed.GroupVersionKind().Kind, nameless)
-	}
-	return nameless
+	return access.KindOf(obj) + " " + text.Qualified(obj.GetNamespace(), obj.GetName())
 }

@@ -6,7 +6,6 @@
 package workload
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/rollout"
@@ -56,7 +54,7 @@ type subject struct {
 }
 
 func read(obj metav1.Object) (*subject, error) {
-	s := &subject{kind: kindOf(obj)}
+	s := &subject{kind: access.KindOf(obj)}
 	s.name = s.kind
 	if !access.IsNil(obj) {
 		s.name = strings.TrimSpace(s.kind + " " + text.Qualified(obj.GetNamespace(), obj.GetName()))
@@ -126,19 +124,4 @@ func (s *subject) explain(pods []corev1.Pod, events []corev1.Event) error {
 // incomplete adds to a verdict why it may lack the cause. The verdict keeps its reason.
 func incomplete(verdict, why error) error {
 	return reasons.Of(verdict).Wrap(fmt.Errorf("%w; %w", verdict, why))
-}
-
-// kindOf prefers the Go type, since some clients leave a typed object's kind empty.
-func kindOf(obj metav1.Object) string {
-	const nameless = "the object"
-	if u, ok := obj.(runtime.Unstructured); ok {
-		if access.IsNil(obj) {
-			return nameless
-		}
-		return cmp.Or(u.GetObjectKind().GroupVersionKind().Kind, nameless)
-	}
-	if t := reflect.TypeOf(obj); t != nil && t.Kind() == reflect.Pointer {
-		return cmp.Or(t.Elem().Name(), nameless)
-	}
-	return nameless
 }

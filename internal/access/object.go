@@ -1,10 +1,12 @@
 package access
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // IsNil reports whether v is nil, a nil pointer, or a struct that wraps a nil object.
@@ -126,4 +128,21 @@ func ReferenceIn(entry map[string]any) string {
 		}
 	}
 	return ""
+}
+
+// KindOf names the kind of obj for a message. It prefers the Go type,
+// since a typed object's TypeMeta is filled by some clients and not by others.
+func KindOf(obj metav1.Object) string {
+	const nameless = "the object"
+	t := reflect.TypeOf(obj)
+	if t == nil || t.Kind() != reflect.Pointer {
+		return nameless
+	}
+	if name := t.Elem().Name(); name != "Unstructured" && name != "PartialObjectMetadata" {
+		return cmp.Or(name, nameless)
+	}
+	if typed, ok := obj.(schema.ObjectKind); ok && !IsNil(obj) {
+		return cmp.Or(typed.GroupVersionKind().Kind, nameless)
+	}
+	return nameless
 }

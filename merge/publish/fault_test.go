@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/condkit/condkit/conditions"
@@ -301,4 +304,25 @@ func TestEventsFitTheEventsAPI(t *testing.T) {
 		assert.Equal(t, "Warning", e.Type)
 		assert.Contains(t, e.Note, "100%d é")
 	}
+}
+
+func TestRequestsHaveADeadline(t *testing.T) {
+	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
+	var deadlines []time.Time
+	c := fake.NewClientBuilder().WithObjects(service).WithInterceptorFuncs(interceptor.Funcs{
+		SubResourcePatch: func(ctx context.Context, _ client.Client, _ string, _ client.Object, _ client.Patch, _ ...client.SubResourcePatchOption) error {
+			deadline, _ := ctx.Deadline()
+			if deadlines = append(deadlines, deadline); len(deadlines) == 1 {
+				return errConflict
+			}
+			return apierrors.NewTooManyRequests("slow down", 32)
+		},
+	}).Build()
+	_, err := inPass(context.Background(), publish.New[*corev1.Service](c, nil, publish.Options{ErrorsTo: Reconciled}), service,
+		func(*publish.Pass[*corev1.Service]) error { return errDown })
+	assert.ErrorIs(t, err, errDown)
+	assert.True(t, apierrors.IsTooManyRequests(err), "a failed write joins the error")
+	require.Len(t, deadlines, 2)
+	assert.Equal(t, deadlines[0], deadlines[1])
+	assert.WithinRange(t, deadlines[0], time.Time{}.Add(1), time.Now().Add(8*time.Second))
 }
