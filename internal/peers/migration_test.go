@@ -16,6 +16,7 @@ import (
 	capi "sigs.k8s.io/cluster-api/util/conditions"
 	capipatch "sigs.k8s.io/cluster-api/util/patch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/merge"
@@ -52,14 +53,32 @@ func metaBefore(ctx context.Context, c client.Client, obj *Widget, found world) 
 	return nil
 }
 
-func metaAfter(ctx context.Context, c client.Client, obj *Widget, found world) error {
+func metaKept(ctx context.Context, c client.Client, obj *Widget, found world) (err error) {
+	var result reconcile.Result
 	fetchErr := found.fetchErr
+	status := publish.New[*Widget](c, nil, publish.Options{})
 
-	ready := conditions.Ready.FromError(fetchErr)
-	ready.ObservedGeneration = obj.Generation
-	if conditions.Set(&obj.Status.Conditions, ready) {
-		return c.Status().Update(ctx, obj)
+	pass := status.Begin(obj)
+	defer pass.End(ctx, &result, &err)
+
+	ready := metav1.Condition{Type: "Ready", Status: metav1.ConditionTrue, Reason: "AsExpected"}
+	if fetchErr != nil {
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, "FetchFailed", fetchErr.Error()
 	}
+	ready.ObservedGeneration = obj.Generation
+	meta.SetStatusCondition(&obj.Status.Conditions, ready)
+	return nil
+}
+
+func metaAfter(ctx context.Context, c client.Client, obj *Widget, found world) (err error) {
+	var result reconcile.Result
+	fetchErr := found.fetchErr
+	status := publish.New[*Widget](c, nil, publish.Options{})
+
+	pass := status.Begin(obj)
+	defer pass.End(ctx, &result, &err)
+
+	pass.Step(conditions.Ready, reasons.Reason("FetchFailed").Wrap(fetchErr))
 	return nil
 }
 
@@ -79,22 +98,46 @@ func fluxBefore(ctx context.Context, c client.Client, obj *Widget, found world) 
 	return patcher.Patch(ctx, obj, owned, fluxpatch.WithStatusObservedGeneration{})
 }
 
-func fluxAfter(ctx context.Context, c client.Client, obj *Widget, found world) error {
-	fetchErr, apiReader := found.fetchErr, c
+func fluxKept(ctx context.Context, c client.Client, obj *Widget, found world) (err error) {
+	var result reconcile.Result
+	fetchErr := found.fetchErr
+	status := publish.New[*Widget](c, nil, publish.Options{})
+
+	pass := status.Begin(obj)
+	defer pass.End(ctx, &result, &err)
+
+	if fetchErr != nil {
+		flux.MarkFalse(obj, "SourceReady", "FetchFailed", "%s", fetchErr)
+		flux.MarkReconciling(obj, fluxmeta.ProgressingWithRetryReason, "retrying")
+	} else {
+		flux.MarkTrue(obj, "SourceReady", fluxmeta.SucceededReason, "fetched")
+		flux.Delete(obj, fluxmeta.ReconcilingCondition)
+	}
+	flux.SetSummary(obj, fluxmeta.ReadyCondition, flux.WithConditions("SourceReady"))
+	obj.Status.ObservedGeneration = obj.Generation
+	return nil
+}
+
+func fluxAfter(ctx context.Context, c client.Client, obj *Widget, found world) (err error) {
+	var result reconcile.Result
+	fetchErr := found.fetchErr
 
 	// Once, at start-up.
 	merger, err := merge.New(merge.Policy{
-		Leaves:  []merge.Leaf{{Type: SourceReady}},
+		Leaves:  []merge.Leaf{{Type: SourceReady, HealthyReason: "Succeeded", UnhealthyReason: "FetchFailed"}},
 		Rollups: merge.ReadyRollups(10 * time.Minute),
 	})
 	if err != nil {
 		return err
 	}
-	status := publish.New[*Widget](c, merger, publish.Options{FieldManager: "widget", Reader: apiReader})
+	status := publish.New[*Widget](c, merger, publish.Options{})
 
 	// In Reconcile.
-	_, err = status.Publish(ctx, obj, []metav1.Condition{SourceReady.FromError(fetchErr)})
-	return err
+	pass := status.Begin(obj)
+	defer pass.End(ctx, &result, &err)
+
+	pass.Step(SourceReady, fetchErr)
+	return nil
 }
 
 func capiBefore(ctx context.Context, c client.Client, obj *Widget, found world) error {
@@ -114,26 +157,45 @@ func capiBefore(ctx context.Context, c client.Client, obj *Widget, found world) 
 	return helper.Patch(ctx, obj, capipatch.WithOwnedConditions{Conditions: []string{"InfraReady", "MachinesReady", "Ready"}})
 }
 
-func capiAfter(ctx context.Context, c client.Client, obj *Widget, found world) error {
-	machines, infra, apiReader := found.machines, found.infra, c
+func capiKept(ctx context.Context, c client.Client, obj *Widget, found world) (err error) {
+	var result reconcile.Result
+	machines, infra := found.machines, found.infra
+	status := publish.New[*Widget](c, nil, publish.Options{})
+
+	pass := status.Begin(obj)
+	defer pass.End(ctx, &result, &err)
+
+	capi.SetMirrorCondition(infra, obj, "Ready", capi.TargetConditionType("InfraReady"))
+	if err := capi.SetAggregateCondition(machines, obj, "Ready", capi.TargetConditionType("MachinesReady")); err != nil {
+		return err
+	}
+	return capi.SetSummaryCondition(obj, obj, "Ready", capi.ForConditionTypes{"InfraReady", "MachinesReady"})
+}
+
+func capiAfter(ctx context.Context, c client.Client, obj *Widget, found world) (err error) {
+	var result reconcile.Result
+	machines, infra := found.machines, found.infra
 	var getErr error
 
 	// Once, at start-up.
 	merger, err := merge.New(merge.Policy{
 		Leaves:  []merge.Leaf{{Type: InfraReady}, {Type: MachinesReady}},
-		Rollups: []merge.Rollup{{Type: conditions.Ready}},
+		Rollups: []merge.Rollup{{Type: conditions.Ready, HealthyReason: "Ready", UnhealthyReason: "NotReady"}},
 	})
 	if err != nil {
 		return err
 	}
-	status := publish.New[*Widget](c, merger, publish.Options{FieldManager: "widget", Reader: apiReader})
+	status := publish.New[*Widget](c, merger, publish.Options{})
 
 	// In Reconcile.
-	_, err = status.Publish(ctx, obj, []metav1.Condition{
+	pass := status.Begin(obj)
+	defer pass.End(ctx, &result, &err)
+
+	pass.Observe(
 		conditions.Mirror(InfraReady, infra, conditions.Ready, getErr),
 		conditions.Aggregate(MachinesReady, machines, conditions.Ready, conditions.AggregateOptions{}),
-	})
-	return err
+	)
+	return nil
 }
 
 // An upgrade from before to after moves no status and no transition time, and after goes on from there.
@@ -145,6 +207,7 @@ func TestMigration(t *testing.T) {
 
 	for name, pair := range map[string][2]example{
 		"meta": {metaBefore, metaAfter}, "Flux": {fluxBefore, fluxAfter}, "Cluster API": {capiBefore, capiAfter},
+		"meta's helper": {metaBefore, metaKept}, "Flux's helpers": {fluxBefore, fluxKept}, "Cluster API's helpers": {capiBefore, capiKept},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, order := range [][2]world{{well, ill}, {ill, well}} {
@@ -166,7 +229,7 @@ func TestMigration(t *testing.T) {
 				for _, old := range before.Status.Conditions {
 					now := meta.FindStatusCondition(after.Status.Conditions, old.Type)
 					require.NotNil(t, now, old.Type)
-					// A retried failure is not Reconciling here: see the page.
+					// Under ReadyRollups, a failure that is being retried is not Reconciling.
 					if old.Type != "Reconciling" {
 						require.Equal(t, old.Status, now.Status, old.Type)
 						require.Equal(t, old.LastTransitionTime, now.LastTransitionTime, old.Type)
