@@ -194,10 +194,10 @@ func (o *object) explainsWait(e *entry) bool {
 // own summary is good, a guess at another type's meaning does not overrule it.
 func (o *object) advisory(e *entry, l *list) bool {
 	_, declared := o.overrides[e.typ]
-	switch {
-	case e.typ == "Upgradeable":
+	switch e.typ {
+	case "Upgradeable":
 		return true
-	case e.typ == "RetrievedUpdates":
+	case "RetrievedUpdates":
 		return !declared
 	}
 	return e.guessed && e.polarity == positive && l.vouched()

@@ -54,7 +54,7 @@ func escaped(value string) []string {
 func encoded(value string) []string {
 	const shortest = 6
 	raw := []byte(value)
-	forms := []string{hex.EncodeToString(raw), strings.Trim(fmt.Sprint(raw), "[]")}
+	forms := []string{hex.EncodeToString(raw), strings.Trim(fmt.Sprintf("%d", raw), "[]")}
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 		whole := encoding.EncodeToString(raw)
 		forms = append(forms, whole, strings.TrimRight(whole, "="), url.QueryEscape(whole))

@@ -42,7 +42,7 @@ var commandRules = []rule{
 		"could not execute [redis-cli --cluster create web-0:6379 -a «letmein»]: exit code 1", "redis-cli ping && ls -a shop"),
 	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"},
 		`exec ["docker" "login" "-u" "me" "-p" "«a b»"] failed`, "docker run -p 80:80 web; mongosh --eval x; mkdir -p data"),
-	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"},
+	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"}, //nolint:misspell // the programs' names
 		"ipmitool -H bmc -U root -P «calvin» power on", "ipmitool -p 623 power on"),
 	shortFlag("-w", []string{"ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami"},
 		"ldapsearch -D cn=admin -w «letmein» failed", "kubectl get pods -w shop"),

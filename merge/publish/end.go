@@ -31,9 +31,10 @@ const (
 // annotations and finalizers, but never the spec. Defer it directly, with
 // pointers to Reconcile's named results, so that it also sees a panic.
 //
-// The error in err, a panic and a passed deadline go to Options.ErrorsTo, unless a
-// step has taken them, and then go on unchanged. A failed write is joined to
-// err. A cancelled context writes nothing, and an object that is gone is no error.
+// The error in err, a panic and a passed deadline go to Options.ErrorsTo, and then
+// go on unchanged. An error that reaches a roll-up through a step
+// is not reported there again. A failed write is joined to err.
+// A cancelled context writes nothing, and an object that is gone is no error.
 //
 // End asks for the next pass when a timer ends, or a leaf that fails is due for a
 // retry: through [Publisher.Source] and, unless there is an error, through result.
@@ -97,7 +98,7 @@ func (p *pass) end(ctx context.Context, outcome error, result *reconcile.Result)
 	return err
 }
 
-// observeOutcome gives Options.ErrorsTo what no step has reported.
+// observeOutcome gives Options.ErrorsTo the outcome of the pass.
 func (p *pass) observeOutcome(outcome, ctxErr error) {
 	to := p.writer.options.ErrorsTo
 	if to == nil {

@@ -317,3 +317,11 @@ func TestPauseDoesNotClearTheLastError(t *testing.T) {
 	f.succeeds(p, w, func(pass *widgetPass) { pass.Observe(conditions.Paused.Absent()) })
 	assert.Equal(t, []string{"Reconciled=True"}, summary(w.Status.Conditions))
 }
+
+func TestErrorsToWithoutARollupTakesAStepsErrorToo(t *testing.T) {
+	f := setUp(t, mapList)
+	p, w := publish.New[*Widget](f.client, nil, publish.Options{ErrorsTo: conditions.Ready}), f.create()
+	_, err := f.reconcile(p, w, func(pass *widgetPass) error { pass.Step(Database, errDown); return errDown })
+	require.Error(t, err)
+	assert.Equal(t, []string{"DatabaseReady=False", "Ready=False"}, summary(f.live().Status.Conditions))
+}

@@ -83,12 +83,14 @@ func worstIn(err error, vocabulary reasons.Vocabulary, depth int) reasons.Entry 
 	return worst
 }
 
-// unreported returns the part of err that no step has taken, or nil.
+// unreported returns the part of err that no step brings to a roll-up, or nil.
 func (p *pass) unreported(err error, depth int) error {
 	if errtree.IsNil(err) {
 		return nil
 	}
-	if slices.ContainsFunc(p.steps, func(s step) bool { return !errtree.IsNil(s.err) && s.err.Error() == err.Error() }) {
+	if slices.ContainsFunc(p.steps, func(s step) bool {
+		return p.writer.top.read[s.typ.String()] && !errtree.IsNil(s.err) && s.err.Error() == err.Error()
+	}) {
 		return nil
 	}
 	wrapped, joined := errtree.Children(err)
