@@ -37,9 +37,6 @@ func (r *refusal) repeats(p *plan) bool {
 // afterFailure decides how a write goes on after a status request has failed.
 func (w *write) afterFailure(ctx context.Context, p *plan, err error) error {
 	switch {
-	case errors.Is(err, errReadFirst):
-		w.stale = true
-		return retryError{err}
 	case failedTest(err):
 		w.stale = true
 		// If nobody has written since the last failure, the patch does not fit what the server holds.

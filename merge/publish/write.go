@@ -160,7 +160,11 @@ func (w *write) writeStatus(ctx context.Context) error {
 	if err != nil || p == nil {
 		return err
 	}
-	if err := w.send(ctx, p); err != nil {
+	switch err := w.send(ctx, p); {
+	case errors.Is(err, errReadFirst): // Nothing has failed, so there is no reason to pause.
+		w.stale = true
+		return w.writeStatus(ctx)
+	case err != nil:
 		return w.afterFailure(ctx, p, err)
 	}
 	if err := w.stored(ctx, p); err != nil {
