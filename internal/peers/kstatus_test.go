@@ -39,10 +39,11 @@ func (c component) observe() metav1.Condition {
 func expectedStatus(components []component, age, stallAfter time.Duration) kstatus.Status {
 	status := kstatus.CurrentStatus
 	for _, c := range components {
+		// A leaf past its deadline has had its time, and gets no grace on top of it.
 		overdue := c.Deadline > 0 && age >= c.Deadline
 		switch {
 		case c.reason == reasons.AsExpected:
-		case c.reason == reasons.InvalidSpec, (c.reason == reasons.Forbidden || overdue) && age >= stallAfter:
+		case c.reason == reasons.InvalidSpec, overdue, c.reason == reasons.Forbidden && age >= stallAfter:
 			return kstatus.FailedStatus
 		default:
 			status = kstatus.InProgressStatus
@@ -79,7 +80,7 @@ func TestReadyRollupsAgreeWithKstatus(t *testing.T) {
 		}
 
 		w := newWidget("w")
-		w.UID, w.ResourceVersion = "uid", "1"
+		w.UID = "uid"
 		// Publish adds status.observedGeneration to what Apply does, and takes far longer.
 		published := r.IntN(5) == 0
 		reconcile := func(m *merge.Merger, components []component) kstatus.Status {
