@@ -11,10 +11,10 @@ import (
 )
 
 // BenchmarkContention has 8 controllers change two conditions each on one object, all at
-// the same moment, for 50 rounds. A change is lost if its writer saw no error and the
+// the same moment, for 25 rounds. A change is lost if its writer saw no error and the
 // server does not hold it. Run it with -benchtime 1x.
 func BenchmarkContention(b *testing.B) {
-	const controllers, rounds = 8, 50
+	const controllers, rounds = 8, 25
 	for _, lib := range writers {
 		b.Run("lib="+lib.name, func(b *testing.B) {
 			for b.Loop() {

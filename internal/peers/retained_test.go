@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clocktesting "k8s.io/utils/clock/testing"
 
@@ -56,6 +57,8 @@ func BenchmarkRetained(b *testing.B) {
 			clock.SetTime(clock.Now().Add(time.Millisecond))
 			w := newWidget(fmt.Sprintf("widget-%06d", i))
 			w.UID = types.UID(fmt.Sprintf("00000000-0000-4000-8000-%012d", i))
+			// As on a real server, this shows that there is no status yet, and so spares the Publisher a read.
+			w.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}
 			reconcile(w, reasons.Timeout.Errorf("the database does not answer"))
 		}
 		require.Equal(b, 100_001, c.takeWrites())

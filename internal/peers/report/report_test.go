@@ -9,32 +9,29 @@ import (
 )
 
 const sample = `cpu: Some CPU
-BenchmarkSteady10/lib=condkit-2   100  900 ns/op  0 B/op  0 allocs/op
-BenchmarkSteady10/lib=condkit-2   100 9000 ns/op  0 B/op  0 allocs/op
-BenchmarkSteady10/lib=condkit-2   100 1000 ns/op  0 B/op  0 allocs/op
-BenchmarkSteady10/lib=meta-2      100  500 ns/op  0 B/op  0 allocs/op
-BenchmarkSteady10/lib=flux-2      100 90000 ns/op  8 B/op  9 allocs/op
-BenchmarkSteady10/lib=knative-2   100 15000 ns/op  8 B/op  9 allocs/op
-BenchmarkScaleBody/n=10-2         100 1000 ns/op  100 B/op  1 allocs/op
-BenchmarkScaleBody/n=100-2        100 13000 ns/op  900 B/op  1 allocs/op
-BenchmarkConcurrent/objects=healthy    100 1000 ns/op
-BenchmarkConcurrent/objects=healthy-2  100  500 ns/op
+pkg: example.com/peers
+BenchmarkSteadyPass/containers=3/lib=condkit-2            100   900 ns/op  0 B/op  2 allocs/op
+BenchmarkSteadyPass/containers=3/lib=condkit-2            100  9000 ns/op  0 B/op  2 allocs/op
+BenchmarkSteadyPass/containers=3/lib=condkit-2            100  1000 ns/op  0 B/op  2 allocs/op
+BenchmarkSteadyPass/containers=3/lib=condkit-no-policy-2  100   800 ns/op  0 B/op  2 allocs/op
+BenchmarkSteadyPass/containers=3/lib=meta-2               100   500 ns/op  0 B/op  0 allocs/op
+BenchmarkSteadyPass/containers=3/lib=flux-2               100 90000 ns/op  8 B/op  9 allocs/op
+BenchmarkSteadyPass/containers=3/lib=knative-2            100 15000 ns/op  8 B/op  9 allocs/op
+BenchmarkScaleBody/n=10-2   100  1000 ns/op  100 B/op  1 allocs/op
+BenchmarkScaleBody/n=100-2  100 13000 ns/op  900 B/op  1 allocs/op
+BenchmarkDay/token=known/lib=flux-2    1  5 ns/op  20 reconciles  40 writes
+BenchmarkDay/token=unknown/lib=flux-2  1  5 ns/op  30 reconciles  60 writes
+BenchmarkRetained-2  1  5 ns/op  0 B-before  2500000 B-deleted  10000 B-later  9 series-before  800 series-deleted  12 series-later
 PASS
 `
 
-func TestTargets(t *testing.T) {
-	got := targets(parse(sample)).String()
-	for _, row := range []string{
-		"| 0 allocations | 0 | yes |",
-		"| 20× as fast as the fastest peer | 15× (knative) | **no** |",
-		"| at most 3× the time of a bare loop | 2× | yes |",
-		"| at most 12× the time | 13× at worst | **no** |",
-		"| at most 12× the memory | 9× at worst | yes |",
-		"| nothing retained | n/a B each | **no** |",
-		"healthy objects | 1.5× the throughput on 2 CPUs | 2× | yes |",
-	} {
-		require.Contains(t, got, row)
-	}
+func TestTables(t *testing.T) {
+	r := parse(sample)
+	require.Contains(t, speed(r).String(), "| condkit | 1 (2) |  |  |  |")
+	require.Contains(t, speed(r).String(), "| 15 times as fast as Knative |")
+	require.Contains(t, growth(r).String(), "| peers: Body | 10 | 1 | 0.1 | 13× | 9× |")
+	require.Contains(t, day(r).String(), "| Flux | 40 | 20 | 60 | 30 |")
+	require.Contains(t, memory(r).String(), "| Heap, MB | 0 | 2.5 | 0.01 |\n| Series | 9 | 800 | 12 |")
 }
 
 func TestFillKeepsTheProse(t *testing.T) {
@@ -50,5 +47,5 @@ func TestFillKeepsTheProse(t *testing.T) {
 	}
 
 	_, err = fill(strings.Replace(filled, "<!-- end -->\n", "", 1), parse(sample))
-	require.ErrorContains(t, err, `no place for the table "machine"`)
+	require.ErrorContains(t, err, `no place for the table "speed"`)
 }

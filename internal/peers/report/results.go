@@ -25,11 +25,8 @@ func parse(output string) results {
 		if len(fields) < 4 || !strings.HasPrefix(fields[0], "Benchmark") {
 			continue
 		}
-		name := strings.TrimPrefix(fields[0], "Benchmark")
-		// bench.sh runs everything on two CPUs, and only this one on one as well.
-		if !strings.HasPrefix(name, "Concurrent/") {
-			name = strings.TrimSuffix(name, "-2")
-		}
+		// bench.sh runs everything on two CPUs.
+		name := strings.TrimSuffix(strings.TrimPrefix(fields[0], "Benchmark"), "-2")
 		// These come from many packages.
 		if rest, ok := strings.CutPrefix(name, "Scale"); ok {
 			name = "Scale" + path.Base(r.config["pkg"]) + ": " + rest
@@ -48,7 +45,7 @@ func parse(output string) results {
 	return r
 }
 
-// median is NaN for what was not measured, which meets no target.
+// median is NaN for what was not measured.
 func (r results) median(name, unit string) float64 {
 	s := slices.Sorted(slices.Values(r.samples[name][unit]))
 	if len(s) == 0 {
@@ -69,17 +66,17 @@ func (r results) under(prefix string) (rest []string) {
 	return rest
 }
 
-// fastestPeer leaves out meta: a bare loop does less than a library.
-func (r results) fastestPeer(benchmarks ...string) (lib string, ns float64) {
-	ns = math.NaN()
-	for _, benchmark := range benchmarks {
-		for _, l := range r.under(benchmark + "/lib=") {
-			if t := r.time(benchmark, l); l != "condkit" && l != "meta" && (lib == "" || t < ns) {
-				lib, ns = l, t
-			}
+// fastestPeer leaves out meta, which has no roll-up and does not look at the rest of the status.
+func (r results) fastestPeer(benchmark string) (fastest string) {
+	for _, lib := range r.under(benchmark + "/lib=") {
+		if lib == "meta" || strings.HasPrefix(lib, "condkit") {
+			continue
+		}
+		if fastest == "" || r.time(benchmark, lib) < r.time(benchmark, fastest) {
+			fastest = lib
 		}
 	}
-	return lib, ns
+	return fastest
 }
 
 // number rounds to three digits, but never to less than a whole number or more than two decimals.
