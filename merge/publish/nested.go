@@ -43,15 +43,26 @@ func (id listID) qualify(conditionType string) string {
 	return id.label + "." + conditionType
 }
 
+// eachEntry visits the entries of a nested field that have a name of their own. No other can be matched with what is stored.
+func eachEntry(status object, field string, visit func(i int, id listID, entry object)) {
+	entries := asList(status[field])
+	ids, count := make([]listID, len(entries)), map[string]int{}
+	for i, entry := range entries {
+		ids[i] = idOf(field, asObject(entry))
+		count[ids[i].entry]++
+	}
+	for i, id := range ids {
+		if entry := asObject(entries[i]); entry != nil && id.entry != "" && count[id.entry] == 1 {
+			visit(i, id, entry)
+		}
+	}
+}
+
 // eachList visits status.conditions and then each nested list.
 func eachList(status object, visit func(id listID, list []any)) {
 	visit(listID{}, conditionsIn(status))
 	for _, field := range nestedFields {
-		for _, entry := range asList(status[field]) {
-			if fields := asObject(entry); fields != nil {
-				visit(idOf(field, fields), conditionsIn(fields))
-			}
-		}
+		eachEntry(status, field, func(_ int, id listID, entry object) { visit(id, conditionsIn(entry)) })
 	}
 }
 
@@ -74,11 +85,7 @@ func mapLists(other, status object, change func(id listID, counterpart, list []a
 	status = replace(listID{}, status)
 	for _, field := range nestedFields {
 		entries := slices.Clone(asList(status[field]))
-		for i, entry := range entries {
-			if fields := asObject(entry); fields != nil {
-				entries[i], status[field] = replace(idOf(field, fields), fields), entries
-			}
-		}
+		eachEntry(status, field, func(i int, id listID, entry object) { entries[i], status[field] = replace(id, entry), entries })
 	}
 	return status
 }
@@ -98,11 +105,14 @@ func (w *write) isForeign(id listID) bool {
 // mergeNested treats each nested list of after as a pass treats status.conditions:
 // what the caller has set there is merged against the list that is stored in before.
 func (w *write) mergeNested(before, after object, set difference) (_ object, err error) {
+	if w.nested.merger != nil || w.options.ControllerName != "" {
+		after = w.withStoredLayout(before, after)
+	}
 	if !w.inPass && w.nested.merger == nil {
 		return after, nil
 	}
 	from, to := listsIn(asObject(set.from)), listsIn(asObject(set.to))
-	after = mapLists(before, w.withForeignEntries(before, after), func(id listID, stored, list []any) []any {
+	after = mapLists(before, after, func(id listID, stored, list []any) []any {
 		if id.field == topLevel || w.isForeign(id) || len(readConditions(list)) < len(list) {
 			return list
 		}
@@ -128,6 +138,9 @@ func (w *write) mergeEntry(id listID, stored, from, to []any) ([]any, error) {
 		return nil, fmt.Errorf("in status.%s: %w", id.label, err)
 	}
 	draft := access.Draft{List: id.field + id.entry, Conditions: readConditions(stored), Limits: access.Limits{MaxMessage: w.facts.maxMessage(id.field)}}
+	// Gateway API forbids replacing a condition of a later generation. The Merger sees to that for its leaves.
+	was := lastByType(draft.Conditions)
+	others = slices.DeleteFunc(others, func(c metav1.Condition) bool { return w.isFromLaterGeneration(was[c.Type]) })
 	merged, err := w.mergeList(&w.nested, draft, observed, others)
 	if err != nil {
 		return nil, err
@@ -140,31 +153,55 @@ func (w *write) mergeEntry(id listID, stored, from, to []any) ([]any, error) {
 	return withExtraFields(list, stored, from, to), nil
 }
 
-// withForeignEntries returns after with other controllers' entries, and the order of all, as they are stored.
+// isFromLaterGeneration does not hold for a generation that the object has not reached, which is left over from before a restore.
+func (w *write) isFromLaterGeneration(stored metav1.Condition) bool {
+	return stored.ObservedGeneration > w.generation && stored.ObservedGeneration <= w.base.GetGeneration()
+}
+
+// withStoredLayout returns after with other controllers' entries, and the order of all, as they are stored.
 // A reconciler that builds its entries afresh can then neither drop those nor fight over the order.
-func (w *write) withForeignEntries(before, after object) object {
-	if w.options.ControllerName == "" {
-		return after
-	}
+func (w *write) withStoredLayout(before, after object) object {
 	for _, field := range nestedFields {
-		isForeign := func(entry any) bool { return w.isForeign(idOf(field, asObject(entry))) }
 		stored, wanted := asList(before[field]), asList(after[field])
-		if !slices.ContainsFunc(slices.Concat(stored, wanted), isForeign) || reflect.DeepEqual(stored, wanted) {
-			continue
+		switch {
+		case reflect.DeepEqual(stored, wanted):
+		case len(stored)+len(wanted) == 0:
+			after = with(after, field, before[field])
+		default:
+			after = with(after, field, w.inStoredOrder(field, stored, wanted))
 		}
-		own := slices.DeleteFunc(slices.Clone(wanted), isForeign)
-		unplaced, _ := byName(own)
-		entries := []any{}
-		for _, entry := range slices.Concat(stored, own) {
-			name := nameOf(entry)
-			if isForeign(entry) {
-				entries = append(entries, entry)
-			} else if ours, ok := unplaced[name]; ok {
-				entries = append(entries, ours)
-				delete(unplaced, name)
-			}
-		}
-		after = with(after, field, entries)
 	}
 	return after
+}
+
+// inStoredOrder never returns nil, because the schema requires status.parents even when its last entry goes.
+func (w *write) inStoredOrder(field string, stored, wanted []any) []any {
+	isForeign := func(entry any) bool { return w.isForeign(idOf(field, asObject(entry))) }
+	entries, unplaced := []any{}, slices.DeleteFunc(slices.Clone(wanted), isForeign)
+	for _, entry := range stored {
+		name := nameOf(entry)
+		if isForeign(entry) {
+			entries = append(entries, entry)
+		} else if i := slices.IndexFunc(unplaced, func(own any) bool { return nameOf(own) == name }); i >= 0 {
+			entries = append(entries, withStoredDefaults(unplaced[i], entry))
+			unplaced = slices.Delete(unplaced, i, i+1)
+		}
+	}
+	return append(entries, unplaced...)
+}
+
+// referenceDefaults are what the server adds to a parentRef or an ancestorRef.
+var referenceDefaults = object{"group": "gateway.networking.k8s.io", "kind": "Gateway"}
+
+// withStoredDefaults returns entry with the defaults that the server gave it, since leaving them out is no change.
+func withStoredDefaults(entry, stored any) any {
+	for _, field := range []string{"parentRef", "ancestorRef"} {
+		for key, value := range referenceDefaults {
+			reference := asObject(asObject(entry)[field])
+			if reference != nil && reference[key] == nil && asObject(asObject(stored)[field])[key] == value {
+				entry = with(asObject(entry), field, with(reference, key, value))
+			}
+		}
+	}
+	return entry
 }
