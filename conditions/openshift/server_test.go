@@ -8,16 +8,19 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/internal/testenv"
 	"github.com/condkit/condkit/merge"
+	"github.com/condkit/condkit/merge/metrics"
 	"github.com/condkit/condkit/merge/publish"
 	"github.com/condkit/condkit/reasons"
 )
@@ -25,7 +28,7 @@ import (
 func TestOnTheServer(t *testing.T) {
 	c := testenv.Start(t, testenv.OpenShiftCRDs(t)...).Client
 	for name, test := range map[string]func(*testing.T, client.Client){
-		"union": testPublishUnion, "policy": testPublishPolicy, "failing": testPublishFailing,
+		"union": testPublishUnion, "events and metrics": testUnionEventsAndMetrics, "policy": testPublishPolicy, "failing": testPublishFailing,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, c) })
 	}
@@ -90,6 +93,75 @@ func testPublishUnion(t *testing.T, c client.Client) {
 	result, err := union.Publish(ctx, status, co, op.report)
 	assert.True(t, apierrors.IsNotFound(err), err)
 	assert.Zero(t, result)
+}
+
+type recorder []string
+
+func (r *recorder) Eventf(_, _ runtime.Object, severity, reason, _, note string, args ...any) {
+	*r = append(*r, severity+" "+reason+" "+fmt.Sprintf(note, args...))
+}
+
+func testUnionEventsAndMetrics(t *testing.T, c client.Client) {
+	op := newOperator(t, openshift.UnionOptions{})
+	create(t, c, "console")
+	var status *publish.Publisher[*configv1.ClusterOperator]
+	var registry *prometheus.Registry
+	var sent recorder
+	restart := func() {
+		op.restart(openshift.UnionOptions{})
+		registry = prometheus.NewRegistry()
+		observer, err := metrics.New(registry, metrics.Options{Clock: op.FakeClock})
+		require.NoError(t, err)
+		status = publish.New[*configv1.ClusterOperator](c, nil, publish.Options{Recorder: &sent, Observer: observer})
+	}
+	sync := func() merge.Result {
+		sent = nil
+		result, err := op.union.Publish(t.Context(), status, read(t, c, "console"), op.report)
+		require.NoError(t, err)
+		return result
+	}
+
+	restart()
+	op.set("WebAvailable", "True", "", "")
+	op.set("WebProgressing", "True", "NewVersion", "")
+	op.set("WebUpgradeable", "True", "", "")
+	op.set("WebEvaluationConditionsDetected", "False", "", "")
+	op.set("WebDegraded", "True", "Down", "no pod")
+	after := sync().RequeueAfter
+	assert.Len(t, sent, 5)
+	assert.NotContains(t, strings.Join(sent, "\n"), "Warning")
+
+	op.Step(after)
+	sync()
+	assert.Equal(t, recorder{"Warning Web_Down Degraded is True: WebDegraded: no pod"}, sent)
+	assert.Contains(t, samples(t, registry, "condkit_status_condition_transitions_total"), "Degraded=True 1")
+
+	op.Step(time.Minute)
+	restart()
+	assert.Zero(t, sync())
+	assert.Empty(t, sent)
+	assert.Empty(t, samples(t, registry, "condkit_status_condition_transitions_total"))
+	assert.ElementsMatch(t, []string{"Degraded=True 60", "Progressing=True 180", "Available=True 180", "Upgradeable=True 180", "EvaluationConditionsDetected=False 180"},
+		samples(t, registry, "condkit_status_condition_current_status_seconds"))
+}
+
+// samples returns the series of one metric as "Type=Status value".
+func samples(t *testing.T, registry *prometheus.Registry, metric string) (all []string) {
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	for _, family := range families {
+		if family.GetName() != metric {
+			continue
+		}
+		for _, m := range family.GetMetric() {
+			labels := map[string]string{}
+			for _, label := range m.GetLabel() {
+				labels[label.GetName()] = label.GetValue()
+			}
+			all = append(all, fmt.Sprint(labels["type"], "=", labels["status"], " ", m.GetGauge().GetValue()+m.GetCounter().GetValue()))
+		}
+	}
+	return all
 }
 
 func testPublishPolicy(t *testing.T, c client.Client) {

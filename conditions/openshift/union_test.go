@@ -286,6 +286,23 @@ func TestUnionReportsAVersionOnceRolledOut(t *testing.T) {
 	assert.Equal(t, related[:1], op.co.Status.RelatedObjects)
 }
 
+func TestUnionReportsTheFirstVersionOfADegradedOperator(t *testing.T) {
+	op := newOperator(t, openshift.UnionOptions{DegradedGrace: -1})
+	op.report.Versions = map[string]string{"operator": "1"}
+	op.set("UploadDegraded", "True", "", "")
+	op.set("WebAvailable", "False", "", "")
+	op.sync()
+	assert.Empty(t, op.co.Status.Versions)
+
+	op.set("WebAvailable", "True", "", "")
+	op.sync()
+	assert.Equal(t, []configv1.OperandVersion{{Name: "operator", Version: "1"}}, op.co.Status.Versions)
+
+	op.report.Versions = map[string]string{"operator": "2", "web": "2"}
+	op.sync()
+	assert.Equal(t, []configv1.OperandVersion{{Name: "operator", Version: "1"}, {Name: "web", Version: "2"}}, op.co.Status.Versions)
+}
+
 func TestUnionMisuse(t *testing.T) {
 	_, err := openshift.NewUnion(openshift.UnionOptions{GraceFor: map[string]time.Duration{"SyncDegarded": time.Second}})
 	assert.ErrorContains(t, err, `openshift: GraceFor names "SyncDegarded"`)
