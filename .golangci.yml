@@ -16,6 +16,10 @@ linters:
     - revive
     - unconvert
     - usestdlibvars
+  exclusions:
+    rules:
+      - path: internal/peers/sdks/ # its responses are made up, and have nothing to close
+        linters: [bodyclose]
   settings:
     errcheck:
       exclude-functions:

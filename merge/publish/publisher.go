@@ -146,7 +146,7 @@ func (p *Publisher[T]) Publish(ctx context.Context, obj T, observed []metav1.Con
 // Forget tells the Observer that an object is gone, so that its metrics go at once.
 // Call it when the reconciler's Get finds nothing.
 func (p *Publisher[T]) Forget(key types.NamespacedName) {
-	if p.options.Observer == nil {
+	if p == nil || p.options.Observer == nil {
 		return
 	}
 	p.kinds.Range(func(kind, _ any) bool {
@@ -160,6 +160,9 @@ func (p *Publisher[T]) Forget(key types.NamespacedName) {
 // case controller-runtime ignores the result.
 func (p *Publisher[T]) Source() source.Source {
 	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		if p == nil {
+			return errNoPublisher
+		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.queues = append(p.queues, queue)
