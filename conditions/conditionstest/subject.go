@@ -1,12 +1,11 @@
 package conditionstest
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/golden"
 )
 
 // decode returns a copy of subject as JSON values.
@@ -20,16 +19,7 @@ func statusOf(subject any) (map[string]any, error) {
 	}
 	status, ok := s.Status.(map[string]any)
 	if !ok && s.Status != nil {
-		return nil, fmt.Errorf("the status of this %T is %s, not an object", subject, toJSON(s.Status))
+		return nil, fmt.Errorf("the status of this %T is %s, not an object", subject, golden.JSON(s.Status))
 	}
 	return status, err
-}
-
-// toJSON renders a decoded value on one line.
-func toJSON(v any) string {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // what was decoded can be encoded
-	return string(bytes.TrimSpace(b.Bytes()))
 }

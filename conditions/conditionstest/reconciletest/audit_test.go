@@ -229,6 +229,24 @@ func TestPredicatesDecideWhatWakesTheReconciler(t *testing.T) {
 	assert.Equal(t, []string{"Recovers"}, checks)
 }
 
+func TestIgnoredListMattersOnlyOnceTheStatusClaimsHealth(t *testing.T) {
+	t.Parallel()
+	listWhile := func(status metav1.ConditionStatus) reconciletest.Setup {
+		s := setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+			return handWritten(func(o *outcome) {
+				if o.err == nil && o.shop.Status.Conditions[0].Status == status {
+					_ = c.List(t.Context(), &corev1.NodeList{})
+				}
+			}).New(c, clk)
+		})
+		s.OtherControllers = markAvailable
+		return s
+	}
+	reconciletest.Audit(t, listWhile(isFalse))
+	_, checks := audit(t, listWhile(isTrue))
+	assert.Contains(t, checks, "ShowsTrouble")
+}
+
 func TestOneBugIsShownInFullOnce(t *testing.T) {
 	t.Parallel()
 	failures, _ := audit(t, handWritten(onError(func(o *outcome) { o.set("Ready", isFalse, "DeployError", o.err.Error()) })))

@@ -57,11 +57,21 @@ func (a *audit) checkFault(r Request) {
 		var looped bool
 		a.scenario(r, func(c *controller) {
 			f := &fault{request: r, afterSettling: afterSettling}
+			var failedAtRest bool
+			listen := c.onPass
+			c.onPass = func(p pass) {
+				listen(p)
+				if f.hits.Load() > 0 && slices.Contains(p.requests, r) && a.normal.isSettled(c.stored()) {
+					failedAtRest = true
+				}
+			}
 			a.runOutage(c, f)
 			if looped = c.loop != nil; looped {
 				a.reportLoop(c, r)
 			}
-			if f.hits.Load() > 0 {
+			// A list that only explains a wait, such as that of a Deployment's pods, stops mattering when the wait ends.
+			outgrown := r.Verb == "list" && !failedAtRest && c.last.err == nil && a.normal.isSettled(c.stored())
+			if f.hits.Load() > 0 && !outgrown {
 				a.checkTroubleShows(c, f)
 				a.checkRecovery(c, f)
 			}
