@@ -41,10 +41,6 @@ func shopSetup(t *testing.T) reconciletest.Setup {
 			return r
 		},
 		OtherControllers: rollOut,
-		// Pods and events only add detail: the Shop is healthy even if they cannot be listed.
-		Excuse: func(check reconciletest.Check, r reconciletest.Request) bool {
-			return check == reconciletest.ShowsTrouble && r.Verb == "list"
-		},
 	}
 }
 

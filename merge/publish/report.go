@@ -63,6 +63,9 @@ func (w *write) typeNamed(id listID, name string) conditions.Type {
 	if t, stepped := w.types[name]; stepped {
 		return t
 	}
+	if name == string(conditions.Paused) { // The linter reads a pause by other rules, so the table of names lacks it.
+		return conditions.Paused
+	}
 	switch polarity, _ := grade.PolarityOfName(name); polarity {
 	case grade.Negative:
 		return conditions.Negative(name)
