@@ -39,11 +39,14 @@ func (c component) observe() metav1.Condition {
 func expectedStatus(components []component, age, stallAfter time.Duration) kstatus.Status {
 	status := kstatus.CurrentStatus
 	for _, c := range components {
-		// A leaf past its deadline has had its time, and gets no grace on top of it.
-		overdue := c.Deadline > 0 && age >= c.Deadline
+		// A failing leaf gets the grace. One that waits gets its deadline, and no grace on top of it.
+		stalled := c.Deadline > 0 && age >= c.Deadline
+		if c.reason == reasons.Forbidden {
+			stalled = age >= stallAfter
+		}
 		switch {
 		case c.reason == reasons.AsExpected:
-		case c.reason == reasons.InvalidSpec, overdue, c.reason == reasons.Forbidden && age >= stallAfter:
+		case c.reason == reasons.InvalidSpec, stalled:
 			return kstatus.FailedStatus
 		default:
 			status = kstatus.InProgressStatus
