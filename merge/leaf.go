@@ -14,8 +14,12 @@ import (
 // mergeLeaf returns the value of leaf i.
 func (x *merging) mergeLeaf(i int, stored *metav1.Condition) metav1.Condition {
 	n := &x.nodes[i]
-	if observed := x.entries[i].observed; observed != nil {
-		return x.mergeObservation(n, stored, observed)
+	if e := &x.entries[i]; e.observed != nil {
+		// What was copied from the stored entry has its cause in the message already.
+		if !isAbsent(stored) && saysTheSame(e.observed, e.stored) {
+			return x.mergeObservation(n, stored, stored)
+		}
+		return x.mergeObservation(n, stored, e.observed)
 	}
 	if n.leaf.Optional && isAbsent(stored) {
 		return *stored
@@ -35,6 +39,10 @@ func (x *merging) mergeLeaf(i int, stored *metav1.Condition) metav1.Condition {
 	return *stored
 }
 
+func saysTheSame(a, b *metav1.Condition) bool {
+	return a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message
+}
+
 func (x *merging) mergeObservation(n *node, stored, observed *metav1.Condition) metav1.Condition {
 	var c metav1.Condition
 	if observed.Status != valid.Absent {
@@ -48,7 +56,7 @@ func (x *merging) mergeObservation(n *node, stored, observed *metav1.Condition) 
 	}
 	wasKnown := !isAbsent(stored) && stored.Status != metav1.ConditionUnknown
 	switch {
-	case x.timers.KeepsLastKnown(n.name, wasKnown && c.Status == metav1.ConditionUnknown, n.leaf.KeepLastKnown):
+	case x.timers.KeepsLastKnown(n.name, wasKnown && c.Status == metav1.ConditionUnknown, x.byHelper[n.name], n.leaf.KeepLastKnown):
 		return *stored
 	case n.leaf.Exact, isAbsent(stored) && !n.leaf.Optional:
 		return c

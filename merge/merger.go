@@ -132,7 +132,8 @@ func (m *Merger) applyToList(list access.List, r request) (_ Result, err error) 
 
 func (m *Merger) applyToDraft(draft *access.Draft, generation int64, observed []metav1.Condition) (Result, error) {
 	r := requestFor(draft.Object, generation, observed)
-	r.key.List, r.stored, r.limits, r.endsPass, r.repeated = draft.List, draft.Conditions, draft.Limits, draft.EndsPass, draft.Repeated
+	r.key.List, r.stored, r.limits = draft.List, draft.Conditions, draft.Limits
+	r.endsPass, r.byHelper, r.repeated = draft.EndsPass, draft.ByHelper, draft.Repeated
 	done, err := m.merge(r)
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)

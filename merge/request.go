@@ -18,9 +18,9 @@ type request struct {
 	limits                   access.Limits
 	// current is the object's generation, and generation the one that the observations were made at.
 	current, generation int64
-	// endsPass and repeated are as in access.Draft.
-	endsPass bool
-	repeated map[string]bool
+	// These are as in access.Draft.
+	endsPass           bool
+	byHelper, repeated map[string]bool
 }
 
 // found is what a request holds for one node.

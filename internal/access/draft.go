@@ -13,6 +13,8 @@ type Draft struct {
 	Limits     Limits
 	// EndsPass means that a helper may have set any leaf that is not observed to its stored value.
 	EndsPass bool
+	// ByHelper holds the observed types that a helper has set on the object.
+	ByHelper map[string]bool
 	// Repeated holds the observed types that an earlier merge of the same pass has seen.
 	Repeated map[string]bool
 

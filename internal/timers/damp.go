@@ -85,8 +85,11 @@ func (t *Timers) Damp(name string, u Update) metav1.Condition {
 	}
 }
 
-// Reaffirm notes that a pass found the stored reason and message still right.
+// Reaffirm notes that a pass found the stored condition still right.
 func (t *Timers) Reaffirm(name string, stored metav1.Condition, p text.Patterns) {
+	if t.unknowns[name].byHelper {
+		delete(t.unknowns, name)
+	}
 	if d := t.dampers[name]; d != nil {
 		d.reasons.reaffirm(stored.Reason, p)
 		d.messages.reaffirm(stored.Message, p)

@@ -71,10 +71,17 @@ type Timers struct {
 	paused bool
 	wait   time.Duration
 
-	histories    map[string]*history
-	outages      map[string]*outage
-	dampers      map[string]*damper
-	unknownSince map[string]time.Time
+	histories map[string]*history
+	outages   map[string]*outage
+	dampers   map[string]*damper
+	unknowns  map[string]unknownSpell
+}
+
+// unknownSpell is a run of Unknown observations behind a last known value.
+type unknownSpell struct {
+	since time.Time
+	// byHelper means that a helper set Unknown. It leaves no trace when it sets the known value again.
+	byHelper bool
 }
 
 func (t *Timers) advance(clock time.Time) {
@@ -99,17 +106,17 @@ func (t *Timers) Pause(paused bool) { t.paused = paused }
 
 // KeepsLastKnown notes whether a condition was observed as Unknown, and
 // reports whether such observations have lasted for less than period.
-func (t *Timers) KeepsLastKnown(name string, unknown bool, period time.Duration) bool {
+func (t *Timers) KeepsLastKnown(name string, unknown, byHelper bool, period time.Duration) bool {
 	if !unknown || period == 0 {
-		delete(t.unknownSince, name)
+		delete(t.unknowns, name)
 		return false
 	}
-	since, running := t.unknownSince[name]
+	spell, running := t.unknowns[name]
 	if !running {
-		since = t.now
-		put(&t.unknownSince, name, since)
+		spell = unknownSpell{since: t.now, byHelper: byHelper}
+		put(&t.unknowns, name, spell)
 	}
-	return t.waitsUntil(since.Add(period))
+	return t.waitsUntil(spell.since.Add(period))
 }
 
 // waitsUntil reports whether end is still to come, and if so asks for a pass then.
@@ -133,7 +140,7 @@ func (t *Timers) fromClock(at time.Time) time.Time {
 func (t *Timers) prune() bool {
 	maps.DeleteFunc(t.histories, func(_ string, h *history) bool { return len(h.spells) == 0 || !h.tracked.Equal(t.now) })
 	maps.DeleteFunc(t.dampers, func(_ string, d *damper) bool { return !t.now.Before(d.neededUntil()) })
-	return len(t.histories)+len(t.outages)+len(t.dampers)+len(t.unknownSince) > 0
+	return len(t.histories)+len(t.outages)+len(t.dampers)+len(t.unknowns) > 0
 }
 
 func put[V any](m *map[string]V, name string, value V) {

@@ -71,7 +71,7 @@ func (p *pass) end(ctx context.Context, outcome error, result *reconcile.Result)
 	}
 	defer w.remember()
 	// Changes that the cached object hid can only be found by another pass.
-	beganStale := w.stale && w.memory.wroteFields
+	beganStale := w.stale && w.memory.wroteChanges
 
 	p.observeOutcome(outcome, ctx.Err())
 	waitsOutConflict := p.waitsOutConflict(w)

@@ -72,10 +72,11 @@ func (k *kindMemory) logOnce(ctx context.Context, warning, kind string, fields [
 
 // objectMemory is what a Publisher remembers about one object. Its maps are replaced, never changed.
 type objectMemory struct {
-	// version is the resourceVersion after the last write, and wroteFields says that this changed more than a policy's conditions.
-	version     string
-	writtenAt   time.Time
-	wroteFields bool
+	// version is the resourceVersion after the last write. wroteChanges says that
+	// this write sent changes made to the object, and not only observations.
+	version      string
+	writtenAt    time.Time
+	wroteChanges bool
 	// ignored holds the fingerprints of operations that the server has taken and not stored.
 	ignored      map[uint64]bool
 	ignoredUntil time.Time
@@ -162,7 +163,7 @@ func (w *write) noteWrite(ctx context.Context, p *plan) {
 		}
 	}
 	w.facts.logOnce(ctx, "A status field changes on every pass, and each write wakes the reconciler again", w.kind.Kind, hot)
-	m.changing, m.wroteFields = changing, !p.onlyOwnConditions || len(w.others) > 0
+	m.changing, m.wroteChanges = changing, !p.onlyOwnConditions || len(w.others)+len(w.byHelper) > 0
 	m.wrote(w.base, w.now)
 	if w.options.ServerSideApply {
 		w.noteListType(w.base)

@@ -137,7 +137,10 @@ func (w *write) mergeEntry(id listID, stored, from, to []any) ([]any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("in status.%s: %w", id.label, err)
 	}
-	draft := access.Draft{List: id.field + id.entry, Conditions: readConditions(stored), Limits: access.Limits{MaxMessage: w.facts.maxMessage(id.field)}}
+	draft := access.Draft{
+		List: id.field + id.entry, Conditions: readConditions(stored), ByHelper: typesIn(observed),
+		Limits: access.Limits{MaxMessage: w.facts.maxMessage(id.field)},
+	}
 	// Gateway API forbids replacing a condition of a later generation. The Merger sees to that for its leaves.
 	was := lastByType(draft.Conditions)
 	others = slices.DeleteFunc(others, func(c metav1.Condition) bool { return w.isFromLaterGeneration(was[c.Type]) })

@@ -128,7 +128,8 @@ func (p *pass) write(ctx context.Context, w *write) error {
 	all := slices.Insert(p.observed, p.flushed, set...)
 	var misuse error
 	w.observed, w.others, misuse = w.top.split(all)
-	w.others, w.types, w.repeated = p.completed(w.others, set), p.typesOfSteps(), repeatedIn(all, p.flushed)
+	w.others, w.types = p.completed(w.others, set), p.typesOfSteps()
+	w.byHelper, w.repeated = typesIn(set), repeatedIn(all, p.flushed)
 	if err := w.run(ctx); err != nil {
 		p.observed = slices.Delete(all, p.flushed, p.flushed+len(set))
 		return errors.Join(err, w.describe(misuse))
@@ -173,6 +174,17 @@ func (p *pass) completed(others, set []metav1.Condition) (last []metav1.Conditio
 		}
 	}
 	return last
+}
+
+func typesIn(list []metav1.Condition) map[string]bool {
+	if len(list) == 0 {
+		return nil
+	}
+	types := make(map[string]bool, len(list))
+	for _, c := range list {
+		types[c.Type] = true
+	}
+	return types
 }
 
 // repeatedIn returns the types that were observed only among the first n.

@@ -325,3 +325,62 @@ func TestErrorsToWithoutARollupTakesAStepsErrorToo(t *testing.T) {
 	require.Error(t, err)
 	assert.Equal(t, []string{"DatabaseReady=False", "Ready=False"}, summary(f.live().Status.Conditions))
 }
+
+func TestHelperThatSetsTheKeptValueEndsTheUnknownSpell(t *testing.T) {
+	f := setUp(t, mapList)
+	policy := withReady(Database)
+	policy.Leaves[0].KeepLastKnown = 5 * time.Minute
+	p, w := f.publisher(policy), f.create()
+	set := func(status metav1.ConditionStatus) metav1.ConditionStatus {
+		f.succeeds(p, w, func(*widgetPass) {
+			meta.SetStatusCondition(&w.Status.Conditions, metav1.Condition{Type: "DatabaseReady", Status: status, Reason: "Probed", ObservedGeneration: 1})
+		})
+		f.clock.Step(4 * time.Minute)
+		return find(f.live(), Database).Status
+	}
+	for _, status := range []metav1.ConditionStatus{"True", "Unknown", "True", "Unknown", "Unknown"} {
+		require.Equal(t, metav1.ConditionTrue, set(status))
+	}
+	assert.Equal(t, metav1.ConditionUnknown, set("Unknown"))
+}
+
+func TestPassThatSkipsAStepDoesNotEndTheUnknownSpell(t *testing.T) {
+	f := setUp(t, mapList)
+	policy := withReady(Database)
+	policy.Leaves[0].KeepLastKnown = 5 * time.Minute
+	p, w := f.publisher(policy), f.create()
+	f.succeeds(p, w, func(pass *widgetPass) { pass.Step(Database, nil) })
+	for range 3 {
+		f.succeeds(p, w, func(pass *widgetPass) { pass.Step(Database, reasons.ObservationFailed.Errorf("no view")) })
+		f.succeeds(p, w, func(*widgetPass) {})
+		f.clock.Step(3 * time.Minute)
+	}
+	assert.Equal(t, metav1.ConditionUnknown, find(f.live(), Database).Status)
+}
+
+func TestHelperOverAStaleCacheComesBack(t *testing.T) {
+	f := setUp(t, mapList)
+	p, w := f.publisher(withReady(Database)), f.create()
+	set := func(w *Widget, err error) time.Duration {
+		c := Database.FromError(err)
+		c.ObservedGeneration = 1
+		return f.succeeds(p, w, func(*widgetPass) { meta.SetStatusCondition(&w.Status.Conditions, c) })
+	}
+	set(w, errDown)
+	cached := w.copy()
+	set(w, nil)
+	assert.Equal(t, time.Second, set(cached, errDown), "the cached value hid the failure")
+}
+
+func TestHelperThatRestampsALeafKeepsItsCause(t *testing.T) {
+	f := setUp(t, mapList)
+	policy := withReady(Database)
+	policy.Leaves[0].UnhealthyReason = "DatabaseNotReady"
+	p, w := f.publisher(policy), f.create()
+	f.succeeds(p, w, func(pass *widgetPass) { pass.Step(Database, reasons.Pending.Errorf("restoring")) })
+	w = f.changeSpec()
+	f.succeeds(p, w, func(*widgetPass) { meta.FindStatusCondition(w.Status.Conditions, "DatabaseReady").ObservedGeneration = 2 })
+	stored := find(f.live(), Database)
+	assert.Equal(t, "Pending: restoring", stored.Message)
+	assert.EqualValues(t, 2, stored.ObservedGeneration)
+}

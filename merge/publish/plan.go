@@ -70,7 +70,7 @@ func (w *write) desired() (client.Object, access.Change, error) {
 		if err != nil {
 			return nil, merged.change, err
 		}
-		draft := access.Draft{Limits: list.Limits(), Repeated: w.repeated}
+		draft := access.Draft{Limits: list.Limits(), ByHelper: w.byHelper, Repeated: w.repeated}
 		draft.Limits.MaxMessage = w.facts.maxMessage(topLevel)
 		if draft.Conditions, err = list.Read(); err != nil {
 			return nil, merged.change, err

@@ -42,9 +42,9 @@ type intent struct {
 	// edit runs Publish's edits. fields is what a pass has changed in the status.
 	edit   func(client.Object)
 	fields difference
-	// inPass, endsPass and repeated say where in a pass the write stands. See access.Draft.
-	inPass, endsPass bool
-	repeated         map[string]bool
+	// These say where in a pass the write stands, and how the observations came about. See access.Draft.
+	inPass, endsPass   bool
+	byHelper, repeated map[string]bool
 }
 
 // write is one Publish, Flush or End, across its attempts.
