@@ -34,7 +34,7 @@ func Reason(r string) string {
 	var b strings.Builder
 	wordStart := true
 	// An error's text is a common mistake for a reason, and may hold a secret.
-	for _, c := range []byte(Redact(Head(r, window))) {
+	for _, c := range []byte(Redact(window(r, MaxReason))) {
 		if b.Len() == MaxReason {
 			break
 		}

@@ -46,9 +46,10 @@ func maskPieces(s string, own []*regexp.Regexp) string {
 		if own != nil {
 			found = append(found, ownSecrets(piece, own, cut)...)
 		}
-		for _, sp := range found {
-			spans = append(spans, span{from: offset + sp.from, to: offset + sp.to})
+		for i := range found {
+			found[i].from, found[i].to = offset+found[i].from, offset+found[i].to
 		}
+		spans = append(spans, found...)
 		offset += len(piece) + len(CutMark)
 	}
 	return mask(s, spans)

@@ -208,6 +208,7 @@ func replace(s string, spans []span, with string) string {
 	}
 	sortSpans(spans)
 	var b strings.Builder
+	b.Grow(len(s))
 	copied := 0
 	for i, sp := range spans {
 		if i == 0 || sp.from > copied {

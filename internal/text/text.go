@@ -19,9 +19,6 @@ const (
 	CutMark = "... [truncated]"
 	// Mask stands where a secret was.
 	Mask = "[redacted]"
-
-	// window is how much of a huge message is looked at.
-	window = 8 * MaxMessage
 )
 
 // Message returns s cleaned, redacted and cut to MaxMessage. A second call changes nothing.
@@ -31,16 +28,8 @@ func Message(s string) string { return bounded(s, MaxMessage, nil) }
 func Bounded(s string, limit int) string { return bounded(s, limit, nil) }
 
 func bounded(s string, limit int, own []*regexp.Regexp) string {
-	if len(s) > window {
-		// The window may end inside a secret, so its last word goes too.
-		s = s[:window]
-		if i := strings.LastIndexAny(s[MaxMessage:], " \n"); i >= 0 {
-			s = s[:MaxMessage+i]
-		}
-		s += CutMark
-	}
 	// Cleaning comes first, so that a stray control character cannot hide a secret.
-	s = redact(Clean(s), own)
+	s = redact(Clean(window(s, limit)), own)
 	if len(s) <= limit {
 		return s
 	}
@@ -50,6 +39,19 @@ func bounded(s string, limit int, own []*regexp.Regexp) string {
 			return cut
 		}
 	}
+}
+
+// window returns as much of a huge s as is worth redacting for a result of limit bytes.
+func window(s string, limit int) string {
+	size := max(8*limit, MaxMessage)
+	if len(s) <= size {
+		return s
+	}
+	// The window may end inside a secret, so its last word goes too.
+	if i := strings.LastIndexAny(s[:size], " \n"); i >= max(limit, 0) {
+		size = i
+	}
+	return s[:size] + CutMark
 }
 
 // Cut shortens s to at most limit bytes, CutMark included, between characters.

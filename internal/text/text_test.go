@@ -9,7 +9,7 @@ import (
 )
 
 func TestRedactComesBeforeTheCut(t *testing.T) {
-	for _, limit := range []int{MaxMessage, window} {
+	for _, limit := range []int{MaxMessage, 8 * MaxMessage} {
 		for pad := limit - 45; pad < limit; pad++ {
 			assert.NotContains(t, Message(strings.Repeat("x", pad)+" https://u:SECRETSECRET@host/"+strings.Repeat("y", 100)), "SE")
 		}
