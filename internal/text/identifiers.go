@@ -4,8 +4,9 @@ import "strings"
 
 const (
 	uuid = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
+	ulid = `01[0-9A-HJKMNP-TV-Z]{24}`
 	// opaqueID is an id that needs no label to be told from a word. A commit and a digest are longer.
-	opaqueID = `(` + uuid + `|[0-9a-fA-F]{32}|[0-9a-fA-F]{16})`
+	opaqueID = `(` + uuid + `|` + ulid + `|[0-9a-fA-F]{32}|[0-9a-fA-F]{16})`
 	// afterLabel is what stands between a label and its id, and the id.
 	afterLabel = `(?: is)?[ :=\[(>"'\\]+([\w.+/=~:|-]*[\w+/=-])`
 
@@ -48,7 +49,7 @@ var identifierRules = []rule{
 		cues:    []string{":", "=", " ", `":`, `\":`, "/", "s/"},
 		where:   func(_, rest string) bool { return has(head(rest, 24), isDigit) },
 		pattern: `s?[ :=#/\["'\\]+` + opaqueID + `\b`,
-		matches: []string{`(request "«11111111-1111-4111-8111-111111111111»")`, `{"trace":"«0123456789abcdef»"}`, "error id: «0123456789abcdef»", "GET /operations/«11111111-1111-4111-8111-111111111111»: 500"},
+		matches: []string{`(request "«11111111-1111-4111-8111-111111111111»")`, `{"trace":"«0123456789abcdef»"}`, "error id: «01HV3K5X8ZQ9R2T4W6Y7B1C3D5»", "GET /operations/«11111111-1111-4111-8111-111111111111»: 500"},
 		ignores: []string{"request 3 failed", "ref 0123456789abcdef0123456789abcdef01234567 not found"},
 	},
 	{
@@ -104,6 +105,27 @@ var identifierRules = []rule{
 		ignores: []string{"assumed-role/demo/i-0123456789abcdef0"},
 	},
 	{
+		name: "HTTP/2 stream", kind: RequestID,
+		cues:    []string{"stream ID 0", "LastStreamID=0"},
+		pattern: `(?:stream ID |LastStreamID=)(\d+)[;,]`,
+		matches: []string{"stream error: stream ID «123»; INTERNAL_ERROR", "server sent GOAWAY and closed the connection; LastStreamID=«1999», ErrCode=NO_ERROR"},
+		ignores: []string{"stream ID 7 is not configured"},
+	},
+	{
+		name: "sandbox or process that a container runtime makes for each try", kind: RequestID,
+		cues:    []string{"for sandbox ", "sandbox container ", "start exec ", "create exec "},
+		pattern: `\w+ \w+ \\*"([0-9a-f]{64})\b`,
+		matches: []string{`failed to setup network for sandbox "«` + strings.Repeat("0123456789abcdef", 4) + `»": no IP addresses available`},
+		ignores: []string{`no quota for sandbox "web"`},
+	},
+	{
+		name: "upload to a registry", kind: RequestID,
+		cues:    []string{"/blobs/uploads/"},
+		pattern: `/blobs/uploads/([\w=-]{16,}(?:\?_state=[\w%=-]+)?)`,
+		matches: []string{`Put "https://registry.example/v2/web/blobs/uploads/«11111111-1111-4111-8111-111111111111?_state=a1B%3D»&digest=x": EOF`},
+		ignores: []string{"POST /v2/web/blobs/uploads/: denied"},
+	},
+	{
 		name: "source port", kind: SourcePort,
 		cues:    []string{"0->", `0-\u003e`, `0-\\u003e`, "0-&gt;"},
 		back:    isDigit,
@@ -118,7 +140,7 @@ var identifierRules = []rule{
 		where:   isGeneratedSuffix,
 		pattern: `-(\w{5})`,
 		matches: []string{`pods "web-head-«x7k2p»" is forbidden`, "pod web-7d9f8b6c5d-«bcdfg»_shop", "job migrate-«x7k2p»-«b9d4f»."},
-		ignores: []string{"pod web-0, port web-https, db-pgsql, node-24567, disk-256gb", "version 1.2.3-b7c2d, image shop/web:main-b7c2d, version main-b7c2d"},
+		ignores: []string{"pod web-0, port web-https, db-pgsql, node-24567, disk-256gb", "version 1.2.3-b7c2d, image shop/web:main-b7c2d, version main-b7c2d", "image web:main-b7c2d on node worker-x7k2p"},
 	},
 	{
 		name: "temporary directory", kind: TempPath,
@@ -225,15 +247,16 @@ func isGeneratedSuffix(before, rest string) bool {
 		return false
 	}
 	context, name := cutName(before)
-	return isAlnum(last(name)) && !isVersion(context, name)
+	isHost := oneOf(lastWord(context), "node", "nodes", "host")
+	return isAlnum(last(name)) && !isHost && !isVersion(context, name)
 }
 
 var versionShape = lazy(`(?:^|-)v?\d+\.\d+`)
 
 // isVersion reports whether a name is a version or an image's tag, in which a suffix is a commit.
 func isVersion(context, name string) bool {
-	image := context[skipBack(context, len(context), isVisible):]
-	isTag := last(context) == ':' && strings.Contains(image, "/")
+	image := skipBack(context, len(context), isVisible)
+	isTag := last(context) == ':' && (strings.Contains(context[image:], "/") || oneOf(lastWord(context[:image]), "image"))
 	return isTag || oneOf(lastWord(context), "version", "revision", "tag", "commit", "release", "build", "image") ||
 		strings.Contains(name, ".") && versionShape().MatchString(name)
 }

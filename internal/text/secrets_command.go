@@ -69,11 +69,11 @@ var commandRules = []rule{
 	{
 		name: "argument in a fixed place",
 		cues: []string{"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ", "mc alias set"},
-		pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap + `?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd -[a-zA-Z]*b[a-zA-Z]* \S+ \S+ ` +
+		pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap + `?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
 			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) |(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
 		length:  valueLength,
 		accept:  func(m match) bool { return isArgument(m) && filled(m) },
-		matches: []string{"sshpass -p «letmein» ssh -p 22 db", "htpasswd -nbB me «letmein»", "rabbitmqctl add_user app «letmein»: exit 1", "CONFIG SET requirepass «letmein»"},
+		matches: []string{"sshpass -p «letmein» ssh -p 22 db", "htpasswd -nbB me «letmein»", "htpasswd -b -c users me «letmein»", "rabbitmqctl add_user app «letmein»: exit 1", "CONFIG SET requirepass «letmein»"},
 		ignores: []string{"vault login failed: sealed", "vault login -method=ldap", "requirepass is not set"},
 	},
 	{
@@ -95,6 +95,23 @@ var commandRules = []rule{
 		accept:  isRandom,
 		matches: []string{"AUTH default «Zq8vLm2xT»: WRONGPASS"},
 		ignores: []string{"ERR AUTH <password> called without any password configured"},
+	},
+	{
+		name:    "Redis ACL",
+		cues:    []string{"acl setuser "},
+		pattern: `(?i)acl setuser (?:\S+ )+?>(\S+)`,
+		length:  wordLength,
+		matches: []string{"ACL SETUSER app on >«letmein» ~* +@all: ERR syntax error"},
+		ignores: []string{"ACL SETUSER app on nopass"},
+	},
+	{
+		name:    "generated value of --key",
+		cues:    []string{"--key ", "--key="},
+		pattern: `--key[ =](\S+)`,
+		length:  wordLength,
+		accept:  isRandom,
+		matches: []string{"[rbd map disk --id admin --key=«AQZq8vLm2xTw==»]: exit status 1"},
+		ignores: []string{"etcdctl --key /etc/etcd/Client1.key, --key=tls.key"},
 	},
 	{
 		name: "SQL",

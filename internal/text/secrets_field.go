@@ -4,8 +4,8 @@ import "strings"
 
 // secretLabels are the ends of the names that certainty knows.
 var secretLabels = []string{
-	"password", "password0", "passwd", "passphrase", "pwd", "pass", "_pw", "token", "key", "keydata", "key-data", "key_base", "secret",
-	"signature", "auth", "credential", "credentials", "dockerconfigjson", "dockercfg",
+	"password", "password0", "passwd", "passphrase", "pwd", "pass", "_pw", "bindpw", "rootpw", "token", "key", "keydata", "key-data", "key_base", "secret",
+	"signature", "assertion", "auth", "credential", "credentials", "dockerconfigjson", "dockercfg",
 }
 
 // How sure a name makes it that its value is a secret.
@@ -24,12 +24,12 @@ func certainty(s string) int {
 	}
 	_, name := cutName(s)
 	switch {
-	case oneOf(name, "pwd", "--pass"), endsInKey(name, "storepass", "keypass", "requirepass", "masterauth", "rediscliauth"):
+	case oneOf(name, "pwd", "--pass"), endsInKey(name, "storepass", "keypass", "requirepass", "masterauth", "rediscliauth", "bindpw", "rootpw"):
 		return certain
 	case !has(name, isLower) && oneOf(lastWord(name), "pwd", "pass", "pw"):
 		return certain
 	case endsInKey(s, "secret", "credential", "credentials", "signingkey", "encryptionkey", "licensekey", "masterkey", "sharedkey",
-		"authkey", "appkey", "clientkey", "subscriptionkey", "sessionkey", "adminkey", "unsealkey"):
+		"authkey", "appkey", "clientkey", "subscriptionkey", "sessionkey", "adminkey", "unsealkey", "certificatekey", "clientassertion"):
 		return possible
 	case oneOf(lastWord(name), "auth", "pass", "pwd", "pw"), strings.HasSuffix(name, "Pass"), strings.HasSuffix(name, "Pwd"), strings.HasSuffix(name, "_KEY"):
 		return possible
@@ -56,6 +56,7 @@ var fieldRules = []rule{
 			"AWS_SECRET_ACCESS_KEY=«wJalr/K7MDENG» DB_PASS=«letmein» JWT_SECRET=«Zq8vLm2xT»",
 			`["A=1","PGPASSWORD=«x»","B=2"]`,
 			`{password => "«x»"}`,
+			"bindPW=«letmein» client_assertion=«Zq8vLm2xT» --certificate-key=«Zq8vLm2xT»",
 		},
 		ignores: []string{
 			"automountServiceAccountToken=false, secret=my-secret, bypass=1, PWD=/home/app, TLS_SECRET=web-tls",
@@ -115,7 +116,7 @@ var fieldRules = []rule{
 			"failed to get token: oauth2: cannot fetch token: 401 Unauthorized",
 			"failed to read password: permission denied",
 			"failed to get token: PERMISSION_DENIED on project shop",
-			"token: AADSTS7000215: Invalid client secret; token: InvalidClientTokenId; password: ORA-01017; token: EC2RoleRequestError",
+			"token: AADSTS7000215: Invalid client secret; token: InvalidClientTokenId; password: ORA-01017; token: EC2RoleRequestError; token: S3Error403",
 			"cannot read token: /var/run/secrets/tokens/vault-token does not exist",
 			`missing secret for token: shop/registry-v2, password: db-credentials-2, token: default-token-x7k2p, token: "api-login" not found`,
 			"cannot pull with token: quay.example/shop/web:1a2b3c4d5e, pull quay.example/shop/token:v1.2.3",
@@ -147,14 +148,16 @@ var fieldRules = []rule{
 		ignores: []string{`spec.passwordSecret: Invalid value: "A_b": not a name`},
 	},
 	{
-		name:    "value after its name in a sentence",
-		labels:  []string{"password", "passphrase", "token", "api key", "apikey", "secret key", "access key", "client secret"},
-		cues:    []string{" "},
-		where:   func(_, rest string) bool { return !startsWithProse(strings.TrimPrefix(rest[1:], "is ")) },
-		pattern: ` (?:is )?` + anyValue,
+		name:   "value after its name in a sentence",
+		labels: []string{"password", "passphrase", "token", "api key", "apikey", "secret key", "access key", "client secret"},
+		cues:   []string{" "},
+		where: func(_, rest string) bool {
+			return !startsWithProse(strings.TrimPrefix(strings.TrimPrefix(rest[1:], "is "), "provided: "))
+		},
+		pattern: ` (?:is |provided: )?` + anyValue,
 		length:  valueLength,
 		accept:  isRandom,
-		matches: []string{`invalid token "«Zq8vLm2xT»"`, "the password is «Zq8vLm2xT»."},
+		matches: []string{`invalid token "«Zq8vLm2xT»"`, "the password is «Zq8vLm2xT».", "Incorrect API key provided: «Zq8vLm2xT»."},
 		ignores: []string{`token "default-token-x7k2p" not found`, "token ServiceAccount/web, token 11111111-aaaa-4111-8111-11111111111b"},
 	},
 	{

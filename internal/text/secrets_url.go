@@ -141,7 +141,7 @@ var urlRules = []rule{
 	{
 		name: "token after a telling segment of a path",
 		cues: []string{"hook/", "hooks/", "/token/", "/tokens/", "/with/key/", "/apikey/", "/integration/", "/api/push/", "/v3/import/",
-			"/token/lookup/", "infura.io/v3/", "alchemy.com/v2/"},
+			"/token/lookup/", "infura.io/v3/", "alchemy.com/v2/", "/v1/input/", "/20131114/alert/"},
 		where: func(before, _ string) bool {
 			return strings.Contains(before[skipBack(before, len(before), isVisible):], "://")
 		},
@@ -150,6 +150,7 @@ var urlRules = []rule{
 		matches: []string{
 			`Post "https://chat.example.com/hooks/«xk29flq7zr4tb8wnxk29flq7zr»": EOF`,
 			"https://events.example.com/integration/«0123456789abcdef0123456789abcdef»/enqueue",
+			"https://logs.example.com/v1/input/«0123456789abcdef0123456789abcdef»",
 		},
 		ignores: []string{"https://example.com/webhook/validate-apps-v1-deployment", "/var/run/tokens/0123456789abcdef0123456789abcdef"},
 	},

@@ -48,7 +48,7 @@ func location(value string) bool {
 }
 
 var (
-	codeShape = lazy(`^(?:[A-Z]{1,6}-?\d{3,}|\d{1,5}|[45]\d\d(?:[A-Z][a-z]{2,})+|/[a-z]{3,}\d?|0x[0-9A-Fa-f]{1,8}|[a-z0-9.-]+/[a-z0-9./-]+|sha256:[0-9a-f]+` +
+	codeShape = lazy(`^(?:[A-Z]{1,6}-?\d{3,}|\d{1,5}|[45]\d\d(?:[A-Z][a-z]{2,})+|[A-Z][A-Za-z0-9]{0,15}Error\d{0,5}|/[a-z]{3,}\d?|0x[0-9A-Fa-f]{1,8}|[a-z0-9.-]+/[a-z0-9./-]+|sha256:[0-9a-f]+` +
 		`|(?:[a-z]+-)+[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.+Z-]+|(?:[\d.]+(?:ms|[hms]))+)$`)
 	// Such as Admin@123 and my_pass1, which are made of words but are neither names nor codes.
 	passwordShape = lazy(`^(?:[A-Za-z]+[@#*]\d+|[a-z_]+_[a-z]*\d+|[A-Za-z]+=+)$`)
