@@ -11,7 +11,7 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-// repeated is how many failures make a Job's next attempt suspect while it still runs.
+// repeated is how many failures make the next attempt suspect while it still runs.
 const repeated = 2
 
 func (s *subject) checkJob(job *batchv1.Job, own []*corev1.Pod, log eventLog) error {
@@ -32,7 +32,7 @@ func (s *subject) checkJob(job *batchv1.Job, own []*corev1.Pod, log eventLog) er
 		refusal = s.lastRefusal(log)
 	}
 	// A Job's pod has seldom a probe, and so is ready whenever it runs.
-	pods.confirm(func(f finding) bool { return f.restarts >= repeated })
+	pods.confirm(finding.repeats)
 	last := pods.lastFailed()
 	switch {
 	case last != nil && retrying(job, last, own, pods):

@@ -32,6 +32,8 @@ type finding struct {
 	restarts  int32
 }
 
+func (f finding) repeats() bool { return f.restarts >= repeated }
+
 func (s *subject) checkPod(raw *corev1.Pod, log eventLog) error {
 	survey := surveyPods([]*corev1.Pod{raw}, log, false)
 	for _, p := range slices.Concat(survey.live, survey.failed) {
@@ -86,6 +88,20 @@ func (p *pod) diagnose(unplaced *scheduler.Group) {
 	}
 	if len(p.faults) == 0 && !p.ready() {
 		p.add(cmp.Or(p.setUpFault(), p.gateWait()))
+	}
+	// Containers that crash side by side are out of step, and would be named in turn. Only times show that both still do.
+	crashing := func(f finding) bool {
+		return !f.suspected && (f.reason == reasons.CrashLoopBackOff || f.reason == reasons.OOMKilled)
+	}
+	if slices.ContainsFunc(p.faults, crashing) && !p.survey.now.IsZero() {
+		p.confirm(finding.repeats)
+	}
+}
+
+// confirm makes faults of the recent crashes that keep accepts.
+func (p *pod) confirm(keep func(finding) bool) {
+	for i, f := range p.faults {
+		p.faults[i].suspected = f.suspected && !keep(f)
 	}
 }
 

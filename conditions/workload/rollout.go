@@ -20,6 +20,7 @@ func (s *subject) checkRollout(own []*corev1.Pod, log eventLog) error {
 	if allReady && status.Short() {
 		pods.confirm(func(finding) bool { return true })
 	}
+	pods.confirmUnavailableCrashes(int(status.Available))
 	refusal := status.Refusal
 	if refusal.Reason == "" && status.Created < status.Desired {
 		refusal = s.lastRefusal(log)

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -76,12 +77,24 @@ func (s *survey) confirmRepeatedCrashes() {
 	s.confirm(func(f finding) bool { return down[f.fault] })
 }
 
+// confirmUnavailableCrashes keeps a pod among the failing ones while it is ready between
+// two crashes, but not for long enough to be available. Those are the pods that changed last.
+func (s *survey) confirmUnavailableCrashes(available int) {
+	ready := slices.DeleteFunc(slices.Clone(s.live), func(p *pod) bool { return !p.ready() })
+	if len(ready) <= available {
+		return
+	}
+	slices.SortFunc(ready, byLastChange)
+	for _, p := range ready[max(available, 0):] {
+		p.confirm(finding.repeats)
+	}
+	s.confirmRepeatedCrashes()
+}
+
 // confirm makes faults of the recent crashes that keep accepts.
 func (s *survey) confirm(keep func(finding) bool) {
 	for _, p := range s.live {
-		for i, f := range p.faults {
-			p.faults[i].suspected = f.suspected && !keep(f)
-		}
+		p.confirm(keep)
 	}
 }
 
@@ -138,12 +151,11 @@ func (s *survey) lastFailed() *pod {
 	if len(s.failed) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(s.failed, func(a, b *pod) int {
-		if c := lastChange(a.Pod).Compare(lastChange(b.Pod)); c != 0 {
-			return c
-		}
-		return strings.Compare(a.Name, b.Name)
-	})
+	return slices.MaxFunc(s.failed, byLastChange)
+}
+
+func byLastChange(a, b *pod) int {
+	return cmp.Or(lastChange(a.Pod).Compare(lastChange(b.Pod)), strings.Compare(a.Name, b.Name))
 }
 
 func lastChange(p *corev1.Pod) time.Time {

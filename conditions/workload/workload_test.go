@@ -106,6 +106,27 @@ func TestReplicasOutOfStepGiveOneMessage(t *testing.T) {
 	assert.ErrorContains(t, workload.Check(deployment(2, 0), pulls, nil), "web-a, web-b ("+cannotPull+": "+notFound+")")
 }
 
+func TestCrashInAnUpdateHoldsWhileThePodIsBrieflyReady(t *testing.T) {
+	updating := deployment(1, 1)
+	updating.Spec.MinReadySeconds, updating.Status.Replicas = 30, 2
+	exit := exited(1, "no database")
+	check := func(old, next edit) error {
+		return workload.Check(updating, []corev1.Pod{pod("web-old", old), pod("web-new", next)}, nil)
+	}
+	assert.Equal(t, say(check(isReady, backingOff(exit))), say(check(isReady, all(running(30, true), after(exit, 2)))))
+	assert.Equal(t, reasons.RollingOut, reasons.Of(check(all(running(3, true), after(exit, 2)), running(30, true))))
+}
+
+func TestContainersOutOfStepGiveOneMessage(t *testing.T) {
+	down, between := backingOff(exited(1, "")), all(running(30, true), after(exited(1, ""), 3))
+	for _, moment := range [][2]edit{{down, down}, {down, between}, {between, down}} {
+		p, proxy := pod("web-a", moment[0]), pod("", moment[1]).Status.ContainerStatuses[0]
+		proxy.Name = "proxy"
+		p.Status.ContainerStatuses, p.Status.Conditions = append(p.Status.ContainerStatuses, proxy), nil
+		assert.EqualError(t, workload.Check(&p, nil, nil), `Pod shop/web-a: container "app" ended with exit code 1; container "proxy" ended with exit code 1`)
+	}
+}
+
 func TestThePastIsNotBlamed(t *testing.T) {
 	terminating := func(p *corev1.Pod) { p.DeletionTimestamp = ptr.To(at(5)) }
 	evicted := failed("Evicted", "The node was low on resource: memory. ")
