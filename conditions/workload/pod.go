@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -195,6 +196,14 @@ func (p *pod) condition(t corev1.PodConditionType) corev1.PodCondition {
 	return corev1.PodCondition{}
 }
 
+// missingReference matches the kubelet's texts for a Secret, ConfigMap or key that does not exist.
+var missingReference = regexp.MustCompile(
+	`^(?:MountVolume\.SetUp failed for volume "[^"]*" : )?(?:secret|configmap)s? "[^"]*" not found$|^couldn't find key \S+ in (?:Secret|ConfigMap) \S+$`)
+
 func (p *pod) quote(s string) string {
+	// These names come from the spec, so they hold still even if they look generated or equal the pod's.
+	if missingReference.MatchString(s) {
+		return text.Line(s, maxQuote)
+	}
 	return remember(p.survey.quoted, anonymous(p.Pod, s), quote)
 }

@@ -150,6 +150,11 @@ func TestNamesTheFault(t *testing.T) {
 			`CreateContainerConfigError: init container "app" cannot be created: couldn't find key url in ConfigMap shop/web`,
 			step{all(waiting("CreateContainerConfigError", "couldn't find key url in ConfigMap shop/web"), asInit), nil},
 		},
+		{`CreateContainerConfigError: container "app" cannot be created: secret "web-a" not found`, step{waiting("CreateContainerConfigError", `secret "web-a" not found`), nil}},
+		{
+			`FailedMount: MountVolume.SetUp failed for volume "a" : secret "web-token-x7k2p" not found`,
+			step{all(), events(event(1, "FailedMount", `MountVolume.SetUp failed for volume "a" : secret "web-token-x7k2p" not found`))},
+		},
 		{`InvalidImageName: container "app" cannot use image "` + image + `": invalid reference format`, step{waiting("InvalidImageName", "invalid reference format"), nil}},
 		{`CrashLoopBackOff: container "app" keeps exiting`, step{waiting("CrashLoopBackOff", "back-off 10s restarting failed container"), nil}},
 		{`CrashLoopBackOff: container "app" ended with exit code 1: password=[redacted] is 100%s wrong`, step{backingOff(exited(1, "password=hunter2 is 100%s wrong")), nil}},
