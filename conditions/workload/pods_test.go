@@ -128,7 +128,10 @@ func TestSetUpFaultsHoldSteady(t *testing.T) {
 		step{creating, events(event(2, "FailedMount", summary+", unattached volumes=[b a]: timed out waiting for the condition"))},
 	)
 	const multi = `Multi-Attach error for volume "pvc-1" Volume is already used by pod(s) other`
-	assertFault(t, "FailedAttachVolume: "+multi, step{creating, events(event(1, "FailedAttachVolume", multi), event(9, "FailedMount", summary))})
+	assertFault(t, "FailedAttachVolume: "+multi,
+		step{creating, events(event(1, "FailedAttachVolume", multi), event(9, "FailedMount", summary))},
+		step{creating, events(event(1, "FailedAttachVolume", multi), event(5, "SuccessfulAttachVolume", `AttachVolume.Attach succeeded for volume "pvc-2" `))},
+	)
 
 	const sandbox = `Failed to create pod sandbox: rpc error: code = Unknown desc = failed to setup network for sandbox "%064d": no IP for shop/web-a`
 	assertFault(t, `FailedCreatePodSandBox: Failed to create pod sandbox: failed to setup network for sandbox "<id>": no IP for shop/<pod>`,

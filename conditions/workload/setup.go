@@ -24,8 +24,7 @@ func (p *pod) setUpFault() fault {
 		return fault{reasons.FailedCreatePodSandBox, p.quote(said(e))}
 	}
 
-	attach := events.withReason("FailedAttachVolume").after(events.withReason("SuccessfulAttachVolume").newest())
-	if len(attach) > 0 {
+	if attach := failedAttachments(events); len(attach) > 0 {
 		return fault{reasons.FailedAttachVolume, p.eachVolume(attach)}
 	}
 	mount := events.withReason("FailedMount", "FailedMapVolume").where(func(e *corev1.Event) bool { return !passingMountError(e) })
@@ -41,6 +40,15 @@ func (p *pod) setUpFault() fault {
 		return fault{reasons.NetworkNotReady, p.quote(said(e))}
 	}
 	return fault{}
+}
+
+// failedAttachments leaves out the failures of the volumes that have attached since.
+func failedAttachments(events history) history {
+	successes := events.withReason("SuccessfulAttachVolume")
+	return events.withReason("FailedAttachVolume").where(func(failure *corev1.Event) bool {
+		ofVolume := successes.where(func(e *corev1.Event) bool { return compatible(volumeIn(e), volumeIn(failure)) })
+		return len(history{failure}.after(ofVolume.newest())) > 0
+	})
 }
 
 func (p *pod) hasSandbox() bool {
