@@ -39,7 +39,7 @@ func bindingFault(events history) fault {
 	if e := failures.newest(); e != nil && noClass(e) {
 		failures = failures.notBefore(progress)
 	}
-	if e := failures.newest(); e != nil {
+	if e := failures.prevailing(); e != nil {
 		return fault{reasons.ProvisioningFailed, quote(said(e))}
 	}
 	if e := events.withReason("FailedBinding", "VolumeMismatch").notBefore(progress).newest(); e != nil {

@@ -98,6 +98,27 @@ func (h history) newest() *corev1.Event {
 	})
 }
 
+// prevailing is newest, except among failures that take turns, such as a time-out and a refusal.
+// Of those it returns the one that began first, so that the message does not follow every turn.
+func (h history) prevailing() *corev1.Event {
+	chosen := h.newest()
+	if chosen == nil || firstSeen(chosen).IsZero() {
+		return chosen
+	}
+	since := later(firstSeen(chosen), event.LastSeen(chosen).Add(-settled))
+	for _, e := range h {
+		if firstSeen(e).IsZero() || !event.LastSeen(e).After(since) {
+			continue
+		}
+		if cmp.Or(firstSeen(e).Compare(firstSeen(chosen)), cmp.Compare(e.Message, chosen.Message)) < 0 {
+			chosen = e
+		}
+	}
+	return chosen
+}
+
+func firstSeen(e *corev1.Event) time.Time { return later(e.FirstTimestamp.Time, e.EventTime.Time) }
+
 // count returns how often the events were seen in all.
 func (h history) count() int {
 	total := 0

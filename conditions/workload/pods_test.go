@@ -140,6 +140,25 @@ func TestSetUpFaultsHoldSteady(t *testing.T) {
 	)
 }
 
+func TestErrorsThatTakeTurnsHoldSteady(t *testing.T) {
+	const status, slow = "HTTP probe failed with statuscode: 503", "context deadline exceeded"
+	seen := func(first, last int, output string) corev1.Event {
+		e := times(5, event(last, "Unhealthy", "Readiness probe failed: "+output))
+		e.FirstTimestamp = at(first)
+		return e
+	}
+	up := all(running(1, false), probed)
+	const unready = `Unhealthy: container "app" fails its readiness probe: `
+	assertFault(t, unready+status,
+		step{up, events(seen(10, 90, status), seen(20, 80, slow))},
+		step{up, events(seen(10, 90, status), seen(20, 100, slow))},
+	)
+	assertFault(t, unready+slow,
+		step{up, events(seen(10, 50, status), seen(60, 100, slow))},
+		step{up, events(seen(10, 90, status), seen(20, 900, slow))},
+	)
+}
+
 func TestNamesTheFault(t *testing.T) {
 	lostReadiness := func(p *corev1.Pod) { p.Status.Conditions[0].LastTransitionTime = at(week) }
 	up := all(running(1, false), probed)

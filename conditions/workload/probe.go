@@ -110,9 +110,9 @@ type probeOutput struct {
 	namesChecks bool
 }
 
-// outputOf reads the newest "Readiness probe failed: ..." or its like, and prefers one with a body.
+// outputOf reads the prevailing "Readiness probe failed: ..." or its like, and prefers one with a body.
 func (c container) outputOf(failures history) probeOutput {
-	e := cmp.Or(failures.withReason("ProbeError").newest(), failures.newest())
+	e := cmp.Or(failures.withReason("ProbeError").prevailing(), failures.prevailing())
 	if e == nil {
 		return probeOutput{}
 	}

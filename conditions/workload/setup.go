@@ -67,7 +67,7 @@ func passingMountError(e *corev1.Event) bool {
 	return slowCache && history{e}.count() <= usual
 }
 
-// eachVolume quotes the newest failure of each volume. They are retried in turn, so the newest of all would keep changing.
+// eachVolume quotes one failure of each volume. They are retried in turn, so the newest of all would keep changing.
 func (p *pod) eachVolume(failures history) string {
 	byVolume := map[string]history{}
 	for _, e := range failures {
@@ -76,7 +76,7 @@ func (p *pod) eachVolume(failures history) string {
 	volumes := slices.Sorted(maps.Keys(byVolume))
 	var quotes []string
 	for _, volume := range volumes[:min(len(volumes), maxListed)] {
-		e := byVolume[volume].newest()
+		e := byVolume[volume].prevailing()
 		quotes = append(quotes, cmp.Or(p.quote(said(e)), e.Reason))
 	}
 	return strings.Join(text.AndMore(quotes, len(volumes), "volumes"), "; ")
