@@ -15,6 +15,9 @@ import (
 func (s *subject) checkRollout(own []*corev1.Pod, log eventLog) error {
 	status := &s.status
 	pods := surveyPods(own, log, status.Overdue)
+	if s.kind == "StatefulSet" {
+		pods.addStranded(own)
+	}
 	// If every pod is there and ready, and yet too few are available, one that crashed lately is the cause.
 	allReady := !pods.failing() && !pods.starting() && len(pods.live) >= int(status.Desired)
 	if allReady && status.Short() {

@@ -65,6 +65,17 @@ func surveyPods(pods []*corev1.Pod, log eventLog, overdue bool) *survey {
 	return s
 }
 
+// addStranded counts the pods that are being deleted from a lost node. No kubelet
+// confirms that they have stopped, and until one does a StatefulSet does not replace them.
+func (s *survey) addStranded(pods []*corev1.Pod) {
+	for _, raw := range pods {
+		if p := (&pod{Pod: raw, survey: s}); raw.DeletionTimestamp != nil && p.nodeLost() {
+			p.diagnose(nil)
+			s.live = append(s.live, p)
+		}
+	}
+}
+
 // confirmRepeatedCrashes keeps a replica among the failing ones while it is
 // ready between two crashes, provided that another is down with the same crash.
 func (s *survey) confirmRepeatedCrashes() {

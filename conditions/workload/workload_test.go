@@ -144,6 +144,15 @@ func TestThePastIsNotBlamed(t *testing.T) {
 	assert.Equal(t, reasons.Evicted, reasons.Of(workload.Check(deployment(1, 0), pods, nil)))
 }
 
+func TestStatefulSetWaitsForItsPodOnALostNode(t *testing.T) {
+	pods := []corev1.Pod{pod("web-0", isReady, func(p *corev1.Pod) { p.Status.Conditions[0].Status = "False" })}
+	before := workload.Check(statefulSet(1, 0), pods, nil)
+	pods[0].DeletionTimestamp = ptr.To(at(300))
+	assert.Equal(t, reasons.NodeNotReady, reasons.Of(before))
+	assert.Equal(t, say(before), say(workload.Check(statefulSet(1, 0), pods, nil)))
+	assert.Equal(t, reasons.RollingOut, reasons.Of(workload.Check(deployment(1, 0), append(pods, pod("web-b")), nil)))
+}
+
 func TestPassingTheDeadline(t *testing.T) {
 	overdue := deployment(2, 1)
 	overdue.Status.Conditions[0] = appsv1.DeploymentCondition{Type: "Progressing", Status: "False", Reason: "ProgressDeadlineExceeded"}
