@@ -52,7 +52,9 @@ func (c Collector) Check(ctx context.Context, obj metav1.Object) error {
 
 func (c Collector) listPods(ctx context.Context, s *subject) ([]corev1.Pod, error) {
 	selector, invalid := s.podSelector()
-	if c.pods == nil || s.selector == nil || invalid != nil {
+	// A Job can lack a selector under a fake client. All pods of its namespace are then listed.
+	hasPods := s.selector != nil || s.kind == "Job"
+	if c.pods == nil || !hasPods || invalid != nil {
 		return nil, nil //nolint:nilerr // the verdict reports an invalid selector
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)

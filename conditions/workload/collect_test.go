@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -42,6 +43,13 @@ func TestCollectorReadsOnlyWhileUnhealthy(t *testing.T) {
 	err := workloads.Check(t.Context(), deployment(1, 0))
 	assert.Equal(t, reasons.CrashLoopBackOff, reasons.Of(err))
 	assert.ErrorIs(t, err, eventsErr)
+}
+
+func TestCollectorFindsThePodsOfAJobWithoutASelector(t *testing.T) {
+	own, other := pod("web-a", backingOff(exited(1, ""))), pod("other-a", backingOff(exited(1, "")))
+	own.Labels["job-name"], other.Labels["job-name"] = "web", "other"
+	workloads := workload.FromReader(fake.NewClientBuilder().WithObjects(&own, &other).Build())
+	assert.ErrorContains(t, workloads.Check(t.Context(), &batchv1.Job{ObjectMeta: meta("web")}), "1 failing: web-a (")
 }
 
 func TestCollectorWithoutAClient(t *testing.T) {

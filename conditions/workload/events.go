@@ -30,9 +30,13 @@ func indexEvents(namespace string, events []corev1.Event) eventLog {
 
 // about leaves out the events of an earlier object of the same name, as a StatefulSet's pods have.
 func (l eventLog) about(kind, name string, uid types.UID) history {
-	return append(l[name].where(func(e *corev1.Event) bool {
+	byName := l[name].where(func(e *corev1.Event) bool {
 		return compatible(e.InvolvedObject.Kind, kind) && compatible(e.InvolvedObject.UID, uid)
-	}), l[string(uid)]...)
+	})
+	if string(uid) == name {
+		return byName
+	}
+	return append(byName, l[string(uid)]...)
 }
 
 // history is the events of one object, in no order.

@@ -61,8 +61,10 @@ func quote(s string) string {
 
 // anonymous takes a pod's own name, UID and addresses out of s.
 func anonymous(pod *corev1.Pod, s string) string {
-	s = replaceWord(s, string(pod.UID), "<uid>")
-	// A name without a hyphen is no replica's, and could be an ordinary word of the text.
+	// A UID or a name without a hyphen is no replica's, and could be an ordinary word of the text.
+	if strings.Contains(string(pod.UID), "-") {
+		s = replaceWord(s, string(pod.UID), "<uid>")
+	}
 	if strings.Contains(pod.Name, "-") {
 		s = replaceWord(s, pod.Name, "<pod>")
 	}

@@ -184,7 +184,14 @@ func (p *pod) finishing() bool {
 	return !restarts && len(p.Status.ContainerStatuses) > 0 && !slices.ContainsFunc(p.Status.ContainerStatuses, unfinished)
 }
 
-func (p *pod) ready() bool { return p.condition(corev1.PodReady).Status == corev1.ConditionTrue }
+// ready goes by the containers if the pod has no Ready condition, as in a test's fixture.
+func (p *pod) ready() bool {
+	if status := p.condition(corev1.PodReady).Status; status != "" {
+		return status == corev1.ConditionTrue
+	}
+	unready := func(c corev1.ContainerStatus) bool { return !c.Ready }
+	return len(p.Status.ContainerStatuses) > 0 && !slices.ContainsFunc(p.Status.ContainerStatuses, unready)
+}
 
 // condition returns the zero value if the pod has no such condition.
 func (p *pod) condition(t corev1.PodConditionType) corev1.PodCondition {

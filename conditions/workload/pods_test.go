@@ -197,6 +197,7 @@ func TestNamesTheFault(t *testing.T) {
 			step{up, events(times(4, event(40, "Unhealthy", "Readiness "+refused)))},
 		},
 		{`Unhealthy: container "app" fails its liveness probe: 2 checks failed: etcd, informer-sync`, step{running(1, false), events(event(2, "Unhealthy", "Liveness probe failed: "+report))}},
+		{`Unhealthy: container "app" fails its liveness probe: 2 checks failed: etcd, informer-sync`, step{up, events(event(2, "Unhealthy", "Liveness probe failed: "+report))}},
 		{unready, step{all(up, lostReadiness), nil}},
 		{unready, step{all(up, after(exited(1, "a week ago"), 1), lostReadiness), nil}},
 	} {

@@ -33,7 +33,9 @@ func (c container) probeFault() (fault, time.Time) {
 		kind, spec = startup, c.spec.StartupProbe
 	}
 	failures := c.probeFailures(kind).since(started)
-	if dying := c.probeFailures(liveness).since(started); len(failures) == 0 && len(dying) > 0 && spec == nil {
+	dying := c.probeFailures(liveness).since(started)
+	livenessDecides := spec == nil || c.outputOf(dying).namesChecks
+	if len(failures) == 0 && len(dying) > 0 && livenessDecides {
 		kind, spec, failures = liveness, c.spec.LivenessProbe, dying
 	}
 	output := c.outputOf(failures)

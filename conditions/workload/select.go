@@ -1,10 +1,12 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,7 +22,7 @@ func (s *subject) podSelector() (labels.Selector, error) {
 }
 
 // ownPods picks the pods that the selector matches, unless another workload
-// controls them. Without a selector it picks those that name the subject as their controller.
+// controls them. Without a selector it picks those that name the subject as their controller or their Job.
 func (s *subject) ownPods(pods []corev1.Pod) ([]*corev1.Pod, error) {
 	selector, err := s.podSelector()
 	if err != nil {
@@ -29,19 +31,25 @@ func (s *subject) ownPods(pods []corev1.Pod) ([]*corev1.Pod, error) {
 	var own []*corev1.Pod
 	for i := range pods {
 		pod := &pods[i]
-		if pod.Namespace != s.GetNamespace() {
+		if pod.Namespace != "" && pod.Namespace != s.GetNamespace() {
 			continue
 		}
 		owner := metav1.GetControllerOfNoCopy(pod)
 		if owner != nil && !s.isOwner(owner, pod) {
 			continue
 		}
-		byOwnerAlone := s.selector == nil && owner != nil
-		if byOwnerAlone || selector.Matches(labels.Set(pod.Labels)) {
+		namesSubject := owner != nil || s.isJobOf(pod)
+		if (s.selector == nil && namesSubject) || selector.Matches(labels.Set(pod.Labels)) {
 			own = append(own, pod)
 		}
 	}
 	return own, nil
+}
+
+// isJobOf serves a Job that no API server has given a selector, as under a fake client.
+func (s *subject) isJobOf(pod *corev1.Pod) bool {
+	name := cmp.Or(pod.Labels[batchv1.JobNameLabel], pod.Labels["job-name"])
+	return s.kind == "Job" && name != "" && name == s.GetName()
 }
 
 func (s *subject) isOwner(owner *metav1.OwnerReference, pod *corev1.Pod) bool {

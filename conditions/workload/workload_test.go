@@ -179,6 +179,19 @@ func TestPicksItsOwnPods(t *testing.T) {
 	assert.ErrorContains(t, workload.Check(job(func(j *batchv1.Job) { j.Spec.Selector = nil }), pods, nil), "0 of 1 pods healthy; 1 failing: migration (")
 }
 
+func TestSparseFixtures(t *testing.T) {
+	sparse := func(p *corev1.Pod) { p.Namespace, p.UID, p.Status.Conditions = "", "db", nil }
+	pods := []corev1.Pod{pod("web-a", backingOff(exited(1, "no db")), sparse), pod("web-b", isReady, sparse)}
+	assert.EqualError(t, workload.Check(deployment(2, 1), pods, nil),
+		`Deployment shop/web: 1 of 2 pods healthy; 1 failing: web-a (CrashLoopBackOff: container "app" ended with exit code 1: no db)`)
+
+	// A failure counts once, although the pod's UID is its name.
+	slow := pod("web-a", running(1, false), probed, func(p *corev1.Pod) { p.UID = "web-a" })
+	failure := times(2, event(2, "Unhealthy", "Readiness probe failed: 503"))
+	failure.InvolvedObject.UID = slow.UID
+	assert.Equal(t, reasons.Pending, reasons.Of(workload.Check(&slow, nil, events(failure))))
+}
+
 func TestRefusalsInEvents(t *testing.T) {
 	const quota = `Error creating: pods "web-%s" is forbidden: exceeded quota: small`
 	for _, suffix := range []string{"x7k2p", "bcdfg"} {
