@@ -63,7 +63,8 @@ func (o *object) workloadVerdict() (Cause, bool) {
 func (o *object) isExcerpt() bool {
 	status, _ := o.status.(map[string]any)
 	onlyConditions := len(status) == 1 && status["conditions"] != nil && o.Generation == 0
-	return o.metadata["name"] == nil || onlyConditions
+	needsCounts := o.kind.name != "Job" // a Job's conditions alone say how it ended
+	return o.metadata["name"] == nil || (onlyConditions && needsCounts)
 }
 
 // overrule puts the verdict c before the causes that it has weighed, and keeps any of them from being worse.
