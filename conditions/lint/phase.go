@@ -18,7 +18,7 @@ var wholePhases = map[string]Health{
 	"ready": Healthy, "healthy": Healthy, "available": Healthy, "active": Healthy, "bound": Healthy, "green": Healthy,
 	"succeeded": Healthy, "successful": Healthy, "success": Healthy,
 	"new": Waiting, "scheduled": Waiting, "scheduling": Waiting, "stopped": Waiting, "yellow": Waiting,
-	"red": Failing, "unavailable": Failing,
+	"red": Failing, "unavailable": Failing, "critical": Failing, "fatal": Failing, "faulted": Failing,
 }
 
 // phaseCauses returns the failing and waiting phases, and whether any phase says that all is well.
@@ -29,7 +29,8 @@ func (o *object) phaseCauses() (causes []Cause, good bool) {
 	for _, name := range phaseFields {
 		holder, path := o.status, "status."+name
 		if inner, nested := child(holder, name).(map[string]any); nested { // as in health: {status: Degraded}
-			holder, name, path = inner, "status", path+".status"
+			name = innerField(inner)
+			holder, path = inner, path+"."+name
 		}
 		phase, _ := child(holder, name).(string)
 		switch health := healthOfPhase(phase); health {
@@ -45,12 +46,27 @@ func (o *object) phaseCauses() (causes []Cause, good bool) {
 	return causes, good
 }
 
+// innerField returns the field that holds the word in a phase that is an object.
+func innerField(phase map[string]any) string {
+	for _, name := range []string{"status", "state", "phase"} {
+		if _, isWord := phase[name].(string); isWord {
+			return name
+		}
+	}
+	return "status"
+}
+
 func healthOfPhase(phase string) Health {
 	switch toneOf(phase) {
 	case failed, troubled:
 		return Failing
 	case working, paused:
 		return Waiting
+	}
+	// Some kinds show their pod's fault as a phase, such as ImagePullBackOff.
+	known, listed := reasons.Vocabulary{}.Lookup(reasons.Reason(phase))
+	if listed && known.Reason != reasons.Unspecified && healthOfClass(known.Class) == Failing {
+		return Failing
 	}
 	return wholePhases[strings.ToLower(phase)]
 }

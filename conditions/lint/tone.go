@@ -41,10 +41,11 @@ var (
 		waiting wait updating upgrading installing deploying scaling deleting`)
 	workingWords = wordSet(`inprogress awaiting applying bootstrapping building cloning configuring draining finalizing finalising importing initialising issuing
 		launching migrating modifying preparing processing promoting queued resizing restarting restoring rolling
-		stopping syncing terminating uninstalling unpacking`)
+		shutting stopping syncing tearing terminating uninstalling unpacking`)
 	// denials turn the words after them round, as in NoErrors, and resolutions those before them.
 	denials     = wordSet(`no not without`)
 	resolutions = wordSet(`resolved recovered cleared ignored`)
+	goesDown    = wordSet(`scale scaled scaling shutting tearing winding`)
 	endings     = wordSet(`succeeded successful success complete completed done finished`)
 )
 
@@ -55,9 +56,20 @@ func hasAny(w []string, set map[string]bool) bool {
 	return slices.ContainsFunc(w, func(word string) bool { return set[word] })
 }
 
+// withoutDirections drops a "down" that belongs to a verb, as in ScalingDown, because it names no outage.
+func withoutDirections(w []string) []string {
+	var kept []string
+	for i, word := range w {
+		if direction := word == "down" && i > 0 && goesDown[w[i-1]]; !direction {
+			kept = append(kept, word)
+		}
+	}
+	return kept
+}
+
 // toneOf reads a reason or a phase. The worst word decides.
 func toneOf(phrase string) tone {
-	w := grade.Words(text.Head(phrase, text.MaxReason))
+	w := withoutDirections(grade.Words(text.Head(phrase, text.MaxReason)))
 	joined := strings.Join(w, "")
 	says := func(set map[string]bool) bool {
 		for i, word := range w {

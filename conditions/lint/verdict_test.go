@@ -30,6 +30,7 @@ func TestWaitsAndFailuresAreToldApart(t *testing.T) {
 		"Ready=False/DependencyNotReady":                                                 lint.Waiting,
 		"Ready=False/NotReadyInProgress":                                                 lint.Waiting,
 		"Ready=Unknown/RevisionMissing RoutesReady=True":                                 lint.Waiting,
+		"Ready=False/ShuttingDown":                                                       lint.Waiting,
 		"Unpacked=False/Waiting":                                                         lint.Waiting,
 
 		"Ready=False/DoesNotExist":                        lint.Failing,
@@ -39,6 +40,7 @@ func TestWaitsAndFailuresAreToldApart(t *testing.T) {
 		"Ready=False/NoDatabase Reconciling=True":         lint.Failing,
 		"Ready=False/NoDatabase Progressing=True/Timeout": lint.Failing,
 		"Ready=False/NotProgressing":                      lint.Failing,
+		"Ready=False/DatabaseDown Progressing=True":       lint.Failing,
 		"Ready=False/PauseFailed":                         lint.Failing,
 		"Degraded=True Progressing=True":                  lint.Failing,
 		"Complete=True/JobFailed":                         lint.Failing,
@@ -89,6 +91,9 @@ func TestVerdictAsACondition(t *testing.T) {
 		`status: {health: red, phase: Ready}`:                 "False red: status.health is red",
 		`status: {health: {status: Degraded, message: down}}`: "False Degraded: status.health.status is Degraded: down",
 		`status: {phase: Provisioning}`:                       "False Pending: status.phase is Provisioning",
+		`status: {phase: ScalingDown}`:                        "False Pending: status.phase is ScalingDown",
+		`status: {phase: ImagePullBackOff}`:                   "False ImagePullBackOff: status.phase is ImagePullBackOff",
+		`status: {health: {state: Critical}}`:                 "False Critical: status.health.state is Critical",
 		`status: {phase: Ready}`:                              "True AsExpected: ",
 		`status: {phase: Running}`:                            "Unknown NotYetObserved: the status does not say whether the object is healthy",
 
