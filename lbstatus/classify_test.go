@@ -122,6 +122,7 @@ var samples = []struct {
 	{reasons.LoadBalancerMisconfigured, "name", syncFailed + "POST https://api.example.com/v2/load_balancers: 422 the name is taken"},
 
 	// OCI
+	{reasons.LoadBalancerProvisioning, "Updating", syncFailed + "Http Status Code: 409. Message: Invalid State Transition of NLB lifeCycle state from Updating to Updating"},
 	{reasons.LoadBalancerProvisioning, "in progress", syncFailed + "An operation for the service is already in progress."},
 	{reasons.LoadBalancerProvisioning, "NoEtagMatch", syncFailed + "Status: 412; Code: NoEtagMatch; Message: the tag differs"},
 	{reasons.LoadBalancerProvisioning, "CREATING", syncFailed + "NLB is in CREATING state, wait for NLB to move to ACTIVE"},
@@ -131,6 +132,8 @@ var samples = []struct {
 	{reasons.LoadBalancerPortsError, "UDP", syncFailed + "invalid service: OCI load balancers do not support UDP"},
 
 	// IBM
+	{reasons.AddressUnavailable, "portable subnet", syncFailed + "No cloud provider IPs are available to fulfill the request. Add a portable subnet"},
+	{reasons.AddressConflict, "192.0.2.1", syncFailed + "Requested cloud provider IP 192.0.2.1 is not available."},
 	{reasons.LoadBalancerProvisioning, "busy", syncFailed + "LoadBalancer is busy: offline/create_pending"},
 	{reasons.SyncLoadBalancerFailed, "busy", syncFailed + "LoadBalancer is busy: offline/failed"},
 	{reasons.LoadBalancerMisconfigured, "subnets", syncFailed + "Failed ensuring LoadBalancer: None of the configured VPC subnets (a) were found"},

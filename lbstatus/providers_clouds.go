@@ -89,7 +89,7 @@ var oci = provider{
 		reasons.LoadBalancerMisconfigured: {"MissingParameter"},
 		reasons.LoadBalancerProvisioning: {
 			"An operation for the service is already in progress", "will wait and retry", "backend node status is inconsistent", "NoEtagMatch", "IncorrectState",
-			"NLB is in CREATING state", "NLB is in UPDATING state", "LB which is not in ACTIVE state",
+			"NLB is in CREATING state", "NLB is in UPDATING state", "LB which is not in ACTIVE state", "lifeCycle state from Updating to Updating",
 		},
 	},
 	wording: patterns{
@@ -103,6 +103,8 @@ var oci = provider{
 // ibm quotes a VPC load balancer's state as "operating/provisioning". Only the pending ones pass unaided.
 var ibm = provider{
 	errors: patterns{
+		reasons.AddressUnavailable:     {"No cloud provider IPs are available"},
+		reasons.AddressConflict:        {"Requested cloud provider IP ... is not available"},
 		reasons.QuotaExceeded:          {"over_quota"},
 		reasons.Unauthorized:           {"Provided API key could not be found"},
 		reasons.Forbidden:              {"not_authorized"},
