@@ -11,11 +11,12 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
 
 // Absent is the status to give [HaveCondition] for a condition that must not be there.
-const Absent metav1.ConditionStatus = "absent"
+const Absent metav1.ConditionStatus = valid.Absent
 
 // Matcher matches a subject by one of its conditions. It is a Gomega matcher, and [WaitFor] takes it too.
 // Its methods return a changed copy, so one may be shared.

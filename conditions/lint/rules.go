@@ -137,7 +137,7 @@ var (
 		"The message or the reason holds what looks like a credential.",
 		"Redact it before writing, and rotate the credential.", always(Error)}
 	volatile = &Rule{"CK026", "volatile-text",
-		"The message holds a request id, a source port, an age or a clock time other than a start time.",
+		"The message holds a request id, a source port, a temporary path, a pointer, an age or a clock time other than a start time.",
 		"Leave it out or ignore it when comparing, or every pass writes and wakes the next.", always(Note)}
 	controlText = &Rule{"CK027", "control-characters",
 		"The message holds control characters, which server-side apply may refuse and a terminal may obey.",

@@ -379,7 +379,9 @@ func TestHelperThatRestampsALeafKeepsItsCause(t *testing.T) {
 	p, w := f.publisher(policy), f.create()
 	f.succeeds(p, w, func(pass *widgetPass) { pass.Step(Database, reasons.Pending.Errorf("restoring")) })
 	w = f.changeSpec()
-	f.succeeds(p, w, func(*widgetPass) { meta.FindStatusCondition(w.Status.Conditions, "DatabaseReady").ObservedGeneration = 2 })
+	f.succeeds(p, w, func(*widgetPass) {
+		meta.FindStatusCondition(w.Status.Conditions, "DatabaseReady").ObservedGeneration = 2
+	})
 	stored := find(f.live(), Database)
 	assert.Equal(t, "Pending: restoring", stored.Message)
 	assert.EqualValues(t, 2, stored.ObservedGeneration)
