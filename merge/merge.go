@@ -77,26 +77,31 @@ func (x *merging) mergeNode(i int) (metav1.Condition, timers.State) {
 	x.restore(i, &stored)
 
 	var value metav1.Condition
-	var g grade.Grade
+	var causes timers.State
 	switch n.role {
 	case leafRole:
 		value = x.dated(n, &stored, x.mergeLeaf(i, &stored))
-		g = x.gradeOf(n, &value)
 	case rollupRole:
-		value, g = x.rollUp(n, &stored)
+		value, causes = x.rollUp(n, &stored)
 		value = x.dated(n, &stored, value)
 	case foreignRole:
-		value, g = stored, x.gradeOf(n, &stored)
+		value = stored
 	}
 	if i == x.pausedBy {
 		x.timers.Pause(value.Status == metav1.ConditionTrue)
 	}
 
-	sample := x.sampleOf(n, &value, g)
+	sample := x.sampleOf(n, &value, x.gradeOf(n, &value))
 	if n.role == foreignRole || value.Status != stored.Status {
 		sample.Transition = x.transitionOf(&value)
 	}
-	return value, x.timers.Track(n.name, sample)
+	if causes.Grade == grade.Healthy {
+		return value, x.timers.Track(n.name, sample)
+	}
+	// A roll-up counts as its causes do. Its reason cannot say that one is overdue, or failed before it turned Unknown.
+	sample.Grade = max(causes.Grade, grade.Waiting)
+	x.timers.Track(n.name, sample)
+	return value, causes
 }
 
 // storedValue returns what is stored for node i, with its cause's own reason.
@@ -150,7 +155,8 @@ func (x *merging) gradeOf(n *node, c *metav1.Condition) grade.Grade {
 	case c.Status == n.polarity.Status(true), isAbsent(c) && n.role != foreignRole:
 		return grade.Healthy
 	default:
-		return grade.Of(n.polarity, c.Status, x.meaningOf(c).Class)
+		meaning, _ := x.policy.Vocabulary.Lookup(reasons.Reason(x.causeOf(n, *c)))
+		return grade.Of(n.polarity, c.Status, meaning.Class)
 	}
 }
 

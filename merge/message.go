@@ -48,7 +48,7 @@ func (x *merging) describeCause(i int) string {
 		said = x.patterns().Message(said)
 	}
 	line := n.name + ": " + text.Cut(said, maxCauseText)
-	if !e.state.Overdue || e.state.LastFailure != "" || x.gradeOf(n, &e.value).IsFailing() {
+	if !e.state.Overdue || n.role != leafRole || e.state.LastFailure != "" || x.gradeOf(n, &e.value).IsFailing() {
 		return line
 	}
 	since := x.transitionOf(&c)

@@ -63,3 +63,24 @@ func reasonOf(c *metav1.Condition) string {
 		return valid.Reason(c.Reason)
 	}
 }
+
+// reasonFrom returns the reason that roll-up n takes from an input, whose cause has the given reason.
+func (n *node) reasonFrom(source *node, cause string) string {
+	if source.reasons.unhealthy != "" && n.reasons.unhealthy == "" {
+		return string(source.reasons.unhealthy)
+	}
+	return cause
+}
+
+// causeOf returns the reason that decides c's class. A roll-up may have taken
+// an input's UnhealthyReason, and then has the cause's own in its first line.
+func (g *graph) causeOf(n *node, c metav1.Condition) string {
+	for _, in := range n.inputs {
+		source := &g.nodes[in.node]
+		if said, isFirst := strings.CutPrefix(strings.TrimPrefix(c.Message, recovering), source.name+": "); isFirst {
+			said, _, _ = strings.Cut(said, "\n")
+			return g.causeOf(source, source.reasons.decode(unknown(reasons.Reason(c.Reason), said), source.polarity))
+		}
+	}
+	return c.Reason
+}

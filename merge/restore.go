@@ -68,6 +68,10 @@ func (x *merging) blameFor(i int) blame {
 	b := blame{since: x.now}
 	for _, r := range x.nodes[i].readers {
 		rollup, stored := &x.nodes[r], x.storedValue(r)
+		// A positive roll-up does not say whether its first cause fails, but the negative ones that read it do.
+		if rollup.polarity == grade.Positive && !b.blamed && strings.HasPrefix(stored.Message, x.nodes[i].name+": ") {
+			b = x.blameFor(r)
+		}
 		past := x.pastOf(rollup, &stored)
 		raised := isRaised(rollup, &stored)
 		// A raised roll-up whose message names none of its inputs may be raised for any of them.

@@ -11,8 +11,9 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-// rollUp returns the value of roll-up n, whose inputs have been merged, and its grade.
-func (x *merging) rollUp(n *node, stored *metav1.Condition) (metav1.Condition, grade.Grade) {
+// rollUp returns the value of roll-up n, whose inputs have been merged. If n is positive
+// or negative and reports causes, it also returns how these count. Otherwise the State is zero.
+func (x *merging) rollUp(n *node, stored *metav1.Condition) (metav1.Condition, timers.State) {
 	c, worst := x.sumUp(n, stored)
 	if c.Message != stored.Message { // Another writer's text may not be redacted yet.
 		c.Message = x.patterns().Message(c.Message)
@@ -22,15 +23,14 @@ func (x *merging) rollUp(n *node, stored *metav1.Condition) (metav1.Condition, g
 	if n.readsForeign && !isAbsent(stored) {
 		c = x.damp(n, stored, &c, x.isWriteDue())
 	}
-	// A reason cannot say that its cause is overdue, or was failing before it turned Unknown.
-	if n.polarity != grade.Neutral && c.Status == n.polarity.Status(false) && worst != grade.Healthy {
-		return c, max(worst, grade.Waiting)
+	if n.polarity == grade.Neutral {
+		return c, timers.State{}
 	}
-	return c, x.gradeOf(n, &c)
+	return c, worst
 }
 
-// sumUp returns what the inputs of n add up to, and the grade of the worst cause that it reports.
-func (x *merging) sumUp(n *node, stored *metav1.Condition) (c metav1.Condition, worst grade.Grade) {
+// sumUp returns what the inputs of n add up to, and the worst of the causes that it reports.
+func (x *merging) sumUp(n *node, stored *metav1.Condition) (c metav1.Condition, worst timers.State) {
 	inputs := make([]timers.Input, len(n.inputs))
 	var causes []int
 	// The object may be newer than the observations, and nothing claims a generation that nobody has reconciled.
@@ -68,28 +68,35 @@ func (x *merging) sumUp(n *node, stored *metav1.Condition) (c metav1.Condition, 
 	case timers.Recovering:
 		c.Status, c.Reason, c.Message = stored.Status, reasonOf(stored), recoveringFrom(stored.Message)
 	case timers.Flapping:
-		c.Status, c.Reason = n.polarity.Status(false), verdict.Reason
-		c.Message = recoveringFrom(verdict.Input + ": keeps turning unhealthy (" + verdict.Reason + ")")
+		source := &x.nodes[x.index[verdict.Input]]
+		said := unknown(reasons.Reason(verdict.Reason), "keeps turning unhealthy ("+verdict.Reason+")")
+		c.Status, c.Reason = n.polarity.Status(false), n.reasonFrom(source, verdict.Reason)
+		c.Message = recoveringFrom(source.name + ": " + source.reasons.encode(said, source.polarity).Message)
 	case timers.Calm:
 	}
 	return c, worst
 }
 
 // raised returns roll-up n as it reads when its causes, worst first, count.
-func (x *merging) raised(n *node, causes []int) (c metav1.Condition, worst grade.Grade) {
-	first := &x.entries[causes[0]].value
-	c = metav1.Condition{Status: n.polarity.Status(false), Reason: reasonOf(first), Message: x.describe(n, causes), ObservedGeneration: x.generationOf(causes[0])}
-	if last := x.entries[causes[0]].state.LastFailure; last != "" && n.polarity == grade.Negative {
-		c.Reason = last
-	}
-	if own := x.nodes[causes[0]].reasons.unhealthy; own != "" && n.reasons.unhealthy == "" {
-		c.Reason = string(own)
+func (x *merging) raised(n *node, causes []int) (c metav1.Condition, worst timers.State) {
+	source, first := &x.nodes[causes[0]], &x.entries[causes[0]]
+	c = metav1.Condition{
+		Status: n.polarity.Status(false), Reason: n.reasonFrom(source, reasonOf(&first.value)),
+		Message: x.describe(n, causes), ObservedGeneration: x.generationOf(causes[0]),
 	}
 	if n.polarity == grade.Positive && !slices.ContainsFunc(causes, x.isSeenUnhealthy) {
 		c.Status = metav1.ConditionUnknown
 	}
+	switch last := first.state.LastFailure; {
+	case last == "":
+	case n.polarity == grade.Negative:
+		c.Reason = n.reasonFrom(source, last)
+	default:
+		worst.LastFailure = n.reasonFrom(source, last)
+	}
 	for _, i := range causes {
-		worst = max(worst, x.entries[i].state.Grade)
+		state := x.entries[i].state
+		worst.Grade, worst.Overdue = max(worst.Grade, state.Grade), worst.Overdue || state.Overdue
 	}
 	return c, worst
 }

@@ -258,3 +258,64 @@ func TestTheExampleInTheManual(t *testing.T) {
 		assert.Equal(t, row.want, fmt.Sprint(r.get(available).Status, " ", r.get(progressing).Status, " ", r.get(degraded).Status), row.at)
 	}
 }
+
+// nested is a policy whose Degraded reads its leaf only through Available.
+func nested(leaf merge.Leaf, recovery time.Duration) merge.Policy {
+	return policyOf([]merge.Leaf{leaf}, merge.Rollup{Type: available, Grace: time.Minute, Recovery: recovery},
+		merge.Rollup{Type: degraded, From: []conditions.Type{available}, Grace: 2 * time.Minute})
+}
+
+func TestDeadlineReachesARollupOfARollup(t *testing.T) {
+	for _, c := range []metav1.Condition{pending, blind} {
+		withAndWithoutRestarts(t, nested(merge.Leaf{Type: A, Deadline: 10 * time.Minute}, 0), func(r *rig, restart func()) {
+			r.apply(c)
+			r.step(10 * time.Minute).apply(c)
+			r.is(degraded, "True/"+c.Reason)
+			restart()
+			r.step(time.Minute).apply(c)
+			assert.Equal(r, "Available: A: "+c.Message+" (past its deadline; waiting since 2025-03-01T10:00:00Z)", r.get(degraded).Message)
+			r.Generation++
+			r.apply(c)
+			r.is(degraded, "False/AsExpected")
+		})
+	}
+}
+
+func TestUnknownEndsNoFailureInARollupOfARollup(t *testing.T) {
+	withAndWithoutRestarts(t, nested(merge.Leaf{Type: A}, 0), func(r *rig, restart func()) {
+		r.apply(up)
+		r.apply(down)
+		r.step(time.Second).apply(blind)
+		r.step(time.Minute).apply(blind)
+		for range 3 {
+			r.step(2 * time.Minute).apply(blind)
+			r.is(degraded, "True/ReconcileError")
+			restart()
+		}
+	})
+}
+
+func TestOwnReasonDoesNotTurnAWaitingRollupIntoAFailingOne(t *testing.T) {
+	withAndWithoutRestarts(t, nested(merge.Leaf{Type: A, UnhealthyReason: "NotUp"}, 5*time.Minute), func(r *rig, restart func()) {
+		r.apply(pending)
+		restart()
+		r.step(time.Hour).apply(pending)
+		r.step(time.Second).apply(down)
+		r.is(degraded, "False/AsExpected")
+		r.step(time.Second).apply(pending)
+		r.step(time.Second).apply(up)
+		r.step(4 * time.Minute).apply(up)
+		r.is(available, "False/NotUp")
+		r.is(degraded, "False/AsExpected")
+	})
+}
+
+func TestFlappingLeafGivesItsOwnReason(t *testing.T) {
+	r := newRig(t, policyOf([]merge.Leaf{{Type: A, UnhealthyReason: "NotUp"}}, damped[0]))
+	r.apply(up)
+	for range 2 {
+		r.step(time.Second).apply(down)
+		r.step(40 * time.Second).apply(up)
+	}
+	r.is(available, "False/NotUp")
+}
