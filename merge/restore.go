@@ -17,7 +17,7 @@ import (
 func (x *merging) restore(i int, stored *metav1.Condition) {
 	n := &x.nodes[i]
 	g := x.gradeOf(n, stored)
-	if g == grade.Healthy || isAbsent(stored) || x.timers.Knows(n.name) {
+	if g == grade.Healthy || x.timers.Knows(n.name) {
 		return
 	}
 	s := x.sampleOf(n, stored, g)

@@ -67,6 +67,8 @@ func (x *merging) sumUp(n *node, stored *metav1.Condition) (c metav1.Condition, 
 		c.Message = inGrace + x.describe(n, causes)
 	case timers.Recovering:
 		c.Status, c.Reason, c.Message = stored.Status, reasonOf(stored), recoveringFrom(stored.Message)
+		// The reason is about the spec that failed, and not about one that has replaced it.
+		c.ObservedGeneration = stored.ObservedGeneration
 	case timers.Flapping:
 		source := &x.nodes[x.index[verdict.Input]]
 		said := unknown(reasons.Reason(verdict.Reason), "keeps turning unhealthy ("+verdict.Reason+")")

@@ -319,3 +319,28 @@ func TestFlappingLeafGivesItsOwnReason(t *testing.T) {
 	}
 	r.is(available, "False/NotUp")
 }
+
+func TestRecoveryDoesNotPinAnOldFailureOnANewSpec(t *testing.T) {
+	r := newRig(t, policyOf(leaves(A), damped...))
+	r.apply(A.False(reasons.InvalidSpec, "size is 7"))
+	r.Generation++
+	r.step(time.Hour).apply(up)
+	r.is(degraded, "True/InvalidSpec")
+	assert.EqualValues(t, 1, r.get(degraded).ObservedGeneration)
+	r.step(time.Minute).apply(up)
+	assert.EqualValues(t, 2, r.get(degraded).ObservedGeneration)
+}
+
+func TestFailingInputThatGoesMissingKeepsItsAlarm(t *testing.T) {
+	policy := merge.Policy{Rollups: []merge.Rollup{{Type: degraded, From: []conditions.Type{A}}}}
+	withAndWithoutRestarts(t, policy, func(r *rig, restart func()) {
+		r.Status.Conditions = []metav1.Condition{stored(down, start, 0)}
+		r.apply()
+		r.Status.Conditions = r.Status.Conditions[1:]
+		for range 3 {
+			r.step(time.Hour).apply()
+			r.is(degraded, "True/ReconcileError")
+			restart()
+		}
+	})
+}
