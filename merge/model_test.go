@@ -306,6 +306,8 @@ func (m *model) rollUp(r merge.Rollup) {
 type modelLimits struct {
 	started                 bool
 	last, flips, improvedAt int
+	failing                 bool
+	failedAt, easedAt       int
 	reasons, messages       modelBucket
 }
 
@@ -322,8 +324,19 @@ func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now int
 		l.flips = 0
 	}
 	if !l.started {
-		l.last, l.started = was, true
+		l.last, l.started, l.failing = was, true, gradeOf(t, stored) >= fails
 	}
+	failing := gradeOf(t, wanted) >= fails
+	if failing && !l.failing {
+		l.failedAt = now
+	}
+	if l.failing && !failing {
+		if waited := l.failedAt - l.easedAt; waited >= 15 && waited > now-l.failedAt {
+			l.reasons = modelBucket{}
+		}
+		l.easedAt = now
+	}
+	l.failing = failing
 	if is < l.last {
 		l.flips, l.improvedAt = l.flips+1, now
 	}

@@ -344,3 +344,18 @@ func TestFailingInputThatGoesMissingKeepsItsAlarm(t *testing.T) {
 		}
 	})
 }
+
+func TestRateLimitDoesNotProlongShortFailures(t *testing.T) {
+	for _, wait := range []time.Duration{20 * time.Second, time.Minute, 9 * time.Minute} {
+		r := newRig(t, policyOf(leaves(A), damped...))
+		for range 50 {
+			// Each state is seen once, as by a controller that its own writes do not wake.
+			_, err := r.step(wait).merger.Apply(r.Widget, down)
+			require.NoError(t, err)
+			_, err = r.step(time.Second).merger.Apply(r.Widget, pending)
+			require.NoError(t, err)
+			require.Equal(t, "Pending", r.get(A).Reason)
+			r.is(degraded, "False/AsExpected")
+		}
+	}
+}

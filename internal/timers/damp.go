@@ -43,7 +43,27 @@ type damper struct {
 	flips      int
 	improvedAt time.Time
 
+	// failing means that a failure was last wanted. failedAt and easedAt are when that last began and ended.
+	failing           bool
+	failedAt, easedAt time.Time
+
 	reasons, messages limiter
+}
+
+// noteFailure frees the reason from its limit when a short failure interrupts a longer wait.
+// The timers count what is stored, so holding on to the failure would use up the grace.
+func (d *damper) noteFailure(failing bool, now time.Time) {
+	switch {
+	case failing == d.failing:
+	case failing:
+		d.failedAt = now
+	default:
+		if waited := d.failedAt.Sub(d.easedAt); waited >= flipWindow && waited > now.Sub(d.failedAt) {
+			d.reasons = limiter{}
+		}
+		d.easedAt = now
+	}
+	d.failing = failing
 }
 
 func (d *damper) neededUntil() time.Time {
@@ -62,8 +82,11 @@ func (t *Timers) Damp(name string, u Update) metav1.Condition {
 
 	d, differs := t.dampers[name], !sameStatus || !sameText
 	if d == nil && differs {
-		d = &damper{last: statusOf(u.StoredGrade)}
+		d = &damper{last: statusOf(u.StoredGrade), failing: u.StoredGrade.IsFailing()}
 		put(&t.dampers, name, d)
+	}
+	if d != nil {
+		d.noteFailure(u.WantedGrade.IsFailing(), t.now)
 	}
 	switch {
 	case d != nil && t.stillFlipping(d, statusOf(u.StoredGrade), statusOf(u.WantedGrade)):
