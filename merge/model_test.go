@@ -345,7 +345,9 @@ func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now int
 	case is < was && l.flips > 3 && now-l.improvedAt < 10:
 		return stored
 	case stored.status != wanted.status:
-		l.reasons, l.messages = modelBucket{}, modelBucket{}
+		worse := gradeOf(t, wanted) > gradeOf(t, stored)
+		l.reasons.restart(string(wanted.reason), worse)
+		l.messages.restart(wanted.message, worse)
 		return wanted
 	case stored.generation != wanted.generation:
 		return wanted
@@ -364,6 +366,12 @@ func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now int
 		return wanted
 	}
 	return stored
+}
+
+func (b *modelBucket) restart(text string, worse bool) {
+	if b.seen = text; !worse || b.restless < 5 {
+		*b = modelBucket{}
+	}
 }
 
 func (b *modelBucket) see(text string) {

@@ -359,3 +359,20 @@ func TestRateLimitDoesNotProlongShortFailures(t *testing.T) {
 		}
 	}
 }
+
+func TestRollupsOfOneRestlessInputShareTheirWrites(t *testing.T) {
+	from := []conditions.Type{A}
+	r := newRig(t, policyOf(nil, merge.Rollup{Type: available, From: from, Grace: time.Minute}, merge.Rollup{Type: degraded, From: from, Grace: 2 * time.Minute}), up)
+	r.apply()
+	writes := 0
+	for i := range 360 {
+		r.Status.Conditions[0] = stored(A.False(reasons.Timeout, fmt.Sprint("attempt ", i)), start, 0)
+		result, err := r.merger.Apply(r.Widget)
+		require.NoError(t, err)
+		if result.Changed {
+			writes++
+		}
+		r.step(10 * time.Second)
+	}
+	assert.LessOrEqual(t, writes, 15)
+}

@@ -156,3 +156,19 @@ func TestUnionWritesATextThatIsAlwaysNewEverLessOften(t *testing.T) {
 		require.Equal(t, fmt.Sprint("True A|ADegraded: ", i, " of 20"), op.says(openshift.Degraded), "a text that holds still shows")
 	}
 }
+
+func TestUnionWritesOneRestlessFaultOnceForAllConditions(t *testing.T) {
+	op := newOperator(t, openshift.UnionOptions{})
+	writes := 0
+	for i := range 360 {
+		op.set("ADegraded", "True", "", fmt.Sprint("attempt ", i))
+		op.set("AAvailable", "False", "", fmt.Sprint("attempt ", i))
+		result, err := op.union.Apply(&op.co, op.report)
+		require.NoError(t, err)
+		if result.Changed {
+			writes++
+		}
+		op.Step(10 * time.Second)
+	}
+	assert.LessOrEqual(t, writes, 15)
+}

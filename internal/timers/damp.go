@@ -92,7 +92,10 @@ func (t *Timers) Damp(name string, u Update) metav1.Condition {
 	case d != nil && t.stillFlipping(d, statusOf(u.StoredGrade), statusOf(u.WantedGrade)):
 		return u.Stored
 	case !sameStatus:
-		d.reasons, d.messages = limiter{}, limiter{}
+		// An alarm that a restless text has led to does not give that text a new burst.
+		worse := u.WantedGrade > u.StoredGrade
+		d.reasons.restart(u.Wanted.Reason, worse)
+		d.messages.restart(u.Wanted.Message, worse)
 		return u.Wanted
 	case u.Unlimited:
 		return u.Wanted
@@ -139,13 +142,13 @@ func (t *Timers) mayReword(d *damper, u Update) bool {
 	switch {
 	case u.Stored.Reason == u.Wanted.Reason:
 		d.reasons.reaffirm(u.Stored.Reason, u.Patterns)
-		return !t.waitsUntil(d.messages.take(u.Wanted.Message, u.Patterns, t.now))
+		return !t.waitsUntil(d.messages.take(u.Wanted.Message, u.Patterns, t.now, t.backoffEnd))
 	case u.WantedGrade > u.StoredGrade:
 		// Forget the last texts, or an alternating reason bypasses the rate limit.
 		d.reasons.allowed, d.reasons.seen = nil, ""
 		return true
 	default:
-		return !t.waitsUntil(d.reasons.take(u.Wanted.Reason, u.Patterns, t.now))
+		return !t.waitsUntil(d.reasons.take(u.Wanted.Reason, u.Patterns, t.now, t.backoffEnd))
 	}
 }
 
@@ -169,8 +172,18 @@ func (l *limiter) reaffirm(stored string, p text.Patterns) {
 	l.seen = stored
 }
 
-// take returns when the text may be written, and spends a token if that is now.
-func (l *limiter) take(wanted string, p text.Patterns, now time.Time) time.Time {
+// restart prepares for a new status, which is written with the given text.
+func (l *limiter) restart(written string, keepBackoff bool) {
+	if keepBackoff && l.backoff() > 0 {
+		l.seen = written
+	} else {
+		*l = limiter{}
+	}
+}
+
+// take returns when the text may be written, and spends a token if that is now. A text that
+// has backed off waits for the others that have, until sharedEnd, so that one write serves all.
+func (l *limiter) take(wanted string, p text.Patterns, now, sharedEnd time.Time) time.Time {
 	if l.allowed != nil && p.Same(*l.allowed, wanted) {
 		return now
 	}
@@ -178,12 +191,24 @@ func (l *limiter) take(wanted string, p text.Patterns, now time.Time) time.Time 
 		l.restless = 0
 	}
 	l.seen, l.seenAt = wanted, now
-	if free := Later(l.full.Add(-(burst-1)*interval), l.allowedAt.Add(l.backoff())); free.After(now) {
+	free := l.full.Add(-(burst - 1) * interval)
+	if l.backoff() > 0 {
+		free = Later(free, Earlier(Later(l.backoffEnd(), sharedEnd), l.allowedAt.Add(maxInterval)))
+	}
+	if free.After(now) {
 		return free
 	}
 	l.full, l.allowed, l.allowedAt = Later(l.full, now).Add(interval), &wanted, now
 	l.restless++
 	return now
+}
+
+// backoffEnd returns when the back-off ends, or zero if there is none.
+func (l *limiter) backoffEnd() time.Time {
+	if l.backoff() == 0 {
+		return time.Time{}
+	}
+	return l.allowedAt.Add(l.backoff())
 }
 
 func (l *limiter) backoff() time.Duration {

@@ -70,6 +70,8 @@ type Timers struct {
 	skew   time.Duration
 	paused bool
 	wait   time.Duration
+	// backoffEnd is when the last of the texts' back-offs ends, as of the start of this pass.
+	backoffEnd time.Time
 
 	histories map[string]*history
 	outages   map[string]*outage
@@ -98,7 +100,10 @@ func (t *Timers) advance(clock time.Time) {
 			o.postpone(now.Sub(t.now))
 		}
 	}
-	t.now, t.wait = now, 0
+	t.now, t.wait, t.backoffEnd = now, 0, time.Time{}
+	for _, d := range t.dampers {
+		t.backoffEnd = Later(t.backoffEnd, Later(d.reasons.backoffEnd(), d.messages.backoffEnd()))
+	}
 }
 
 // Pause stops or restarts the graces and deadlines. It holds until the next call.
