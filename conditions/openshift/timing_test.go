@@ -2,6 +2,7 @@ package openshift_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -171,4 +172,37 @@ func TestUnionWritesOneRestlessFaultOnceForAllConditions(t *testing.T) {
 		op.Step(10 * time.Second)
 	}
 	assert.LessOrEqual(t, writes, 15)
+}
+
+func TestUnionTakesARemovedInputForARecoveredOne(t *testing.T) {
+	// only leaves a healthy input and the named failing ones in the report.
+	only := func(op *operator, names ...string) {
+		op.report.Conditions = slices.DeleteFunc(op.report.Conditions, func(c operatorv1.OperatorCondition) bool {
+			return c.Status == operatorv1.ConditionTrue && !slices.Contains(names, c.Type)
+		})
+		op.fails("SteadyDegraded", false)
+		for _, name := range names {
+			op.fails(name, true)
+		}
+	}
+	op := newOperator(t, openshift.UnionOptions{})
+	assert.Equal(t, 2*time.Minute, op.degradesAfter(func(elapsed time.Duration) {
+		only(op, fmt.Sprint("C", int(elapsed/time.Minute), "Degraded"))
+	}), "in turn")
+
+	only(op)
+	assert.Equal(t, time.Minute, op.sync().RequeueAfter, "recovery")
+	op.restart(openshift.UnionOptions{})
+	op.Step(10 * time.Second)
+	op.sync()
+	assert.True(t, op.isDegraded(), "restart")
+
+	op = newOperator(t, openshift.UnionOptions{})
+	assert.Equal(t, 150*time.Second, op.degradesAfter(func(elapsed time.Duration) {
+		if elapsed%time.Minute == 0 {
+			only(op)
+		} else {
+			only(op, "ADegraded")
+		}
+	}), "flapping")
 }

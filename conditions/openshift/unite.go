@@ -81,7 +81,7 @@ func (u uniting) isRaised() bool {
 }
 
 func (u uniting) weigh(inputs []operatorv1.OperatorCondition) timers.Phase {
-	rollup := timers.Rollup{Name: u.typ.String(), Polarity: grade.Negative, Raised: u.isRaised()}
+	rollup := timers.Rollup{Name: u.typ.String(), Polarity: grade.Negative, Raised: u.isRaised() && len(inputs) > 0}
 	rollup.Unearned = u.typ.HealthyStatus() == metav1.ConditionTrue && u.stored.Status != metav1.ConditionTrue
 	var grace time.Duration
 	switch u.typ {

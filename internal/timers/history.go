@@ -41,6 +41,9 @@ type history struct {
 	// transition is the last Sample.Transition, to tell a new one from an old one.
 	transition time.Time
 	reason     string
+	// readBy is the last roll-up that read the condition, and grace the one that it gave.
+	readBy string
+	grace  time.Duration
 
 	// unhealthySince and failingSince are zero while the condition is not.
 	unhealthySince, failingSince time.Time

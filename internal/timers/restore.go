@@ -19,6 +19,10 @@ type Stored struct {
 
 // restore works out, from stored times, what a raised roll-up needs so that a restart does not clear it.
 func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
+	// An input that was removed has left no time behind.
+	if stored.Recovering && len(stored.Blamed) == 0 {
+		o.calmNotBefore = t.now
+	}
 	for _, in := range r.Inputs {
 		changed := t.fromClock(in.Transition)
 		// A change from failing to waiting leaves no time behind, and neither does an input without one.

@@ -92,6 +92,7 @@ func (o *outage) postpone(d time.Duration) {
 
 // Weigh says where a roll-up stands, and asks for a pass when that will change by itself.
 func (t *Timers) Weigh(r Rollup) Verdict {
+	r.Inputs = slices.Concat(r.Inputs, t.removedInputs(r))
 	var o outage
 	if known := t.outages[r.Name]; known != nil {
 		o = *known
@@ -129,6 +130,25 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 	default:
 		return Verdict{Phase: Calm}
 	}
+}
+
+// removedInputs tracks as healthy, and returns, the inputs that r has lost. Some
+// writers remove a condition when it recovers, and its past trouble still matters.
+func (t *Timers) removedInputs(r Rollup) (removed []Input) {
+	isInput := make(map[string]bool, len(r.Inputs))
+	for _, in := range r.Inputs {
+		if h := t.histories[in.Name]; h != nil {
+			h.readBy, h.grace, isInput[in.Name] = r.Name, in.Grace, true
+		}
+	}
+	for name, h := range t.histories {
+		if h.readBy == r.Name && !isInput[name] {
+			in := Input{Name: name, Grace: h.grace}
+			t.Track(name, Sample{Grade: grade.Healthy, Retention: 2*in.Grace + r.Recovery})
+			h.readBy, h.grace, removed = r.Name, in.Grace, append(removed, in)
+		}
+	}
+	return removed
 }
 
 func (t *Timers) waitForDeadlines(r Rollup) {
