@@ -2,6 +2,7 @@ package merge
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,13 +32,13 @@ func (x *merging) restore(i int, stored *metav1.Condition) {
 	case b.overdue && !g.IsFailing() && n.leaf.Deadline > 0:
 		since, s.Blocked, s.Skipped = timers.Earlier(since, b.since.Add(-n.leaf.Deadline)), false, false
 	case b.blamed && g == grade.Unknown:
-		since, s.Grade = x.withoutPause(timers.Earlier(since, b.since)), grade.Failing
+		since, s.Grade = x.withoutPause(i, timers.Earlier(since, b.since), true), grade.Failing
 		s.Reason = cmp.Or(b.reason, s.Reason)
 	case g.IsFailing() && b.raised:
 	case g.IsFailing():
-		since = x.withoutPause(timers.Later(since, x.stoppedWaitingAt(i)))
+		since = x.withoutPause(i, timers.Later(since, x.stoppedWaitingAt(i)), true)
 	default:
-		since = x.withoutPause(x.startedWaitingAt(i, since, isUnchecked(stored)))
+		since = x.withoutPause(i, x.startedWaitingAt(i, since, isUnchecked(stored)), false)
 	}
 	s.Transition = since
 	x.timers.Track(n.name, s)
@@ -179,15 +180,34 @@ func (x *merging) soleCauseSince(n *node, stored *metav1.Condition, i int) time.
 	return since
 }
 
-// withoutPause moves the start of a timer on, so that the stored pause does not count.
-func (x *merging) withoutPause(since time.Time) time.Time {
+// withoutPause moves the start of node i's timer on, so that the stored pause does not count.
+func (x *merging) withoutPause(i int, since time.Time, failing bool) time.Time {
 	if x.pausedBy == none {
 		return since
 	}
 	pause := x.storedValue(x.pausedBy)
 	changed := x.transitionOf(&pause)
-	if pause.Status == metav1.ConditionTrue {
-		return x.now.Add(-max(changed.Sub(since), 0))
+	if pause.Status != metav1.ConditionTrue {
+		return timers.Later(since, changed)
 	}
-	return timers.Later(since, changed)
+	ran := max(changed.Sub(since), 0)
+	if x.isTooLongToBeTrue(i, ran, failing) { // The time must include an earlier pause.
+		return x.now
+	}
+	return x.now.Add(-ran)
+}
+
+// isTooLongToBeTrue reports whether a roll-up that is stored as healthy would not be, had node i failed or waited for that long.
+func (x *merging) isTooLongToBeTrue(i int, ran time.Duration, failing bool) bool {
+	deadline := x.nodes[i].leaf.Deadline
+	return slices.ContainsFunc(x.nodes[i].readers, func(r int) bool {
+		switch rollup, stored := &x.nodes[r], x.storedValue(r); {
+		case rollup.polarity == grade.Neutral, stored.Status != rollup.polarity.Status(true):
+			return false
+		case failing, rollup.polarity == grade.Positive:
+			return ran >= rollup.graceFor(i)
+		default:
+			return deadline > 0 && ran >= deadline
+		}
+	})
 }

@@ -203,6 +203,21 @@ func TestPauseStopsGraceAndDeadline(t *testing.T) {
 	})
 }
 
+func TestRestartInASecondPauseRaisesNothing(t *testing.T) {
+	policy := policyOf([]merge.Leaf{{Type: A, Deadline: 10 * time.Minute}, {Type: conditions.Paused}}, damped[1:]...)
+	policy.PausedBy = conditions.Paused
+	paused, running := conditions.Paused.True(reasons.Paused, ""), conditions.Paused.False(reasons.AsExpected, "")
+	for _, c := range []metav1.Condition{pending, down} {
+		r := newRig(t, policy)
+		r.apply(c, paused)
+		r.step(time.Hour).apply(running)
+		r.step(time.Second).apply(paused)
+		r.restart()
+		r.step(time.Hour).apply(paused)
+		r.is(degraded, "False/AsExpected")
+	}
+}
+
 func TestTextThatIsNewOnEveryPassIsWrittenEverLessOften(t *testing.T) {
 	for _, pace := range []time.Duration{time.Second, 10 * time.Second, time.Minute} {
 		r := newRig(t, policyOf(leaves(A), damped...))
