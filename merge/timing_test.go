@@ -203,6 +203,17 @@ func TestPauseStopsGraceAndDeadline(t *testing.T) {
 	})
 }
 
+func TestInputThatFailsDuringAPauseUsesNoGrace(t *testing.T) {
+	policy := policyOf(leaves(conditions.Paused), merge.Rollup{Type: degraded, From: []conditions.Type{A}, Grace: time.Minute})
+	policy.PausedBy = conditions.Paused
+	r := newRig(t, policy, stored(down, start, 0))
+	r.apply(conditions.Paused.True(reasons.Paused, ""))
+	r.Status.Conditions[0] = stored(up, r.step(time.Second).clock.Now(), 0)
+	r.apply()
+	r.Status.Conditions[0] = stored(down, r.step(time.Second).clock.Now(), 0)
+	assert.Equal(t, time.Minute, r.step(time.Hour).apply(conditions.Paused.False(reasons.AsExpected, "")).RequeueAfter)
+}
+
 func TestRestartInASecondPauseRaisesNothing(t *testing.T) {
 	policy := policyOf([]merge.Leaf{{Type: A, Deadline: 10 * time.Minute}, {Type: conditions.Paused}}, damped[1:]...)
 	policy.PausedBy = conditions.Paused

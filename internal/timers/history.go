@@ -78,6 +78,9 @@ func (t *Timers) Track(name string, s Sample) State {
 	at := h.changedAt(t.fromClock(s.Transition), t.now)
 	if h.began.IsZero() {
 		h.began = at
+	} else if s.Grade != grade.Healthy {
+		// Trouble that another writer reported during a pause has used no time yet.
+		at = Later(at, t.lastPaused)
 	}
 	h.record(s, at)
 	h.passDeadline(t.now)

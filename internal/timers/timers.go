@@ -70,6 +70,8 @@ type Timers struct {
 	skew   time.Duration
 	paused bool
 	wait   time.Duration
+	// lastPaused is the last moment that is known to lie in a pause.
+	lastPaused time.Time
 	// backoffEnd is when the last of the texts' back-offs ends, as of the start of this pass.
 	backoffEnd time.Time
 
@@ -93,6 +95,7 @@ func (t *Timers) advance(clock time.Time) {
 		t.skew, now = t.skew+t.now.Sub(now), t.now
 	}
 	if t.paused {
+		t.lastPaused = now
 		for _, h := range t.histories {
 			h.postpone(now.Sub(t.now))
 		}
