@@ -32,8 +32,10 @@ func (x *merging) restore(i int, stored *metav1.Condition) {
 	case b.overdue && !g.IsFailing() && n.leaf.Deadline > 0:
 		since, s.Blocked, s.Skipped = timers.Earlier(since, b.since.Add(-n.leaf.Deadline)), false, false
 	case b.blamed && g == grade.Unknown:
-		since, s.Grade = x.withoutPause(i, timers.Earlier(since, b.since), true), grade.Failing
+		since, s.Grade = x.beforeBlockers(i, x.withoutPause(i, timers.Earlier(since, b.since), true)), grade.Failing
 		s.Reason = cmp.Or(b.reason, s.Reason)
+	case g == grade.Failing && b.raised:
+		since = x.beforeBlockers(i, since)
 	case g.IsFailing() && b.raised:
 	case g.IsFailing():
 		since = x.withoutPause(i, timers.Later(since, x.stoppedWaitingAt(i)), true)
@@ -87,19 +89,32 @@ func (x *merging) blameFor(i int) blame {
 			b.reason = reasonOf(&stored)
 		}
 		if raised && !past.Transition.IsZero() {
-			b.since = timers.Earlier(b.since, past.Transition.Add(-rollup.graceFor(i)))
+			b.since = timers.Earlier(b.since, past.Transition.Add(-rollup.inputFor(i).grace))
 		}
 	}
 	return b
 }
 
-func (n *node) graceFor(i int) time.Duration {
-	for _, in := range n.inputs {
-		if in.node == i {
-			return in.grace
+// beforeBlockers moves the start of node i's failure to before that of its blockers' trouble,
+// if a raised roll-up names it beside them. It would have been left out had it failed later.
+func (x *merging) beforeBlockers(i int, since time.Time) time.Time {
+	for _, r := range x.nodes[i].readers {
+		rollup, stored := &x.nodes[r], x.storedValue(r)
+		if !isRaised(rollup, &stored) || !namesCause(stored.Message, x.nodes[i].name) {
+			continue
+		}
+		for _, b := range rollup.inputFor(i).blockers {
+			if x.isSeenUnhealthy(b) && x.storedValue(b).Status == x.entries[b].value.Status {
+				since = timers.Earlier(since, x.timers.UnhealthySince(x.nodes[b].name).Add(-time.Second))
+			}
 		}
 	}
-	return 0
+	return since
+}
+
+// inputFor returns the input by which roll-up n reads node i, which it must.
+func (n *node) inputFor(i int) input {
+	return n.inputs[slices.IndexFunc(n.inputs, func(in input) bool { return in.node == i })]
 }
 
 // pastOf returns what the stored roll-up n tells of its past.
@@ -205,7 +220,7 @@ func (x *merging) isTooLongToBeTrue(i int, ran time.Duration, failing bool) bool
 		case rollup.polarity == grade.Neutral, stored.Status != rollup.polarity.Status(true):
 			return false
 		case failing, rollup.polarity == grade.Positive:
-			return ran >= rollup.graceFor(i)
+			return ran >= rollup.inputFor(i).grace
 		default:
 			return deadline > 0 && ran >= deadline
 		}

@@ -402,3 +402,18 @@ func TestRollupsOfOneRestlessInputShareTheirWrites(t *testing.T) {
 	}
 	assert.LessOrEqual(t, writes, 15)
 }
+
+func TestRestartDoesNotLetABlockerExcuseAnOlderFailure(t *testing.T) {
+	policy := policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, damped...)
+	withAndWithoutRestarts(t, policy, func(r *rig, restart func()) {
+		failing := B.FromError(errDown)
+		r.apply(up, failing)
+		r.step(time.Hour).apply(pending)
+		r.step(time.Minute).apply(pending, failing) // B was skipped meanwhile, so it has a new transition time.
+		restart()
+		for range 2 {
+			r.step(time.Minute).apply(pending, failing)
+			r.is(degraded, "True/ReconcileError")
+		}
+	})
+}
