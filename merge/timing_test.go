@@ -417,3 +417,17 @@ func TestRestartDoesNotLetABlockerExcuseAnOlderFailure(t *testing.T) {
 		}
 	})
 }
+
+func TestRestartKeepsAnAlarmForLeavesThatFlapTogether(t *testing.T) {
+	withAndWithoutRestarts(t, policyOf(leaves(A, B), damped[0]), func(r *rig, restart func()) {
+		for range 3 {
+			r.step(10*time.Second).apply(down, B.FromError(errDown))
+			r.step(40*time.Second).apply(up, B.FromError(nil))
+		}
+		restart()
+		r.step(time.Second).apply()
+		r.is(available, "False/ReconcileError")
+		r.step(2 * time.Minute).apply()
+		r.is(available, "True/AsExpected")
+	})
+}

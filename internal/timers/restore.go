@@ -33,7 +33,9 @@ func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
 		if !in.isBadFor(r.Polarity) {
 			o.calmNotBefore = Later(o.calmNotBefore, changed)
 		}
-		if !slices.Equal(stored.Blamed, []string{in.Name}) || in.Grace == 0 {
+		// Of several causes, another may explain the alarm. That is not so once all are gone.
+		suspected := slices.Contains(stored.Blamed, in.Name) && (len(stored.Blamed) == 1 || stored.Recovering)
+		if !suspected || in.Grace == 0 {
 			continue
 		}
 		if until, flapped := t.flappedUntil(r, stored, in.Name, changed); flapped {
