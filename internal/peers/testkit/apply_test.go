@@ -60,7 +60,7 @@ func TestAuditSeesApply(t *testing.T) {
 
 	var failures spy
 	require.False(t, reconciletest.Audit(&failures, applying(false)))
-	require.Len(t, failures, 2)
+	require.Len(t, failures, 1, "failures with one fix share a report")
 	assert.Contains(t, failures[0], `ShowsTrouble: "patch ConfigMap demo/web" failed`)
-	assert.Contains(t, failures[1], `ShowsTrouble: "delete Secret demo/web" failed`)
+	assert.Contains(t, failures[0], `"delete Secret demo/web" failed`)
 }
