@@ -57,8 +57,8 @@ func diffOf(before, after object) (diff, error) {
 	}
 	before = d.removeConditions(before, after)
 	// The library would replace a null whole, which says nothing about single fields.
-	from, errFrom := json.Marshal(with(before, "", nil))
-	to, errTo := json.Marshal(with(after, "", nil))
+	from, errFrom := json.Marshal(without(before))
+	to, errTo := json.Marshal(without(after))
 	steps, err := jsonpatch.CreatePatch(from, to)
 	if err := errors.Join(errFrom, errTo, err); err != nil {
 		return d, err

@@ -31,18 +31,21 @@ func typeOf(entry any) string {
 
 // with returns a copy of o with one field set, or removed if value is nil.
 func with(o object, key string, value any) object {
-	changed := make(object, len(o)+1)
-	maps.Copy(changed, o)
-	if changed[key] = value; value == nil {
-		delete(changed, key)
+	changed := without(o, key)
+	if value != nil {
+		changed[key] = value
 	}
 	return changed
 }
 
+// without returns a copy of o that lacks the keys. It is never nil.
 func without(o object, keys ...string) object {
-	o = maps.Clone(o)
-	maps.DeleteFunc(o, func(key string, _ any) bool { return slices.Contains(keys, key) })
-	return o
+	rest := make(object, len(o))
+	maps.Copy(rest, o)
+	for _, key := range keys {
+		delete(rest, key)
+	}
+	return rest
 }
 
 func keysOf(a, b object) []string {

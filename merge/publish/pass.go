@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/conditions"
@@ -153,11 +154,9 @@ func (p *pass) differences(w *write, since client.Object) ([]metav1.Condition, e
 		return nil, err
 	}
 	w.fields = difference{from, to}
-	if from["conditions"] == nil && to["conditions"] == nil {
-		return nil, nil
-	}
-	was, errFrom := conditions.List(since)
-	is, errTo := conditions.List(p.obj)
+	// They are read from the JSON, since a reconciler may have put Go values into an Unstructured object.
+	was, errFrom := conditions.List(&unstructured.Unstructured{Object: object{"status": from}})
+	is, errTo := conditions.List(&unstructured.Unstructured{Object: object{"status": to}})
 	return w.top.differences(was, is), errors.Join(errFrom, errTo)
 }
 

@@ -87,6 +87,42 @@ func TestStatusThatIsRebuiltInEveryPassIsWrittenOnce(t *testing.T) {
 	assert.Equal(t, oneWrite, f.requests())
 }
 
+func TestStatusThatIsRebuiltKeepsWhatThePolicyWrites(t *testing.T) {
+	f := setUp(t, mapList)
+	p, w := f.publisher(withReady(Database)), f.create()
+	for range 3 {
+		f.succeeds(p, w, func(pass *widgetPass) {
+			w.Status = Widget{}.Status
+			pass.Step(Database, nil)
+		})
+	}
+	assert.Equal(t, oneWrite, f.requests())
+
+	u := f.raw()
+	_, err := inPass(t.Context(), publish.New[*unstructured.Unstructured](f.client, f.merger(withReady(Database)), publish.Options{}), u,
+		func(pass *publish.Pass[*unstructured.Unstructured]) error {
+			delete(u.Object, "status")
+			pass.Step(Database, errDown)
+			return nil
+		})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"DatabaseReady=False", "Ready=False"}, summary(f.live().Status.Conditions))
+	assert.EqualValues(t, 1, f.live().Status.ObservedGeneration)
+}
+
+func TestGoValuesInAnUnstructuredStatusAreWritten(t *testing.T) {
+	f := setUp(t, mapList)
+	f.create()
+	u := f.raw()
+	_, err := inPass(t.Context(), publish.New[*unstructured.Unstructured](f.client, nil, publish.Options{}), u, func(*publish.Pass[*unstructured.Unstructured]) error {
+		u.Object["status"] = map[string]any{"items": []Item{{Name: "a"}}, "conditions": []metav1.Condition{Database.FromError(errDown)}}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"DatabaseReady=False"}, summary(f.live().Status.Conditions))
+	assert.Equal(t, []Item{{Name: "a"}}, f.live().Status.Items)
+}
+
 func TestLeafThatAHelperSetsIsAnObservation(t *testing.T) {
 	f := setUp(t, mapList)
 	p, w := f.publisher(withReady(Database)), f.create()

@@ -41,7 +41,7 @@ func (w *write) plan() (*plan, error) {
 	}
 	set := difference{before, after}
 	if w.inPass {
-		set, after = w.fields, withFields(after, before, w.fields)
+		set, after = w.fields, w.withFields(after, before)
 	}
 	if after, err = w.mergeNested(before, after, set); err != nil {
 		return nil, err
@@ -143,9 +143,13 @@ func firstDifference(a, b object) string {
 }
 
 // withFields returns status, whose conditions are merged, with the rest of what a pass has changed.
-func withFields(status, stored object, changed difference) object {
-	from, to := asObject(changed.from), asObject(changed.to)
-	status = asObject(difference{without(from, "conditions"), without(to, "conditions")}.onto(status))
+func (w *write) withFields(status, stored object) object {
+	from, to, merged := asObject(w.fields.from), asObject(w.fields.to), []string{"conditions"}
+	// A reconciler that builds its status afresh would clear the generation in one pass, and the next would put it back.
+	if w.ownsGeneration() && isEmpty(to["observedGeneration"]) {
+		merged = append(merged, "observedGeneration")
+	}
+	status = asObject(difference{without(from, merged...), without(to, merged...)}.onto(status))
 	if len(conditionsIn(status)) == 0 {
 		return status
 	}

@@ -101,7 +101,7 @@ func (w *write) noteInvalidEntries(p *plan, err error) bool {
 // repaired returns status with the refused entries mended. A duplicate, or an entry with no usable type, goes.
 func (r *refusal) repaired(status object, maxMessage int, now time.Time) object {
 	if len(r.invalidTypes) == 0 {
-		return with(status, "", nil)
+		return without(status)
 	}
 	list, seen := []any{}, map[string]bool{}
 	for _, entry := range conditionsIn(status) {
