@@ -1,3 +1,6 @@
+// The race detector empties the pools that regexp reuses its memory from, so the figures would mean nothing.
+//go:build !race
+
 package integration_test
 
 import (
