@@ -19,6 +19,8 @@ type model struct {
 	policy     merge.Policy
 	now        int
 	generation int64
+	// backoffEnd is when the last of the texts' back-offs ends, as of the start of the pass.
+	backoffEnd int
 	conditions map[conditions.Type]*modelCondition
 }
 
@@ -151,7 +153,7 @@ func (m *model) mergeLeaf(c *modelCondition, observed metav1.Condition, found bo
 		if entry(v.reason).Inconclusive && gradeOf(c.leaf.Type, v) != fine && gradeOf(c.leaf.Type, c.modelValue) >= fails && c.generation == m.generation {
 			v = c.modelValue
 		}
-		m.set(c, c.limits.damp(c.leaf.Type, c.modelValue, v, m.now))
+		m.set(c, c.limits.damp(c.leaf.Type, c.modelValue, v, m.now, m.backoffEnd))
 	}
 }
 
@@ -297,7 +299,7 @@ func (m *model) rollUp(r merge.Rollup) {
 		v.status = badStatus(r.Type)
 	}
 	if rollup.status != "" && slices.Contains(r.From, conditions.Type(theirs)) {
-		v = rollup.limits.damp(r.Type, rollup.modelValue, v, m.now)
+		v = rollup.limits.damp(r.Type, rollup.modelValue, v, m.now, m.backoffEnd)
 	}
 	m.set(rollup, v)
 }
@@ -318,7 +320,7 @@ type modelBucket struct {
 	used               bool
 }
 
-func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now int) modelValue {
+func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now, backoffEnd int) modelValue {
 	was, is := min(gradeOf(t, stored), waits), min(gradeOf(t, wanted), waits)
 	if now-l.improvedAt >= 15 {
 		l.flips = 0
@@ -356,13 +358,13 @@ func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now int
 		l.messages.see(stored.message)
 		return stored
 	case stored.reason == wanted.reason:
-		if l.reasons.see(string(stored.reason)); l.messages.take(wanted.message, now) {
+		if l.reasons.see(string(stored.reason)); l.messages.take(wanted.message, now, backoffEnd) {
 			return wanted
 		}
 	case gradeOf(t, wanted) > gradeOf(t, stored):
 		l.reasons.allowed, l.reasons.seen = "", ""
 		return wanted
-	case l.reasons.take(string(wanted.reason), now):
+	case l.reasons.take(string(wanted.reason), now, backoffEnd):
 		return wanted
 	}
 	return stored
@@ -381,13 +383,20 @@ func (b *modelBucket) see(text string) {
 	b.seen = text
 }
 
-func (b *modelBucket) take(text string, now int) bool {
+func (b *modelBucket) backoffEnd() int {
+	if b.restless < 5 {
+		return 0
+	}
+	return b.at + []int{30, 120, 480, 600}[min(b.restless-5, 3)]
+}
+
+func (b *modelBucket) take(text string, now, backoffEnd int) bool {
 	if b.used && text == b.allowed {
 		return true
 	}
 	b.see(text)
-	owed, backoff := max(b.owed-(now-b.at), 0), []int{0, 0, 0, 0, 0, 30, 120, 480, 600}[min(b.restless, 8)]
-	if owed > 4*30 || now-b.at < backoff {
+	owed, backsOff := max(b.owed-(now-b.at), 0), b.restless >= 5 && now < min(backoffEnd, b.at+600)
+	if owed > 4*30 || backsOff {
 		return false
 	}
 	b.owed, b.at, b.allowed, b.used = owed+30, now, text, true
@@ -418,6 +427,10 @@ func TestMergerAgreesWithAModelOfTheRules(t *testing.T) {
 			_, err := merge.ApplyList(r.merger, &r.Status.Conditions, merge.Subject{Generation: m.generation, Inputs: []metav1.Condition{input}}, observed...)
 			require.NoError(t, err)
 
+			m.backoffEnd = 0
+			for _, c := range m.conditions {
+				m.backoffEnd = max(m.backoffEnd, c.limits.reasons.backoffEnd(), c.limits.messages.backoffEnd())
+			}
 			for _, leaf := range m.policy.Leaves {
 				c := m.of(leaf.Type)
 				c.leaf = leaf

@@ -89,6 +89,32 @@ func TestUnknownBlockerExcusesNoFailure(t *testing.T) {
 	r.is(degraded, "True/ReconcileError")
 }
 
+func TestOutageGoesOnWhenABlockerTakesOver(t *testing.T) {
+	r := newRig(t, policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, damped...))
+	r.apply(up, B.FromError(nil))
+	r.step(time.Hour).apply(up, B.False(reasons.Pending, "soon"))
+	assert.Equal(t, 20*time.Second, r.step(40*time.Second).apply(down, B.FromError(errDown)).RequeueAfter)
+	r.step(20*time.Second).apply(down, B.FromError(errDown))
+	r.is(available, "False/ReconcileError")
+}
+
+func TestTimeBehindABlockerJoinsNoOutages(t *testing.T) {
+	leaves := []merge.Leaf{{Type: A, Deadline: 30 * time.Second}, {Type: B, BlockedBy: []conditions.Type{A}}, {Type: C}}
+	r := newRig(t, policyOf(leaves, merge.Rollup{Type: progressing, Grace: time.Minute}))
+	r.apply(pending, C.FromError(nil))
+	r.step(time.Hour).apply(up, B.FromError(nil), C.False(reasons.Pending, "soon"))
+	r.is(progressing, "False/AsExpected")
+}
+
+func TestNewGenerationAtTheDeadlineHasNotMissedIt(t *testing.T) {
+	r := newRig(t, policyOf([]merge.Leaf{{Type: A, Deadline: 10 * time.Minute}, {Type: B}}, damped[2]))
+	r.apply(up, B.False(reasons.InvalidSpec, "size is 7"))
+	r.step(time.Second).apply(pending, B.FromError(nil))
+	r.Generation++
+	r.step(10*time.Minute).apply(pending, B.FromError(nil))
+	r.is(degraded, "False/AsExpected")
+}
+
 func TestNewGenerationStartsAfresh(t *testing.T) {
 	policy := policyOf([]merge.Leaf{{Type: A, Deadline: 10 * time.Minute}}, merge.ReadyRollups(5*time.Minute)...)
 	for name, before := range map[string]metav1.Condition{"terminal": A.False(reasons.InvalidSpec, "x"), "failing": down, "overdue": pending} {

@@ -72,7 +72,7 @@ func (t *Timers) Track(name string, s Sample) State {
 		h = &history{waitedAt: s.Generation}
 		put(&t.histories, name, h)
 	}
-	if recoveredJustInTime := s.Grade == grade.Healthy && h.due.Equal(t.now); !recoveredJustInTime {
+	if justInTime := h.due.Equal(t.now) && h.endsDeadline(s); !justInTime {
 		h.passDeadline(t.now)
 	}
 	at := h.changedAt(t.fromClock(s.Transition), t.now)
@@ -169,6 +169,12 @@ func (h *history) wait(s Sample, at time.Time) {
 	if s.Deadline > 0 && !s.Blocked {
 		h.due = at.Add(max(s.Deadline-h.waited, 0))
 	}
+}
+
+// endsDeadline reports whether s is a recovery, or gets a deadline of its own.
+func (h *history) endsDeadline(s Sample) bool {
+	newSpecWaits := s.Generation > h.waitedAt && s.Grade < grade.Failing
+	return s.Grade == grade.Healthy || newSpecWaits
 }
 
 // passDeadline turns waiting into failing as of the deadline, which may lie between two passes.

@@ -101,7 +101,7 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 	}
 	t.noteExcuses(&o, r)
 	calmAt, lastInput := t.calmAt(&o, r)
-	countsAt := t.countsAt(&o, r, calmAt)
+	countsAt := t.countsAt(&o, r)
 	hasCause := !countsAt.IsZero()
 	flapping := t.now.Before(calmAt) && t.Knows(lastInput)
 	alreadyBad := r.Raised || flapping
@@ -159,20 +159,21 @@ func (t *Timers) waitForDeadlines(r Rollup) {
 	}
 }
 
-// noteExcuses keeps the time in which a blocker stood in for an input from using up that input's grace.
+// noteExcuses keeps the time in which a blocker stood in for an input from using up that
+// input's grace, and from joining two outages into one.
 func (t *Timers) noteExcuses(o *outage, r Rollup) {
 	for _, in := range r.Inputs {
-		until, wasExcused := o.excusedUntil[in.Name]
+		until, known := o.excusedUntil[in.Name]
+		wasExcused := known && until.IsZero()
+		if h := t.histories[in.Name]; h != nil && !wasExcused && !in.IsCause(r.Polarity) {
+			o.seen = Later(o.seen, h.spells.against(r.Polarity).lastBefore(t.now))
+		}
 		switch {
 		case !in.isBadFor(r.Polarity):
 			delete(o.excusedUntil, in.Name)
-		case in.Excused && wasExcused && until.IsZero():
 		case in.Excused:
-			if t.spellsOf(o, r, in.Name).open().start.Before(t.now) { // It was a cause until now.
-				o.seen = t.now
-			}
 			put(&o.excusedUntil, in.Name, time.Time{})
-		case wasExcused && until.IsZero():
+		case wasExcused:
 			o.excusedUntil[in.Name] = t.now
 		}
 	}
@@ -208,7 +209,7 @@ func (t *Timers) calmAt(o *outage, r Rollup) (calmAt time.Time, lastInput string
 }
 
 // countsAt returns when the first cause has used up its grace, or zero if there is no cause.
-func (t *Timers) countsAt(o *outage, r Rollup, calmAt time.Time) time.Time {
+func (t *Timers) countsAt(o *outage, r Rollup) time.Time {
 	var counts, starts []time.Time
 	var longest time.Duration
 	for _, in := range r.Inputs {
@@ -235,7 +236,7 @@ func (t *Timers) countsAt(o *outage, r Rollup, calmAt time.Time) time.Time {
 	}
 	// Inputs that are bad in turn, with no healthy moment between them, are one outage.
 	start := slices.MinFunc(starts, time.Time.Compare)
-	if o.since.IsZero() || start.After(Later(calmAt, o.seen)) {
+	if o.since.IsZero() || start.After(o.seen) {
 		o.since, o.grace = start, 0
 	}
 	o.grace, o.seen = max(o.grace, longest), t.now

@@ -45,6 +45,17 @@ func (ss spells) lastChange() time.Time {
 	return Later(last.start, last.end)
 }
 
+// lastBefore returns the last moment up to now that lay in a spell, or zero. A spell that only begins now does not count.
+func (ss spells) lastBefore(now time.Time) (last time.Time) {
+	for _, s := range ss {
+		if s.end.IsZero() && s.start.Before(now) {
+			return now
+		}
+		last = Later(last, s.end)
+	}
+	return last
+}
+
 func (ss spells) end(at time.Time) spells {
 	if open := ss.open(); open != nil {
 		open.end = Later(at, open.start)
