@@ -66,7 +66,10 @@ func TestOrderOfObservationsAndTheStructDoNotMatter(t *testing.T) {
 		plain, other := newRig(t, policy), newRig(t, policy)
 		var list []embedding
 		play(t, func(observed []metav1.Condition) {
-			want, marked := plain.apply(observed...), len(list)
+			marked := len(list)
+			// Each merges once, since a repeated merge shows that a text holds still.
+			want, err := plain.merger.Apply(plain.Widget, observed...)
+			require.NoError(t, err)
 			got, err := merge.ApplyList(other.merger, &list, merge.Subject{Generation: other.Generation},
 				rapid.Permutation(observed).Draw(t, "order")...)
 			require.NoError(t, err)

@@ -38,7 +38,7 @@ func (x *merging) restore(i int, stored *metav1.Condition) {
 		since = x.beforeBlockers(i, since)
 	case g.IsFailing() && b.raised:
 	case g.IsFailing():
-		since = x.withoutPause(i, timers.Later(since, x.stoppedWaitingAt(i)), true)
+		since = x.afterBlockers(i, x.withoutPause(i, timers.Later(since, x.stoppedWaitingAt(i)), true))
 	default:
 		since = x.withoutPause(i, x.startedWaitingAt(i, since, isUnchecked(stored)), false)
 	}
@@ -106,6 +106,26 @@ func (x *merging) beforeBlockers(i int, since time.Time) time.Time {
 		for _, b := range rollup.inputFor(i).blockers {
 			if x.isSeenUnhealthy(b) && x.storedValue(b).Status == x.entries[b].value.Status {
 				since = timers.Earlier(since, x.timers.UnhealthySince(x.nodes[b].name).Add(-time.Second))
+			}
+		}
+	}
+	return since
+}
+
+// afterBlockers moves the start of node i's failure to that of a blocker's wait,
+// if a stored roll-up leaves it out. It would have been named had it failed earlier.
+func (x *merging) afterBlockers(i int, since time.Time) time.Time {
+	for _, r := range x.nodes[i].readers {
+		rollup, stored := &x.nodes[r], x.storedValue(r)
+		named := x.pastOf(rollup, &stored).Blamed
+		leavesOut := !isAbsent(&stored) && len(named) < maxCauses && !slices.Contains(named, x.nodes[i].name)
+		if rollup.polarity == grade.Neutral || !leavesOut {
+			continue
+		}
+		for _, b := range rollup.inputFor(i).blockers {
+			blocker := x.storedValue(b)
+			if x.gradeOf(&x.nodes[b], &blocker) == grade.Waiting && x.entries[b].state.Grade == grade.Waiting {
+				since = timers.Later(since, x.timers.UnhealthySince(x.nodes[b].name))
 			}
 		}
 	}

@@ -444,6 +444,19 @@ func TestRestartDoesNotLetABlockerExcuseAnOlderFailure(t *testing.T) {
 	})
 }
 
+func TestRestartLetsABlockerGoOnExcusingALaterFailure(t *testing.T) {
+	policy := policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, damped...)
+	withAndWithoutRestarts(t, policy, func(r *rig, restart func()) {
+		r.apply(up, B.False(reasons.Pending, "soon"))
+		r.step(time.Hour).apply(pending, B.FromError(errDown)) // B keeps its status, and so its transition time.
+		restart()
+		for range 5 {
+			r.step(time.Minute).apply(pending, B.FromError(errDown))
+			r.is(degraded, "False/AsExpected")
+		}
+	})
+}
+
 func TestRestartKeepsAnAlarmForLeavesThatFlapTogether(t *testing.T) {
 	withAndWithoutRestarts(t, policyOf(leaves(A, B), damped[0]), func(r *rig, restart func()) {
 		for range 3 {
