@@ -19,18 +19,35 @@ import (
 // serviceHints name what can leave a Service waiting in silence.
 func serviceHints(svc *corev1.Service, nodes []corev1.Node) []string {
 	var hints []string
-	if class := ptr.Deref(svc.Spec.LoadBalancerClass, ""); class != "" {
+	class := ptr.Deref(svc.Spec.LoadBalancerClass, "")
+	if class != "" {
 		hints = append(hints, classHint("loadBalancerClass", class))
 	}
-	// AWS's cloud provider passes over a Service with these values.
-	const awsType = "service.beta.kubernetes.io/aws-load-balancer-type"
-	if value := svc.Annotations[awsType]; value == "external" || value == "nlb-ip" {
-		hints = append(hints, fmt.Sprintf("the annotation %s: %s leaves it to the AWS load balancer controller", awsType, value))
+	if hint := awsHint(svc.Annotations, class); hint != "" {
+		hints = append(hints, hint)
 	}
 	if len(nodes) > 0 && !slices.ContainsFunc(nodes, takesTraffic) {
 		hints = append(hints, "every node has the label "+corev1.LabelNodeExcludeBalancers)
 	}
 	return hints
+}
+
+// awsHint explains the annotation that makes AWS's cloud provider pass over a Service.
+func awsHint(annotations map[string]string, class string) string {
+	const (
+		typeKey   = "service.beta.kubernetes.io/aws-load-balancer-type"
+		targetKey = "service.beta.kubernetes.io/aws-load-balancer-nlb-target-type"
+	)
+	value := annotations[typeKey]
+	if value != "external" && value != "nlb-ip" {
+		return ""
+	}
+	hint := fmt.Sprintf("the annotation %s: %s leaves it to the AWS load balancer controller", typeKey, value)
+	hasTarget := annotations[targetKey] == "ip" || annotations[targetKey] == "instance"
+	if value == "external" && class == "" && !hasTarget {
+		hint += ", which ignores it unless " + targetKey + " is ip or instance"
+	}
+	return hint
 }
 
 // takesTraffic reads the label as k8s.io/cloud-provider does: any value but a false one excludes the node.

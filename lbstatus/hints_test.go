@@ -20,6 +20,15 @@ func TestExcludeLabelIsReadAsABool(t *testing.T) {
 	}
 }
 
+func TestExternalTypeNeedsATargetType(t *testing.T) {
+	const prefix = "service.beta.kubernetes.io/aws-load-balancer-"
+	for target, ignored := range map[string]bool{"": true, "alb": true, "ip": false, "instance": false} {
+		svc := service()
+		svc.Annotations = map[string]string{prefix + "type": "external", prefix + "nlb-target-type": target}
+		assert.Equal(t, ignored, strings.Contains(lbstatus.Check(svc, nil).Error(), "nlb-target-type"), target)
+	}
+}
+
 func TestSchedulersVerdictHasTheReasonsOfPlacement(t *testing.T) {
 	const ports = "0/2 nodes are available: 1 node(s) didn't have free ports for the requested pod ports, "
 	for want, said := range map[reasons.Reason]corev1.PodCondition{

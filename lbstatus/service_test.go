@@ -84,7 +84,7 @@ func TestCheckTellsStatesApart(t *testing.T) {
 		"annotation": {edited(func(s *corev1.Service) {
 			s.Annotations = map[string]string{"service.beta.kubernetes.io/aws-load-balancer-type": "external"}
 		}), reasons.LoadBalancerPending,
-			silent + "; the annotation service.beta.kubernetes.io/aws-load-balancer-type: external leaves it to the AWS load balancer controller"},
+			silent + "; the annotation service.beta.kubernetes.io/aws-load-balancer-type: external leaves it to the AWS load balancer controller, which ignores it unless service.beta.kubernetes.io/aws-load-balancer-nlb-target-type is ip or instance"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			requireDiagnosis(t, lbstatus.Check(tc.svc, nil), tc.reason, tc.message)
