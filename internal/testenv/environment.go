@@ -26,6 +26,8 @@ func Environment(crds ...string) *envtest.Environment {
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
+	// Otherwise one connection that is still open holds up the shutdown for a minute.
+	env.ControlPlane.GetAPIServer().Configure().Set("shutdown-send-retry-after", "true")
 	return env
 }
 
