@@ -67,7 +67,7 @@ func TestOrderOfObservationsAndTheStructDoNotMatter(t *testing.T) {
 		var list []embedding
 		play(t, func(observed []metav1.Condition) {
 			marked := len(list)
-			// Each merges once, since a repeated merge shows that a text holds still.
+			// rig.apply would repeat the merge, which resets the rate limit's back-off in only one of the two Mergers.
 			want, err := plain.merger.Apply(plain.Widget, observed...)
 			require.NoError(t, err)
 			got, err := merge.ApplyList(other.merger, &list, merge.Subject{Generation: other.Generation},

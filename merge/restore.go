@@ -112,8 +112,8 @@ func (x *merging) beforeBlockers(i int, since time.Time) time.Time {
 	return since
 }
 
-// afterBlockers moves the start of node i's failure to that of a blocker's wait,
-// if a stored roll-up leaves it out. It would have been named had it failed earlier.
+// afterBlockers dates node i's failure no earlier than its blockers began to wait, if a stored
+// roll-up does not name the node. Had the node failed first, the roll-up would report both.
 func (x *merging) afterBlockers(i int, since time.Time) time.Time {
 	for _, r := range x.nodes[i].readers {
 		rollup, stored := &x.nodes[r], x.storedValue(r)

@@ -171,7 +171,7 @@ func (h *history) wait(s Sample, at time.Time) {
 	}
 }
 
-// endsDeadline reports whether s is a recovery, or gets a deadline of its own.
+// endsDeadline reports whether s cancels the running deadline: the condition is healthy, or waits at a new generation.
 func (h *history) endsDeadline(s Sample) bool {
 	newSpecWaits := s.Generation > h.waitedAt && s.Grade < grade.Failing
 	return s.Grade == grade.Healthy || newSpecWaits

@@ -159,8 +159,8 @@ func (t *Timers) waitForDeadlines(r Rollup) {
 	}
 }
 
-// noteExcuses keeps the time in which a blocker stood in for an input from using up that
-// input's grace, and from joining two outages into one.
+// noteExcuses records which inputs are excused by a blocker, and when the others last were causes.
+// Time behind a blocker uses up no grace, and does not join two outages into one.
 func (t *Timers) noteExcuses(o *outage, r Rollup) {
 	for _, in := range r.Inputs {
 		until, known := o.excusedUntil[in.Name]

@@ -45,15 +45,20 @@ func (ss spells) lastChange() time.Time {
 	return Later(last.start, last.end)
 }
 
-// lastBefore returns the last moment up to now that lay in a spell, or zero. A spell that only begins now does not count.
-func (ss spells) lastBefore(now time.Time) (last time.Time) {
+// lastEnd returns the latest time at which a spell ended, or zero.
+func (ss spells) lastEnd() (last time.Time) {
 	for _, s := range ss {
-		if s.end.IsZero() && s.start.Before(now) {
-			return now
-		}
 		last = Later(last, s.end)
 	}
 	return last
+}
+
+// lastBefore returns when the condition was last unhealthy, or zero. A spell that only begins now does not count.
+func (ss spells) lastBefore(now time.Time) time.Time {
+	if open := ss.open(); open != nil && open.start.Before(now) {
+		return now
+	}
+	return ss.lastEnd()
 }
 
 func (ss spells) end(at time.Time) spells {
@@ -144,10 +149,7 @@ func (ss spells) countsFrom(grace time.Duration, now time.Time) time.Time {
 // countsUntil returns when a condition that is not bad now, and stays so, stops
 // counting. That is the end of its last spell, or later if it has been flapping.
 func (ss spells) countsUntil(grace time.Duration) time.Time {
-	var end time.Time
-	for _, s := range ss {
-		end = Later(end, s.end)
-	}
+	end := ss.lastEnd()
 	if end.IsZero() {
 		return end
 	}
