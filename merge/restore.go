@@ -22,7 +22,9 @@ func (x *merging) restore(i int, stored *metav1.Condition) {
 		return
 	}
 	s := x.sampleOf(n, stored, g)
-	s.Generation = x.lastGeneration()
+	if n.role != foreignRole { // Another writer's condition may have turned unhealthy since the last merge.
+		s.Generation = x.lastGeneration()
+	}
 	since := x.transitionOf(stored)
 	if since.IsZero() {
 		since = x.now.Truncate(time.Second)

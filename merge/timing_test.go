@@ -134,6 +134,24 @@ func TestNewGenerationStartsAfresh(t *testing.T) {
 	}
 }
 
+func TestInputThatFirstFailsUnderANewSpecIsNotForgiven(t *testing.T) {
+	r := newRig(t, policyOf(leaves(A), merge.Rollup{Type: degraded, From: []conditions.Type{A, theirs}, Grace: time.Minute}))
+	r.Status.Conditions = []metav1.Condition{stored(theirs.FromError(nil), start, 0)}
+	r.apply(up)
+	theySay := func(c metav1.Condition) {
+		r.Status.Conditions[0] = stored(c, r.clock.Now(), 0)
+		r.apply(up)
+	}
+	r.Generation++
+	theySay(theirs.FromError(errDown))
+	r.step(50 * time.Second)
+	theySay(theirs.False(reasons.Pending, "soon"))
+	r.step(time.Second)
+	theySay(theirs.FromError(errDown))
+	r.step(10 * time.Second).apply(up)
+	r.is(degraded, "True/ReconcileError")
+}
+
 func TestFixedSpecIsNotStalledByALeafThatItHasNotReached(t *testing.T) {
 	r := newRig(t, policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, merge.ReadyRollups(time.Minute)...))
 	r.apply(up, B.False(reasons.InvalidSpec, "size is 7"))
