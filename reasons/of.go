@@ -105,6 +105,10 @@ func recognise(err error, inner Reason) Reason {
 		return terminal(inner)
 	case "*meta.NoKindMatchError", "*meta.NoResourceMatchError":
 		return NotFound
+	case "*azidentity.AuthenticationFailedError":
+		return ofAzureSignIn(err.Error())
+	case "*azidentity.credentialUnavailableError":
+		return Unauthorized
 	}
 	// Google's error goes first, because it wraps a coarser gRPC form of itself.
 	if r := cmp.Or(ofGoogle(err), inner); r != "" {

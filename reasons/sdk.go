@@ -47,6 +47,15 @@ func ofAzure(err error) Reason {
 	return Reason(cmp.Or(refusal.OfAnswer(code.String(), err.Error()), refusal.OfStatus(int(status.Int()))))
 }
 
+// ofAzureSignIn reads a failure to get a token. A login service that is busy or out of reach has refused nothing.
+func ofAzureSignIn(message string) Reason {
+	answer := Reason(refusal.OfStatus(refusal.StatusIn(refusal.Fold(message))))
+	if slices.Contains([]Reason{Throttled, Timeout, ServerError}, answer) {
+		return answer
+	}
+	return cmp.Or(Reason(refusal.OfTransport(message)), Unauthorized)
+}
+
 // ofGoogle reads googleapi's Error. It sends quotas and rate limits as 403, and tells them apart in its lists.
 func ofGoogle(err error) Reason {
 	v := reflect.ValueOf(err)

@@ -12,12 +12,15 @@ import (
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -97,6 +100,30 @@ func TestAzure(t *testing.T) {
 		{runtime.NewResponseError(response(502, "<html>")), reasons.ServerError},
 		{&azcore.ResponseError{StatusCode: 404}, reasons.NotFound},
 		{&azcore.ResponseError{}, reasons.ReconcileError},
+	}.check(t)
+}
+
+// refusing is a transport that answers every request with a refused connection.
+type refusing struct{}
+
+func (refusing) Do(*http.Request) (*http.Response, error) { return nil, syscall.ECONNREFUSED }
+
+func TestAzureSignIn(t *testing.T) {
+	credential, err := azidentity.NewClientSecretCredential("tenant", "client", "secret", &azidentity.ClientSecretCredentialOptions{
+		ClientOptions: azcore.ClientOptions{Transport: refusing{}, Retry: policy.RetryOptions{MaxRetries: -1}},
+	})
+	require.NoError(t, err)
+	_, unreachable := credential.GetToken(t.Context(), policy.TokenRequestOptions{Scopes: []string{"scope"}})
+	answered := func(code int, body string) error {
+		return &azidentity.AuthenticationFailedError{RawResponse: response(code, body)}
+	}
+	cases{
+		{answered(401, `{"error":"invalid_client","error_codes":[7000222]}`), reasons.Unauthorized},
+		{answered(400, `{"error":"unauthorized_client"}`), reasons.Unauthorized},
+		{answered(429, ""), reasons.Throttled},
+		{answered(503, ""), reasons.ServerError},
+		{unreachable, reasons.ConnectionRefused},
+		{azidentity.NewCredentialUnavailableError("ManagedIdentityCredential: context deadline exceeded"), reasons.Unauthorized},
 	}.check(t)
 }
 
