@@ -16,19 +16,21 @@ const (
 
 // Reasons for pods and their containers, named as Kubernetes names them. [Vocabulary.Lookup] describes each.
 const (
-	ImagePullBackOff           Reason = "ImagePullBackOff"
-	InvalidImageName           Reason = "InvalidImageName"
-	ErrImageNeverPull          Reason = "ErrImageNeverPull"
-	CrashLoopBackOff           Reason = "CrashLoopBackOff"
-	OOMKilled                  Reason = "OOMKilled"
-	CreateContainerConfigError Reason = "CreateContainerConfigError"
-	CreateContainerError       Reason = "CreateContainerError"
-	FailedCreatePodSandBox     Reason = "FailedCreatePodSandBox"
-	NetworkNotReady            Reason = "NetworkNotReady"
-	Unhealthy                  Reason = "Unhealthy"
-	Evicted                    Reason = "Evicted"
-	NodeNotReady               Reason = "NodeNotReady"
-	PodFailed                  Reason = "PodFailed"
+	ImagePullBackOff              Reason = "ImagePullBackOff"
+	InvalidImageName              Reason = "InvalidImageName"
+	ErrImageNeverPull             Reason = "ErrImageNeverPull"
+	CrashLoopBackOff              Reason = "CrashLoopBackOff"
+	OOMKilled                     Reason = "OOMKilled"
+	CreateContainerConfigError    Reason = "CreateContainerConfigError"
+	CreateContainerError          Reason = "CreateContainerError"
+	FailedCreatePodSandBox        Reason = "FailedCreatePodSandBox"
+	FailedCreatePodContainer      Reason = "FailedCreatePodContainer"
+	FailedPrepareDynamicResources Reason = "FailedPrepareDynamicResources"
+	NetworkNotReady               Reason = "NetworkNotReady"
+	Unhealthy                     Reason = "Unhealthy"
+	Evicted                       Reason = "Evicted"
+	NodeNotReady                  Reason = "NodeNotReady"
+	PodFailed                     Reason = "PodFailed"
 )
 
 // Reasons for volumes and their claims. [Vocabulary.Lookup] describes each.
@@ -61,6 +63,8 @@ var workloadEntries = []Entry{
 	{CreateContainerConfigError, Failing, false, "A container's settings cannot be resolved, often for lack of a Secret, ConfigMap or key.", "Create what the message names, or correct the reference."},
 	{CreateContainerError, Failing, false, "The runtime cannot create a container.", "Read the runtime's error in the message."},
 	{FailedCreatePodSandBox, Failing, false, "The node cannot set up a pod's sandbox or network.", "Check the node's runtime and network plugin."},
+	{FailedCreatePodContainer, Failing, false, "The node cannot create a pod's cgroup.", "Read the kubelet's error in the message, and check the node."},
+	{FailedPrepareDynamicResources, Failing, false, "The node cannot prepare the devices that a pod claims.", "Check the pod's ResourceClaims and their driver."},
 	{NetworkNotReady, Failing, false, "The pod's node has no working pod network.", "Check the node's network plugin."},
 	{Unhealthy, Failing, false, "A container runs but fails a probe.", "Look at the checks that the message names, and at the container's log."},
 	{Evicted, Failing, false, "A node evicted a pod.", "Raise the pod's requests or limits, or relieve the node."},

@@ -103,6 +103,14 @@ func TestCrashCycleHoldsSteady(t *testing.T) {
 		event(30, "Unhealthy", "Liveness probe failed: "+report), event(31, "Unhealthy", "Liveness "+refused),
 		event(30, "Killing", "Container app failed liveness probe, will be restarted"))...)
 
+	sidecar := func(p *corev1.Pod) {
+		asInit(p)
+		p.Spec.InitContainers[0].RestartPolicy = ptr.To(corev1.ContainerRestartPolicyAlways)
+	}
+	assertFault(t, `CrashLoopBackOff: init container "app" ended with exit code 137; it fails its startup probe: no tunnel`,
+		crashCycle(always(exited(137, "")), sidecar,
+			event(30, "Unhealthy", "Startup probe failed: no tunnel"), event(30, "Killing", "Init container app failed startup probe"))...)
+
 	logged := func(run int) *corev1.ContainerStateTerminated {
 		return exited(1, fmt.Sprintf("2025-03-01T10:0%d:07Z no database", run))
 	}
@@ -138,6 +146,12 @@ func TestSetUpFaultsHoldSteady(t *testing.T) {
 		step{creating, events(event(1, "FailedMount", noSecret), event(2, "FailedCreatePodSandBox", fmt.Sprintf(sandbox, 1)))},
 		step{creating, events(event(3, "FailedCreatePodSandBox", "(combined from similar events): "+fmt.Sprintf(sandbox, 2)))},
 	)
+
+	const noCgroup = "unable to ensure pod container exists: no space left on device"
+	const noDevice = "Failed to prepare dynamic resources: DRA driver gpu.example.com is not registered"
+	cgroup, device := event(1, "FailedCreatePodContainer", noCgroup), event(2, "FailedPrepareDynamicResources", noDevice)
+	assertFault(t, "FailedCreatePodContainer: "+noCgroup, step{creating, events(cgroup)})
+	assertFault(t, "FailedPrepareDynamicResources: "+noDevice, step{creating, events(device)}, step{creating, events(cgroup, device)})
 }
 
 func TestErrorsThatTakeTurnsHoldSteady(t *testing.T) {
@@ -176,6 +190,10 @@ func TestNamesTheFault(t *testing.T) {
 		{
 			`FailedMount: MountVolume.SetUp failed for volume "a" : secret "web-token-x7k2p" not found`,
 			step{all(), events(event(1, "FailedMount", `MountVolume.SetUp failed for volume "a" : secret "web-token-x7k2p" not found`))},
+		},
+		{
+			`FailedMount: MountVolume.SetUp failed for volume "a" : references non-existent secret key: db-pass1`,
+			step{all(), events(event(1, "FailedMount", `MountVolume.SetUp failed for volume "a" : references non-existent secret key: db-pass1`))},
 		},
 		{`InvalidImageName: container "app" cannot use image "` + image + `": invalid reference format`, step{waiting("InvalidImageName", "invalid reference format"), nil}},
 		{`CrashLoopBackOff: container "app" keeps exiting`, step{waiting("CrashLoopBackOff", "back-off 10s restarting failed container"), nil}},

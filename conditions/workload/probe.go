@@ -89,9 +89,13 @@ func (c container) probeFailures(kind string) history {
 func (c container) killedBy(exit *corev1.ContainerStateTerminated) string {
 	const byKill, byTerm = 128 + 9, 128 + 15
 	signalled := slices.Contains([]int32{0, byKill, byTerm}, exit.ExitCode)
+	noun := "Container "
+	if c.init {
+		noun = "Init container "
+	}
 	for _, kind := range []string{liveness, startup} {
 		name := strings.ToLower(kind) + " probe"
-		killed := len(c.events().withReason("Killing").withPrefix("Container "+c.Name+" failed "+name)) > 0
+		killed := len(c.events().withReason("Killing").withPrefix(noun+c.Name+" failed "+name)) > 0
 		failures := c.probeFailures(kind)
 		// A probe also fails when its container crashes unaided, and a startup probe does at every start.
 		presumed := kind == liveness && signalled && len(failures) > 0

@@ -12,18 +12,25 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-// setUpFault says why the kubelet has not come to a pod's containers. It attaches
-// and mounts the volumes, and then creates the sandbox. Only events tell of these
-// steps, and an event of a later step shows that the earlier ones are over.
+// setUpFault says why the kubelet has not come to a pod's containers. It creates the cgroup,
+// attaches and mounts the volumes, prepares the devices, and then creates the sandbox. Only
+// events tell of these steps, and an event of a later step shows that the earlier ones are over.
 func (p *pod) setUpFault() fault {
 	if len(p.events) == 0 || p.hasSandbox() {
 		return fault{}
 	}
 	events := p.events.after(p.events.withReason("Pulling", "Pulled").newest())
-	if e := events.withReason("FailedCreatePodSandBox").newest(); e != nil {
-		return fault{reasons.FailedCreatePodSandBox, p.quote(said(e))}
+	reported := func(r reasons.Reason) fault {
+		if e := events.withReason(string(r)).newest(); e != nil {
+			return fault{r, p.quote(said(e))}
+		}
+		return fault{}
 	}
+	return cmp.Or(reported(reasons.FailedCreatePodSandBox), reported(reasons.FailedPrepareDynamicResources),
+		p.volumeFault(events), reported(reasons.FailedCreatePodContainer), reported(reasons.NetworkNotReady))
+}
 
+func (p *pod) volumeFault(events history) fault {
 	if attach := failedAttachments(events); len(attach) > 0 {
 		return fault{reasons.FailedAttachVolume, p.eachVolume(attach)}
 	}
@@ -35,9 +42,6 @@ func (p *pod) setUpFault() fault {
 	if e := mount.newest(); e != nil {
 		summary, _, _ := strings.Cut(said(e), ", unattached volumes=")
 		return fault{reasons.FailedMount, p.quote(summary)}
-	}
-	if e := events.withReason("NetworkNotReady").newest(); e != nil {
-		return fault{reasons.NetworkNotReady, p.quote(said(e))}
 	}
 	return fault{}
 }
