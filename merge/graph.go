@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/reasons"
 )
 
 func polarityOf(t conditions.Type) grade.Polarity {
@@ -26,68 +28,24 @@ func polarityOf(t conditions.Type) grade.Polarity {
 	}
 }
 
-type role uint8
+// graph is a policy as the engine reads it, while it is being checked.
+type graph struct{ engine.Policy }
 
-const (
-	leafRole role = iota
-	rollupRole
-	foreignRole // an input that another controller writes
-)
-
-// none stands for no node.
-const none = -1
-
-// node is one condition type that a policy names. Nodes refer to each other by index.
-type node struct {
-	typ      conditions.Type
-	name     string
-	polarity grade.Polarity
-	role     role
-	reasons  ownReasons
-	// readers are the roll-ups that read the node, and retention is how long its past trouble matters to them.
-	readers   []int
-	retention time.Duration
-
-	leaf Leaf
-	// blockers are the leaves that a leaf needs, directly or not, root causes first.
-	blockers []int
-
-	inputs       []input
-	recovery     time.Duration
-	unless       int
-	readsForeign bool
-}
-
-type input struct {
-	node  int
-	grace time.Duration
-	// blockers are those of the node's blockers that the same roll-up reads.
-	blockers []int
-}
-
-// graph is a checked policy. Leaves come first in nodes, then roll-ups, then foreign inputs.
-type graph struct {
-	nodes []node
-	index map[string]int
-	// order lists the nodes so that each follows those it depends on. The leaves come first.
-	order    []int
-	pausedBy int
-	// recheck is the shortest Recheck, and longest the longest time that any timer looks back.
-	recheck, longest time.Duration
-}
-
-func compile(p Policy) (*graph, error) {
+func compile(p Policy) (*engine.Policy, error) {
 	if len(p.Leaves)+len(p.Rollups)+len(p.Retired)+len(p.Patterns.Secrets)+len(p.Patterns.Identifiers) == 0 {
 		return nil, errors.New("the policy declares nothing")
 	}
-	g := &graph{index: map[string]int{}, pausedBy: none}
+	g := &graph{engine.Policy{
+		Index: map[string]int{}, Leaves: len(p.Leaves), Own: len(p.Leaves) + len(p.Rollups), PausedBy: engine.None,
+		Retired: p.Retired, Patterns: text.Patterns(p.Patterns), Vocabulary: p.Vocabulary,
+	}}
 	for i, leaf := range p.Leaves {
-		if err := g.declare(leaf.Type, leafRole); err != nil {
+		if err := g.declare(leaf.Type, engine.Leaf); err != nil {
 			return nil, fmt.Errorf("in Leaves[%d]: %w", i, err)
 		}
 	}
 	for i, rollup := range p.Rollups {
-		if err := g.declare(rollup.Type, rollupRole); err != nil {
+		if err := g.declare(rollup.Type, engine.Rollup); err != nil {
 			return nil, fmt.Errorf("in Rollups[%d]: %w", i, err)
 		}
 	}
@@ -103,12 +61,12 @@ func compile(p Policy) (*graph, error) {
 	}
 	if p.PausedBy != nil {
 		var err error
-		if g.pausedBy, err = g.findOwn("PausedBy", p.PausedBy, leafRole, "leaf"); err != nil {
+		if g.PausedBy, err = g.findOwn("PausedBy", p.PausedBy, engine.Leaf, "leaf"); err != nil {
 			return nil, err
 		}
 	}
 	for _, name := range p.Retired {
-		if _, used := g.index[name]; used {
+		if _, used := g.Index[name]; used {
 			return nil, fmt.Errorf("%s is retired, but the policy still uses it", name)
 		}
 	}
@@ -116,10 +74,10 @@ func compile(p Policy) (*graph, error) {
 		return nil, err
 	}
 	g.spreadBlockers()
-	return g, nil
+	return &g.Policy, nil
 }
 
-func (g *graph) declare(t conditions.Type, r role) error {
+func (g *graph) declare(t conditions.Type, r engine.Role) error {
 	if t == nil {
 		return errors.New("a type is nil")
 	}
@@ -127,30 +85,30 @@ func (g *graph) declare(t conditions.Type, r role) error {
 	if problems := validation.IsQualifiedName(name); len(problems) > 0 {
 		return fmt.Errorf("%q is no legal condition type: %s", name, problems[0])
 	}
-	if _, taken := g.index[name]; taken {
+	if _, taken := g.Index[name]; taken {
 		return fmt.Errorf("%s is declared twice", name)
 	}
-	g.index[name] = len(g.nodes)
-	g.nodes = append(g.nodes, node{typ: t, name: name, polarity: polarityOf(t), role: r, unless: none})
+	g.Index[name] = len(g.Nodes)
+	g.Nodes = append(g.Nodes, engine.Node{Type: t, Name: name, Polarity: polarityOf(t), Role: r, Unless: engine.None})
 	return nil
 }
 
 // find returns the node for t, declaring it as another controller's if it is new.
 func (g *graph) find(t conditions.Type) (int, error) {
 	if t != nil {
-		if i, known := g.index[t.String()]; known {
-			if g.nodes[i].typ != t {
-				return 0, fmt.Errorf("%s is a %T here and a %T elsewhere", t, t, g.nodes[i].typ)
+		if i, known := g.Index[t.String()]; known {
+			if g.Nodes[i].Type != t {
+				return 0, fmt.Errorf("%s is a %T here and a %T elsewhere", t, t, g.Nodes[i].Type)
 			}
 			return i, nil
 		}
 	}
-	return len(g.nodes), g.declare(t, foreignRole)
+	return len(g.Nodes), g.declare(t, engine.Foreign)
 }
 
-func (g *graph) findOwn(field string, t conditions.Type, want role, what string) (int, error) {
+func (g *graph) findOwn(field string, t conditions.Type, want engine.Role, what string) (int, error) {
 	i, err := g.find(t)
-	if err == nil && g.nodes[i].role != want {
+	if err == nil && g.Nodes[i].Role != want {
 		err = fmt.Errorf("%s is not a %s of this policy", t, what)
 	}
 	if err != nil {
@@ -160,64 +118,74 @@ func (g *graph) findOwn(field string, t conditions.Type, want role, what string)
 }
 
 func (g *graph) linkLeaf(i int, leaf Leaf) error {
-	own := ownReasons{leaf.HealthyReason, leaf.UnhealthyReason}
+	own := engine.OwnReasons{Healthy: leaf.HealthyReason, Unhealthy: leaf.UnhealthyReason}
 	if err := errors.Join(timers.CheckPeriod("Deadline", leaf.Deadline), timers.CheckPeriod("KeepLastKnown", leaf.KeepLastKnown),
-		timers.CheckPeriod("Recheck", leaf.Recheck), own.check()); err != nil {
+		timers.CheckPeriod("Recheck", leaf.Recheck), checkReasons(own)); err != nil {
 		return err
 	}
 	for _, t := range leaf.BlockedBy {
-		blocker, err := g.findOwn("BlockedBy", t, leafRole, "leaf")
+		blocker, err := g.findOwn("BlockedBy", t, engine.Leaf, "leaf")
 		if err != nil {
 			return err
 		}
-		g.nodes[i].blockers = append(g.nodes[i].blockers, blocker)
+		g.Nodes[i].Blockers = append(g.Nodes[i].Blockers, blocker)
 	}
-	g.nodes[i].leaf, g.nodes[i].reasons = leaf, own
-	g.recheck = timers.Sooner(g.recheck, leaf.Recheck)
-	g.longest = max(g.longest, leaf.Deadline, leaf.KeepLastKnown, leaf.Recheck)
+	n := &g.Nodes[i]
+	n.Deadline, n.KeepLastKnown, n.Optional, n.Exact, n.Reasons = leaf.Deadline, leaf.KeepLastKnown, leaf.Optional, leaf.Exact, own
+	g.Recheck = timers.Sooner(g.Recheck, leaf.Recheck)
+	g.Longest = max(g.Longest, leaf.Deadline, leaf.KeepLastKnown, leaf.Recheck)
 	return nil
 }
 
 func (g *graph) linkRollup(i int, r Rollup) error {
-	own := ownReasons{r.HealthyReason, r.UnhealthyReason}
-	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), own.check()); err != nil {
+	own := engine.OwnReasons{Healthy: r.HealthyReason, Unhealthy: r.UnhealthyReason}
+	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), checkReasons(own)); err != nil {
 		return err
 	}
 	inputs, err := g.inputsOf(r)
 	if err != nil {
 		return err
 	}
-	unless := none
+	unless := engine.None
 	if r.Unless != nil {
 		if polarityOf(r.Type) != grade.Neutral {
 			return errors.New("only a neutral roll-up can have Unless")
 		}
-		if unless, err = g.findOwn("Unless", r.Unless, rollupRole, "roll-up"); err != nil {
+		if unless, err = g.findOwn("Unless", r.Unless, engine.Rollup, "roll-up"); err != nil {
 			return err
 		}
 	}
-	n := &g.nodes[i]
-	n.inputs, n.recovery, n.unless, n.reasons = inputs, r.Recovery, unless, own
+	n := &g.Nodes[i]
+	n.Inputs, n.Recovery, n.Unless, n.Reasons = inputs, r.Recovery, unless, own
 
-	longestGrace := slices.MaxFunc(inputs, func(a, b input) int { return cmp.Compare(a.grace, b.grace) }).grace
+	longestGrace := slices.MaxFunc(inputs, func(a, b engine.Input) int { return cmp.Compare(a.Grace, b.Grace) }).Grace
 	retention := 2*longestGrace + r.Recovery
-	g.longest = max(g.longest, retention)
+	g.Longest = max(g.Longest, retention)
 	for _, in := range inputs {
-		source := &g.nodes[in.node]
-		source.readers, source.retention = append(source.readers, i), max(source.retention, retention)
-		n.readsForeign = n.readsForeign || source.role == foreignRole
+		source := &g.Nodes[in.Node]
+		source.Readers, source.Retention = append(source.Readers, i), max(source.Retention, retention)
+		n.ReadsForeign = n.ReadsForeign || source.Role == engine.Foreign
 	}
 	return nil
 }
 
-func (g *graph) inputsOf(r Rollup) (inputs []input, err error) {
+func checkReasons(own engine.OwnReasons) error {
+	for _, r := range []reasons.Reason{own.Healthy, own.Unhealthy} {
+		if r != "" && !text.ValidReason(string(r)) {
+			return fmt.Errorf("%q is no legal reason: use one word in CamelCase", text.Cut(string(r), 320))
+		}
+	}
+	return nil
+}
+
+func (g *graph) inputsOf(r Rollup) (inputs []engine.Input, err error) {
 	if len(r.From) == 0 {
 		return nil, errors.New("it has no inputs: declare a leaf, or name some in From")
 	}
 	listed := make(map[conditions.Type]bool, len(r.From))
 	for _, t := range r.From {
-		in := input{grace: r.Grace}
-		if in.node, err = g.find(t); err != nil {
+		in := engine.Input{Grace: r.Grace}
+		if in.Node, err = g.find(t); err != nil {
 			return nil, fmt.Errorf("in From: %w", err)
 		}
 		if listed[t] {
@@ -228,7 +196,7 @@ func (g *graph) inputsOf(r Rollup) (inputs []input, err error) {
 			if err := timers.CheckPeriod("GraceFor "+t.String(), grace); err != nil {
 				return nil, err
 			}
-			in.grace = grace
+			in.Grace = grace
 		}
 		inputs = append(inputs, in)
 	}
@@ -241,32 +209,32 @@ func (g *graph) inputsOf(r Rollup) (inputs []input, err error) {
 }
 
 func (g *graph) sort() error {
-	done := make([]bool, len(g.nodes))
+	done := make([]bool, len(g.Nodes))
 	var visit func(i int, trail []string) error
 	visit = func(i int, trail []string) error {
 		if done[i] {
 			return nil
 		}
-		n := &g.nodes[i]
-		if start := slices.Index(trail, n.name); start >= 0 {
-			return fmt.Errorf("%s depends on itself: %s → %[1]s", n.name, strings.Join(trail[start:], " → "))
+		n := &g.Nodes[i]
+		if start := slices.Index(trail, n.Name); start >= 0 {
+			return fmt.Errorf("%s depends on itself: %s → %[1]s", n.Name, strings.Join(trail[start:], " → "))
 		}
-		needs := slices.Clone(n.blockers)
-		for _, in := range n.inputs {
-			needs = append(needs, in.node)
+		needs := slices.Clone(n.Blockers)
+		for _, in := range n.Inputs {
+			needs = append(needs, in.Node)
 		}
-		if n.unless != none {
-			needs = append(needs, n.unless)
+		if n.Unless != engine.None {
+			needs = append(needs, n.Unless)
 		}
 		for _, need := range needs {
-			if err := visit(need, append(trail, n.name)); err != nil {
+			if err := visit(need, append(trail, n.Name)); err != nil {
 				return err
 			}
 		}
-		done[i], g.order = true, append(g.order, i)
+		done[i], g.Order = true, append(g.Order, i)
 		return nil
 	}
-	for i := range g.nodes {
+	for i := range g.Nodes {
 		if err := visit(i, nil); err != nil {
 			return err
 		}
@@ -276,24 +244,24 @@ func (g *graph) sort() error {
 
 // spreadBlockers gives each leaf its blockers' blockers, and each input those that its roll-up can name instead.
 func (g *graph) spreadBlockers() {
-	for _, i := range g.order {
-		n := &g.nodes[i]
+	for _, i := range g.Order {
+		n := &g.Nodes[i]
 		var all []int
-		for _, direct := range n.blockers {
-			for _, b := range append(slices.Clone(g.nodes[direct].blockers), direct) {
+		for _, direct := range n.Blockers {
+			for _, b := range append(slices.Clone(g.Nodes[direct].Blockers), direct) {
 				if !slices.Contains(all, b) {
 					all = append(all, b)
 				}
 			}
 		}
-		n.blockers = all
+		n.Blockers = all
 
-		isInput := make(map[int]bool, len(n.inputs))
-		for _, in := range n.inputs {
-			isInput[in.node] = true
+		isInput := make(map[int]bool, len(n.Inputs))
+		for _, in := range n.Inputs {
+			isInput[in.Node] = true
 		}
-		for k, in := range n.inputs {
-			n.inputs[k].blockers = slices.DeleteFunc(slices.Clone(g.nodes[in.node].blockers), func(b int) bool { return !isInput[b] })
+		for k, in := range n.Inputs {
+			n.Inputs[k].Blockers = slices.DeleteFunc(slices.Clone(g.Nodes[in.Node].Blockers), func(b int) bool { return !isInput[b] })
 		}
 	}
 }

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/timers"
 )
 
@@ -18,9 +18,11 @@ import (
 // life of the controller: it remembers how long each condition has waited or failed.
 type Merger struct {
 	policy Policy
-	graph  *graph
-	timers *timers.Store
+	handle
 }
+
+// handle lets the module's other packages reach a Merger's engine, and adds no exported name.
+type handle = engine.Handle
 
 // Result says what a merge did.
 type Result struct {
@@ -61,7 +63,7 @@ func New(p Policy) (*Merger, error) {
 	if err != nil {
 		return nil, fmt.Errorf("merge: %w", err)
 	}
-	return &Merger{policy: p, graph: g, timers: timers.NewStore(g.longest)}, nil
+	return &Merger{policy: p, handle: engine.New(g).Handle()}, nil
 }
 
 // Policy returns a copy of m's policy, with its defaults filled in.
@@ -77,67 +79,48 @@ func (m *Merger) Apply(obj metav1.Object, observed ...metav1.Condition) (Result,
 // ApplyAsOf is Apply for a retry: obj was read afresh, and the observations were
 // made at an earlier generation. They carry that one, and replace none made at a later one.
 func (m *Merger) ApplyAsOf(obj metav1.Object, generation int64, observed ...metav1.Condition) (Result, error) {
-	if m == nil || m.graph == nil {
+	if m == nil || engine.Of(m) == nil {
 		return Result{}, errNoMerger
-	}
-	if draft, ok := obj.(*access.Draft); ok {
-		return m.applyToDraft(draft, generation, observed)
 	}
 	list, err := access.Find(obj)
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	return m.applyToList(list, requestFor(obj, generation, observed))
+	current := obj.GetGeneration()
+	return m.applyToList(list, engine.Request{Key: engine.KeyOf(obj), Current: current, Generation: min(generation, current), Observed: observed})
 }
 
 // ApplyList is Apply for a list that lives elsewhere than status.conditions. C
 // is any condition struct, a pointer to one, or any for unstructured entries.
 func ApplyList[C any](m *Merger, list *[]C, s Subject, observed ...metav1.Condition) (Result, error) {
-	if m == nil || m.graph == nil {
+	if m == nil || engine.Of(m) == nil {
 		return Result{}, errNoMerger
 	}
 	l, err := access.Slice(list)
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	return m.applyToList(l, request{
-		key: timers.Key{Name: s.Key}, current: s.Generation, generation: s.Generation, inputs: s.Inputs, observed: observed,
+	return m.applyToList(l, engine.Request{
+		Key: timers.Key{Name: s.Key}, Current: s.Generation, Generation: s.Generation, Inputs: s.Inputs, Observed: observed,
 	})
 }
 
-func requestFor(obj metav1.Object, generation int64, observed []metav1.Condition) request {
-	key := timers.Key{Kind: reflect.TypeOf(obj).String(), Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: string(obj.GetUID())}
-	// A typed object's own kind field is empty as often as not.
-	if u, ok := obj.(interface{ GetKind() string }); ok {
-		key.Kind = u.GetKind()
-	}
-	return request{key: key, current: obj.GetGeneration(), generation: min(generation, obj.GetGeneration()), observed: observed}
-}
-
-func (m *Merger) applyToList(list access.List, r request) (_ Result, err error) {
-	if r.stored, err = list.Read(); err != nil {
+func (m *Merger) applyToList(list access.List, r engine.Request) (_ Result, err error) {
+	if r.Stored, err = list.Read(); err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	r.limits = list.Limits()
-	done, err := m.merge(r)
-	if err == nil && done.Changed {
-		done.change.Repair = true
-		err = list.Write(done.change)
+	r.Limits, r.Now = list.Limits(), m.policy.Clock.Now()
+	outcome, err := engine.Of(m).Merge(r)
+	result := Result{Changed: !outcome.Change.IsEmpty(), RequeueAfter: outcome.RequeueAfter}
+	if result.Changed {
+		outcome.Change.Repair = true
+		err = list.Write(outcome.Change)
 	}
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	return done.Result, nil
-}
-
-func (m *Merger) applyToDraft(draft *access.Draft, generation int64, observed []metav1.Condition) (Result, error) {
-	r := requestFor(draft.Object, generation, observed)
-	r.key.List, r.stored, r.limits = draft.List, draft.Conditions, draft.Limits
-	r.endsPass, r.byHelper, r.repeated = draft.EndsPass, draft.ByHelper, draft.Repeated
-	done, err := m.merge(r)
-	if err != nil {
-		return Result{}, fmt.Errorf("merge: %w", err)
+	for _, t := range outcome.Transitions {
+		result.Transitions = append(result.Transitions, Transition(t))
 	}
-	draft.Change, draft.NeedsRetry = done.change, done.needsRetry
-	return done.Result, nil
+	return result, nil
 }

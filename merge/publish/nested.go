@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/timers"
 )
 
 // topLevel stands for status.conditions where the name of a nested list's field is asked for.
@@ -137,12 +139,12 @@ func (w *write) mergeEntry(id listID, stored, from, to []any) ([]any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("in status.%s: %w", id.label, err)
 	}
-	draft := access.Draft{
-		List: id.field + id.entry, Conditions: readConditions(stored), ByHelper: typesIn(observed),
+	draft := engine.Request{
+		Key: timers.Key{List: id.field + id.entry}, Stored: readConditions(stored), ByHelper: typesIn(observed),
 		Limits: access.Limits{MaxMessage: w.facts.maxMessage(id.field)},
 	}
 	// Gateway API forbids replacing a condition of a later generation. The Merger sees to that for its leaves.
-	was := lastByType(draft.Conditions)
+	was := lastByType(draft.Stored)
 	others = slices.DeleteFunc(others, func(c metav1.Condition) bool { return w.isFromLaterGeneration(was[c.Type]) })
 	merged, err := w.mergeList(&w.nested, draft, observed, others)
 	if err != nil {

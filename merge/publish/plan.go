@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/text"
 )
 
@@ -70,9 +71,9 @@ func (w *write) desired() (client.Object, access.Change, error) {
 		if err != nil {
 			return nil, merged.change, err
 		}
-		draft := access.Draft{Limits: list.Limits(), ByHelper: w.byHelper, Repeated: w.repeated}
+		draft := engine.Request{Limits: list.Limits(), ByHelper: w.byHelper, Repeated: w.repeated}
 		draft.Limits.MaxMessage = w.facts.maxMessage(topLevel)
-		if draft.Conditions, err = list.Read(); err != nil {
+		if draft.Stored, err = list.Read(); err != nil {
 			return nil, merged.change, err
 		}
 		if merged, err = w.mergeList(&w.top, draft, w.observed, w.others); err != nil {

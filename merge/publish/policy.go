@@ -9,6 +9,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/merge"
@@ -140,11 +141,11 @@ type listMerge struct {
 }
 
 // mergeList sets the conditions that are not the policy's, as conditions.Set would, and then merges the observations.
-func (w *write) mergeList(p *policy, draft access.Draft, observed, others []metav1.Condition) (listMerge, error) {
-	m := listMerge{list: draft.Conditions}
+func (w *write) mergeList(p *policy, draft engine.Request, observed, others []metav1.Condition) (listMerge, error) {
+	m := listMerge{list: draft.Stored}
 	patterns := text.Patterns(p.Patterns)
 	for _, c := range others {
-		stored, found := conditions.Find(draft.Conditions, conditions.Positive(c.Type))
+		stored, found := conditions.Find(draft.Stored, conditions.Positive(c.Type))
 		if c.Status == valid.Absent {
 			if found {
 				m.change.Drop = append(m.change.Drop, c.Type)
@@ -164,15 +165,18 @@ func (w *write) mergeList(p *policy, draft access.Draft, observed, others []meta
 		return m, nil
 	}
 
-	draft.Object, draft.Conditions, draft.EndsPass = w.base, m.list, w.endsPass
-	result, err := p.merger.ApplyAsOf(&draft, w.generation, observed...)
+	key := engine.KeyOf(w.base)
+	key.List = draft.Key.List
+	draft.Key, draft.Now, draft.Stored, draft.Observed, draft.ConfirmsRest = key, p.Clock.Now(), m.list, observed, w.endsPass
+	draft.Current, draft.Generation = w.base.GetGeneration(), min(w.generation, w.base.GetGeneration())
+	outcome, err := engine.Of(p.merger).Merge(draft)
 	if err != nil {
-		return listMerge{}, err
+		return listMerge{}, fmt.Errorf("merge: %w", err)
 	}
-	w.noteTimers(result.RequeueAfter, draft.NeedsRetry)
-	if result.Changed {
-		m.list = draft.Change.Applied(m.list)
-		m.change.Set, m.change.Drop = append(m.change.Set, draft.Change.Set...), append(m.change.Drop, draft.Change.Drop...)
+	w.noteTimers(outcome.RequeueAfter, outcome.NeedsRetry)
+	if !outcome.Change.IsEmpty() {
+		m.list = outcome.Change.Applied(m.list)
+		m.change.Set, m.change.Drop = append(m.change.Set, outcome.Change.Set...), append(m.change.Drop, outcome.Change.Drop...)
 	}
 	return m, nil
 }

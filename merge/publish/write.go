@@ -42,7 +42,7 @@ type intent struct {
 	// edit runs Publish's edits. fields is what a pass has changed in the status.
 	edit   func(client.Object)
 	fields difference
-	// These say where in a pass the write stands, and how the observations came about. See access.Draft.
+	// These say where in a pass the write stands, and how the observations came about. See engine.Request.
 	inPass, endsPass   bool
 	byHelper, repeated map[string]bool
 }

@@ -1,4 +1,4 @@
-package merge
+package engine
 
 import (
 	"cmp"
@@ -13,38 +13,38 @@ import (
 // isSteady reports whether everything is healthy and stored as it was observed, so that a merge
 // would change nothing unless a timer is running. Nearly all passes are such, and to see that
 // here makes a whole pass several times as fast. A test checks it against the full merge.
-func (m *Merger) isSteady(r *request, found []found) bool {
-	ownNodes := len(m.policy.Leaves) + len(m.policy.Rollups)
-	hasRetired := len(m.policy.Retired) > 0 &&
-		slices.ContainsFunc(r.stored, func(c metav1.Condition) bool { return slices.Contains(m.policy.Retired, c.Type) })
+func (eng *Engine) isSteady(r *Request, found []found) bool {
+	ownNodes := eng.policy.Own
+	hasRetired := len(eng.policy.Retired) > 0 &&
+		slices.ContainsFunc(r.Stored, func(c metav1.Condition) bool { return slices.Contains(eng.policy.Retired, c.Type) })
 	// A pattern may be newer than the stored message. The builders know the standard ones, and have applied them.
-	if ownNodes < len(found) || hasRetired || len(m.policy.Patterns.Secrets) > 0 {
+	if ownNodes < len(found) || hasRetired || len(eng.policy.Patterns.Secrets) > 0 {
 		return false
 	}
-	generation := r.generation
-	if r.limits.NoGeneration {
+	generation := r.Generation
+	if r.Limits.NoGeneration {
 		generation = 0
 	}
 	for i := range found {
-		if !m.graph.nodes[i].isSteady(&found[i], generation) {
+		if !eng.policy.Nodes[i].isSteady(&found[i], generation) {
 			return false
 		}
 	}
 	return true
 }
 
-func (n *node) isSteady(f *found, generation int64) bool {
+func (n *Node) isSteady(f *found, generation int64) bool {
 	stored, observed := f.stored, f.observed
 	if stored == nil {
-		return n.leaf.Optional && observed == nil
+		return n.Optional && observed == nil
 	}
 	isCurrent := stored.ObservedGeneration == generation && !valid.Placeholder(stored.LastTransitionTime.Time)
-	if f.duplicated || !isCurrent || stored.Status != n.polarity.Status(true) {
+	if f.duplicated || !isCurrent || stored.Status != n.Polarity.Status(true) {
 		return false
 	}
 	reason, message := stored.Reason, stored.Message
 	switch {
-	case n.role == rollupRole:
+	case n.Role == Rollup:
 		reason, message = string(reasons.AsExpected), ""
 	case observed != nil && observed.Status == stored.Status:
 		reason, message = valid.Reason(observed.Reason), observed.Message
@@ -52,7 +52,7 @@ func (n *node) isSteady(f *found, generation int64) bool {
 		return false
 	}
 	if reason == string(reasons.AsExpected) {
-		reason = string(cmp.Or(n.reasons.healthy, reasons.AsExpected))
+		reason = string(cmp.Or(n.Reasons.Healthy, reasons.AsExpected))
 	}
 	return stored.Reason == reason && stored.Message == message && reason != string(reasons.Blocked)
 }

@@ -1,4 +1,4 @@
-package merge
+package engine
 
 import (
 	"strings"
@@ -24,11 +24,11 @@ func recoveringFrom(message string) string {
 	return recovering + strings.TrimPrefix(message, recovering)
 }
 
-func (x *merging) describe(n *node, causes []int) string {
+func (x *merging) describe(n *Node, causes []int) string {
 	lines := make([]string, min(len(causes), maxCauses))
 	for k := range lines {
 		lines[k] = x.describeCause(causes[k])
-		if n.polarity == grade.Negative && x.entries[causes[k]].state.LastFailure != "" {
+		if n.Polarity == grade.Negative && x.entries[causes[k]].state.LastFailure != "" {
 			lines[k] += lastSeenFailing
 		}
 	}
@@ -36,24 +36,24 @@ func (x *merging) describe(n *node, causes []int) string {
 }
 
 func (x *merging) describeCause(i int) string {
-	n, e := &x.nodes[i], &x.entries[i]
-	c := n.reasons.encode(e.value, n.polarity)
+	n, e := &x.Nodes[i], &x.entries[i]
+	c := n.Reasons.encode(e.value, n.Polarity)
 	said := c.Message
 	switch {
 	case isAbsent(&c):
 		said = "not reported yet"
 	case said == "":
 		said = reasonOf(&c)
-	case n.role == foreignRole && len(said) > maxCauseText: // It is not redacted yet, and a cut could hide a secret's shape.
-		said = x.patterns().Message(said)
+	case n.Role == Foreign && len(said) > maxCauseText: // It is not redacted yet, and a cut could hide a secret's shape.
+		said = x.Patterns.Message(said)
 	}
-	line := n.name + ": " + text.Cut(said, maxCauseText)
-	if !e.state.Overdue || n.role != leafRole || e.state.LastFailure != "" || x.gradeOf(n, &e.value).IsFailing() {
+	line := n.Name + ": " + text.Cut(said, maxCauseText)
+	if !e.state.Overdue || n.Role != Leaf || e.state.LastFailure != "" || x.gradeOf(n, &e.value).IsFailing() {
 		return line
 	}
 	since := x.transitionOf(&c)
 	if since.IsZero() {
-		since = x.timers.UnhealthySince(n.name)
+		since = x.timers.UnhealthySince(n.Name)
 	}
 	return line + pastDeadline + since.UTC().Format(time.RFC3339) + ")"
 }

@@ -1,4 +1,4 @@
-package merge
+package engine
 
 import (
 	"slices"
@@ -8,7 +8,6 @@ import (
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -16,10 +15,8 @@ import (
 
 // merging is what the functions of one merge read.
 type merging struct {
-	request
-	*graph
-	policy *Policy
-	now    time.Time
+	Request
+	*Policy
 	timers *timers.Timers
 	// entries has one entry for each node.
 	entries []entry
@@ -34,92 +31,84 @@ type entry struct {
 	state timers.State
 }
 
-// merged is the outcome of a merge.
-type merged struct {
-	Result
-	change     access.Change
-	needsRetry bool
-}
-
-func (m *Merger) merge(r request) (merged, error) {
-	r.current, r.generation = max(r.current, 0), max(r.generation, 0)
-	byNode, err := m.graph.sortByNode(&r)
+// Merge returns what the list should hold. It refuses an observation of anything but a leaf.
+func (eng *Engine) Merge(r Request) (Outcome, error) {
+	r.Current, r.Generation = max(r.Current, 0), max(r.Generation, 0)
+	byNode, err := eng.policy.sortByNode(&r)
 	if err != nil {
-		return merged{}, err
+		return Outcome{}, err
 	}
-	now := m.policy.Clock.Now()
-	if m.isSteady(&r, byNode) && m.timers.IsIdle(r.key, now) {
-		return merged{Result: Result{RequeueAfter: m.graph.recheck}}, nil
+	if eng.isSteady(&r, byNode) && eng.timers.IsIdle(r.Key, r.Now) {
+		return Outcome{RequeueAfter: eng.policy.Recheck}, nil
 	}
-	return m.mergeAll(r, byNode, now), nil
+	return eng.mergeAll(r, byNode), nil
 }
 
 // mergeAll merges each node after those that it depends on.
-func (m *Merger) mergeAll(r request, byNode []found, now time.Time) merged {
-	x := &merging{request: r, graph: m.graph, policy: &m.policy, now: now, entries: make([]entry, len(byNode))}
+func (eng *Engine) mergeAll(r Request, byNode []found) Outcome {
+	x := &merging{Request: r, Policy: eng.policy, entries: make([]entry, len(byNode))}
 	for i := range byNode {
 		x.entries[i].found = byNode[i]
 	}
-	wait := m.timers.Run(r.key, x.now, func(t *timers.Timers) {
+	wait := eng.timers.Run(r.Key, x.Now, func(t *timers.Timers) {
 		x.timers = t
-		for _, i := range x.order {
+		for _, i := range x.Order {
 			x.entries[i].value, x.entries[i].state = x.mergeNode(i)
 		}
 	})
 	change, transitions := x.changes()
-	result := Result{Changed: !change.IsEmpty(), Transitions: transitions, RequeueAfter: timers.Sooner(wait, x.recheck)}
-	return merged{result, change, x.needsRetry()}
+	return Outcome{Change: change, Transitions: transitions, RequeueAfter: timers.Sooner(wait, x.Recheck), NeedsRetry: x.needsRetry()}
 }
 
 // mergeNode returns the value of node i, and how it counts in the roll-ups that read it.
 func (x *merging) mergeNode(i int) (metav1.Condition, timers.State) {
-	n, stored := &x.nodes[i], x.storedValue(i)
+	n, stored := &x.Nodes[i], x.storedValue(i)
 	x.restore(i, &stored)
 
 	var value metav1.Condition
 	var causes timers.State
-	switch n.role {
-	case leafRole:
+	switch n.Role {
+	case Leaf:
 		value = x.dated(n, &stored, x.mergeLeaf(i, &stored))
-	case rollupRole:
+	case Rollup:
 		value, causes = x.rollUp(n, &stored)
 		value = x.dated(n, &stored, value)
-	case foreignRole:
+	case Foreign:
 		value = stored
 	}
-	if i == x.pausedBy {
+	if i == x.PausedBy {
 		x.timers.Pause(value.Status == metav1.ConditionTrue)
 	}
 
 	sample := x.sampleOf(n, &value, x.gradeOf(n, &value))
-	if n.role == foreignRole || value.Status != stored.Status {
+	if n.Role == Foreign || value.Status != stored.Status {
 		sample.Transition = x.transitionOf(&value)
 	}
 	if causes.Grade == grade.Healthy {
-		return value, x.timers.Track(n.name, sample)
+		return value, x.timers.Track(n.Name, sample)
 	}
 	// A roll-up counts as its causes do. Its reason cannot say that one is overdue, or failed before it turned Unknown.
 	sample.Grade = max(causes.Grade, grade.Waiting)
-	x.timers.Track(n.name, sample)
+	x.timers.Track(n.Name, sample)
 	return value, causes
 }
 
 // storedValue returns what is stored for node i, with its cause's own reason.
 func (x *merging) storedValue(i int) metav1.Condition {
-	n, stored := &x.nodes[i], x.entries[i].stored
+	n, stored := &x.Nodes[i], x.entries[i].stored
 	switch {
 	case stored == nil:
 		return metav1.Condition{}
-	case n.role == foreignRole:
+	case n.Role == Foreign:
 		c := *stored
 		c.Status = valid.NearestStatus(c.Status)
 		return c
 	case !valid.Status(stored.Status): // It says nothing that could be kept.
 		return metav1.Condition{}
 	}
-	c := n.reasons.decode(*stored, n.polarity)
+	c := n.Reasons.decode(*stored, n.Polarity)
 	// A generation that the object has not reached is left over from before a restore.
-	if c.ObservedGeneration < 0 || c.ObservedGeneration > x.current {
+	if c.ObservedGeneration < 0 || c.ObservedGeneration > x.Current {
 		c.ObservedGeneration = 0
 	}
 	return c
@@ -128,52 +117,50 @@ func (x *merging) storedValue(i int) metav1.Condition {
 func isAbsent(c *metav1.Condition) bool { return c.Status == "" }
 
 // fit returns c as it will read once the list has stored it.
-func (x *merging) fit(n *node, c metav1.Condition) metav1.Condition {
-	return n.reasons.decode(x.limits.Fit(n.reasons.encode(c, n.polarity)), n.polarity)
+func (x *merging) fit(n *Node, c metav1.Condition) metav1.Condition {
+	return n.Reasons.decode(x.Limits.Fit(n.Reasons.encode(c, n.Polarity)), n.Polarity)
 }
 
-func (x *merging) dated(n *node, stored *metav1.Condition, c metav1.Condition) metav1.Condition {
+func (x *merging) dated(n *Node, stored *metav1.Condition, c metav1.Condition) metav1.Condition {
 	if isAbsent(&c) {
 		return metav1.Condition{}
 	}
-	c.Type = n.name
-	if x.limits.NoTime {
+	c.Type = n.Name
+	if x.Limits.NoTime {
 		c.LastTransitionTime = metav1.Time{}
 		return c
 	}
-	return valid.Dated(*stored, c, c.Status == n.polarity.Status(true), x.now)
+	return valid.Dated(*stored, c, c.Status == n.Polarity.Status(true), x.Now)
 }
 
 // transitionOf returns c's transition time, or zero if no timer can run from it.
 func (x *merging) transitionOf(c *metav1.Condition) time.Time {
-	return valid.Usable(c.LastTransitionTime.Time, x.now)
+	return valid.Usable(c.LastTransitionTime.Time, x.Now)
 }
 
 // gradeOf grades c as it stands, before any timer.
-func (x *merging) gradeOf(n *node, c *metav1.Condition) grade.Grade {
+func (x *merging) gradeOf(n *Node, c *metav1.Condition) grade.Grade {
 	switch {
-	case c.Status == n.polarity.Status(true), isAbsent(c) && n.role != foreignRole:
+	case c.Status == n.Polarity.Status(true), isAbsent(c) && n.Role != Foreign:
 		return grade.Healthy
 	default:
-		meaning, _ := x.policy.Vocabulary.Lookup(reasons.Reason(x.causeOf(n, *c)))
-		return grade.Of(n.polarity, c.Status, meaning.Class)
+		meaning, _ := x.Vocabulary.Lookup(reasons.Reason(x.causeOf(n, *c)))
+		return grade.Of(n.Polarity, c.Status, meaning.Class)
 	}
 }
 
 func (x *merging) meaningOf(c *metav1.Condition) reasons.Entry {
-	e, _ := x.policy.Vocabulary.Lookup(reasons.Reason(c.Reason))
+	e, _ := x.Vocabulary.Lookup(reasons.Reason(c.Reason))
 	return e
 }
 
-func (x *merging) patterns() text.Patterns { return text.Patterns(x.policy.Patterns) }
-
-func (x *merging) sampleOf(n *node, c *metav1.Condition, g grade.Grade) timers.Sample {
-	s := timers.Sample{Grade: g, Generation: x.generation, Deadline: n.leaf.Deadline, Retention: n.retention}
+func (x *merging) sampleOf(n *Node, c *metav1.Condition, g grade.Grade) timers.Sample {
+	s := timers.Sample{Grade: g, Generation: x.Generation, Deadline: n.Deadline, Retention: n.Retention}
 	if g == grade.Healthy {
 		return s
 	}
 	s.Reason = reasonOf(c)
-	for _, b := range n.blockers {
+	for _, b := range n.Blockers {
 		if x.entries[b].state.Grade != grade.Healthy {
 			s.Skipped = s.Skipped || isUnchecked(c)
 			s.Blocked = s.Blocked || x.isSeenUnhealthy(b)
@@ -184,14 +171,14 @@ func (x *merging) sampleOf(n *node, c *metav1.Condition, g grade.Grade) timers.S
 
 // isSeenUnhealthy reports whether node i, which has been merged, is unhealthy and not merely Unknown.
 func (x *merging) isSeenUnhealthy(i int) bool {
-	return x.entries[i].value.Status == x.nodes[i].polarity.Status(false)
+	return x.entries[i].value.Status == x.Nodes[i].Polarity.Status(false)
 }
 
 // damp returns what to store in place of wanted, so that nothing changes on every pass.
-func (x *merging) damp(n *node, stored, wanted *metav1.Condition, unlimited bool) metav1.Condition {
-	return x.timers.Damp(n.name, timers.Update{
+func (x *merging) damp(n *Node, stored, wanted *metav1.Condition, unlimited bool) metav1.Condition {
+	return x.timers.Damp(n.Name, timers.Update{
 		Stored: *stored, StoredGrade: x.gradeOf(n, stored), Wanted: *wanted, WantedGrade: x.gradeOf(n, wanted),
-		Patterns: x.patterns(), Unlimited: unlimited || isNewGeneration(stored, wanted), Repeated: x.repeated[n.name],
+		Patterns: x.Patterns, Unlimited: unlimited || isNewGeneration(stored, wanted), Repeated: x.Repeated[n.Name],
 	})
 }
 
@@ -203,30 +190,30 @@ func isNewGeneration(stored, c *metav1.Condition) bool {
 
 // toStore returns node i's value as the list stores it, and whether that differs from what is there.
 func (x *merging) toStore(i int) (c metav1.Condition, changed bool) {
-	n, e := &x.nodes[i], &x.entries[i]
+	n, e := &x.Nodes[i], &x.entries[i]
 	if isAbsent(&e.value) {
 		return c, e.stored != nil
 	}
-	c = x.limits.Fit(n.reasons.encode(e.value, n.polarity))
+	c = x.Limits.Fit(n.Reasons.encode(e.value, n.Polarity))
 	return c, e.stored == nil || e.duplicated || c != *e.stored
 }
 
 func (x *merging) changes() (change access.Change, transitions []Transition) {
-	change.Now = x.now
-	for k := range x.stored {
-		if t := x.stored[k].Type; slices.Contains(x.policy.Retired, t) {
+	change.Now = x.Now
+	for k := range x.Stored {
+		if t := x.Stored[k].Type; slices.Contains(x.Retired, t) {
 			change.Drop = append(change.Drop, t)
 		}
 	}
-	for i := range len(x.policy.Leaves) + len(x.policy.Rollups) {
+	for i := range x.Own {
 		switch c, changed := x.toStore(i); {
 		case !changed:
 		case isAbsent(&c):
-			change.Drop = append(change.Drop, x.nodes[i].name)
+			change.Drop = append(change.Drop, x.Nodes[i].Name)
 		default:
 			change.Set = append(change.Set, c)
 			if from := x.storedValue(i).Status; from != c.Status {
-				transitions = append(transitions, Transition{Type: x.nodes[i].typ, From: from, To: c})
+				transitions = append(transitions, Transition{Type: x.Nodes[i].Type, From: from, To: c})
 			}
 		}
 	}

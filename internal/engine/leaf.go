@@ -1,4 +1,4 @@
-package merge
+package engine
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 
 // mergeLeaf returns the value of leaf i.
 func (x *merging) mergeLeaf(i int, stored *metav1.Condition) metav1.Condition {
-	n := &x.nodes[i]
+	n := &x.Nodes[i]
 	if e := &x.entries[i]; e.observed != nil {
 		// What was copied from the stored entry has its cause in the message already.
 		if !isAbsent(stored) && saysTheSame(e.observed, e.stored) {
@@ -21,20 +21,20 @@ func (x *merging) mergeLeaf(i int, stored *metav1.Condition) metav1.Condition {
 		}
 		return x.mergeObservation(n, stored, e.observed)
 	}
-	if n.leaf.Optional && isAbsent(stored) {
+	if n.Optional && isAbsent(stored) {
 		return *stored
 	}
-	if b := slices.IndexFunc(n.blockers, x.isObservedUnhealthy); b >= 0 {
-		blocked := unknown(reasons.Blocked, "not checked, because "+x.nodes[n.blockers[b]].name+" is unhealthy")
+	if b := slices.IndexFunc(n.Blockers, x.isObservedUnhealthy); b >= 0 {
+		blocked := unknown(reasons.Blocked, "not checked, because "+x.Nodes[n.Blockers[b]].Name+" is unhealthy")
 		return x.mergeObservation(n, stored, &blocked)
 	}
 	if isAbsent(stored) || x.isNoLongerBlocked(n, stored) {
 		c := unknown(reasons.NotYetObserved, "not observed yet")
-		c.ObservedGeneration = x.generation
+		c.ObservedGeneration = x.Generation
 		return x.fit(n, c)
 	}
-	if x.endsPass {
-		x.timers.Reaffirm(n.name, *stored, x.patterns())
+	if x.ConfirmsRest {
+		x.timers.Reaffirm(n.Name, *stored, x.Patterns)
 	}
 	return *stored
 }
@@ -43,22 +43,22 @@ func saysTheSame(a, b *metav1.Condition) bool {
 	return a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message
 }
 
-func (x *merging) mergeObservation(n *node, stored, observed *metav1.Condition) metav1.Condition {
+func (x *merging) mergeObservation(n *Node, stored, observed *metav1.Condition) metav1.Condition {
 	var c metav1.Condition
 	if observed.Status != valid.Absent {
 		// An observation need not come from a builder.
-		c = valid.Text(*observed, x.patterns())
-		c.ObservedGeneration = x.generation
+		c = valid.Text(*observed, x.Patterns)
+		c.ObservedGeneration = x.Generation
 		c = x.fit(n, c)
 	}
-	if stored.ObservedGeneration > x.generation {
+	if stored.ObservedGeneration > x.Generation {
 		return *stored
 	}
 	wasKnown := !isAbsent(stored) && stored.Status != metav1.ConditionUnknown
 	switch {
-	case x.timers.KeepsLastKnown(n.name, wasKnown && c.Status == metav1.ConditionUnknown, x.byHelper[n.name], n.leaf.KeepLastKnown):
+	case x.timers.KeepsLastKnown(n.Name, wasKnown && c.Status == metav1.ConditionUnknown, x.ByHelper[n.Name], n.KeepLastKnown):
 		return *stored
-	case n.leaf.Exact, isAbsent(stored) && !n.leaf.Optional:
+	case n.Exact, isAbsent(stored) && !n.Optional:
 		return c
 	case x.hasLostEvidence(n, stored, &c):
 		c.Status, c.Reason, c.Message = stored.Status, stored.Reason, stored.Message
@@ -67,7 +67,7 @@ func (x *merging) mergeObservation(n *node, stored, observed *metav1.Condition) 
 }
 
 // hasLostEvidence reports whether c says no more than that the evidence for the stored failure is gone.
-func (x *merging) hasLostEvidence(n *node, stored, c *metav1.Condition) bool {
+func (x *merging) hasLostEvidence(n *Node, stored, c *metav1.Condition) bool {
 	if x.gradeOf(n, stored) < grade.Failing || x.gradeOf(n, c) == grade.Healthy || isNewGeneration(stored, c) {
 		return false
 	}
@@ -82,10 +82,10 @@ func (x *merging) hasLostEvidence(n *node, stored, c *metav1.Condition) bool {
 // needsRetry reports whether a leaf fails or could not be observed. A leaf that the pass
 // has skipped counts too, unless a terminal reason or a pause explains the skipping.
 func (x *merging) needsRetry() bool {
-	stopped := x.pausedBy != none && x.entries[x.pausedBy].value.Status == metav1.ConditionTrue
+	stopped := x.PausedBy != None && x.entries[x.PausedBy].value.Status == metav1.ConditionTrue
 	skippedTrouble := false
-	for i := range x.policy.Leaves {
-		n, e := &x.nodes[i], &x.entries[i]
+	for i := range x.Leaves {
+		n, e := &x.Nodes[i], &x.entries[i]
 		if e.observed != nil && x.isWorthRetrying(n, e.observed) {
 			return true
 		}
@@ -97,7 +97,7 @@ func (x *merging) needsRetry() bool {
 	return skippedTrouble && !stopped
 }
 
-func (x *merging) isWorthRetrying(n *node, c *metav1.Condition) bool {
+func (x *merging) isWorthRetrying(n *Node, c *metav1.Condition) bool {
 	g := x.gradeOf(n, c)
 	couldNotLook := g == grade.Unknown && c.Status != valid.Absent && !isUnchecked(c)
 	return g == grade.Failing || couldNotLook
@@ -109,8 +109,8 @@ func (x *merging) isObservedUnhealthy(i int) bool {
 	return x.entries[i].observed != nil && x.isUnhealthy(i)
 }
 
-func (x *merging) isNoLongerBlocked(n *node, stored *metav1.Condition) bool {
-	return stored.Reason == string(reasons.Blocked) && len(n.blockers) > 0 && !slices.ContainsFunc(n.blockers, x.isUnhealthy)
+func (x *merging) isNoLongerBlocked(n *Node, stored *metav1.Condition) bool {
+	return stored.Reason == string(reasons.Blocked) && len(n.Blockers) > 0 && !slices.ContainsFunc(n.Blockers, x.isUnhealthy)
 }
 
 // isUnchecked reports whether c stands for a check that was not made.

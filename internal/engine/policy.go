@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/reasons"
+)
+
+// Policy is a merge.Policy that has been checked, as a graph whose nodes refer to each other by index.
+type Policy struct {
+	// Nodes holds the leaves, then the roll-ups, then the foreign inputs. Index finds one by name.
+	Nodes []Node
+	Index map[string]int
+	// Leaves is the number of leaves, and Own that of leaves and roll-ups.
+	Leaves, Own int
+	// Order lists the nodes so that each follows those it depends on. The leaves come first.
+	Order    []int
+	PausedBy int
+	// Recheck is the shortest of the leaves', and Longest the longest time that any timer looks back.
+	Recheck, Longest time.Duration
+
+	Retired    []string
+	Patterns   text.Patterns
+	Vocabulary reasons.Vocabulary
+}
+
+// None stands for no node.
+const None = -1
+
+// Role says where a node's value comes from.
+type Role uint8
+
+// A leaf is observed, a roll-up is computed, and a foreign input is written by another controller.
+const (
+	Leaf Role = iota
+	Rollup
+	Foreign
+)
+
+// Node is one condition type that a policy names. Its settings are those of merge.Leaf and merge.Rollup.
+type Node struct {
+	Type     conditions.Type
+	Name     string
+	Polarity grade.Polarity
+	Role     Role
+	Reasons  OwnReasons
+	// Readers are the roll-ups that read the node, and Retention is how long its past trouble matters to them.
+	Readers   []int
+	Retention time.Duration
+
+	Deadline, KeepLastKnown time.Duration
+	Optional, Exact         bool
+	// Blockers are the leaves that a leaf needs, directly or not, root causes first.
+	Blockers []int
+
+	Inputs       []Input
+	Recovery     time.Duration
+	Unless       int
+	ReadsForeign bool
+}
+
+// Input is one node that a roll-up reads.
+type Input struct {
+	Node  int
+	Grace time.Duration
+	// Blockers are those of the node's blockers that the same roll-up reads.
+	Blockers []int
+}
