@@ -34,14 +34,20 @@ type entry struct {
 // Merge returns what the list should hold. It refuses an observation of anything but a leaf.
 func (eng *Engine) Merge(r Request) (Outcome, error) {
 	r.Current, r.Generation = max(r.Current, 0), max(r.Generation, 0)
+	others := setOthers(&r, eng.policy.Patterns)
+	if !others.IsEmpty() {
+		r.Stored = others.Applied(r.Stored)
+	}
 	byNode, err := eng.policy.sortByNode(&r)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if eng.isSteady(&r, byNode) && eng.timers.IsIdle(r.Key, r.Now) {
-		return Outcome{RequeueAfter: eng.policy.Recheck}, nil
+	outcome := Outcome{RequeueAfter: eng.policy.Recheck}
+	if !eng.isSteady(&r, byNode) || !eng.timers.IsIdle(r.Key, r.Now) {
+		outcome = eng.mergeAll(r, byNode)
 	}
-	return eng.mergeAll(r, byNode), nil
+	outcome.Change = access.Change{Now: r.Now, Set: append(others.Set, outcome.Change.Set...), Drop: append(others.Drop, outcome.Change.Drop...)}
+	return outcome, nil
 }
 
 // mergeAll merges each node after those that it depends on.

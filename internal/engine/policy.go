@@ -69,3 +69,14 @@ type Input struct {
 	// Blockers are those of the node's blockers that the same roll-up reads.
 	Blockers []int
 }
+
+// Empty returns a policy that declares nothing.
+func Empty() *Policy { return &Policy{PausedBy: None} }
+
+// Declared returns the leaf or roll-up of that name, or nil.
+func (g *Policy) Declared(name string) *Node {
+	if i, known := g.Index[name]; known && i < g.Own {
+		return &g.Nodes[i]
+	}
+	return nil
+}

@@ -23,6 +23,8 @@ type Request struct {
 	Inputs []metav1.Condition
 	// Observed are observations of leaves. Of several of one type the last wins.
 	Observed []metav1.Condition
+	// Others are conditions to set that the policy does not declare, one of each type.
+	Others []metav1.Condition
 	// Current is the object's generation, and Generation the one that the observations were made at.
 	Current, Generation int64
 

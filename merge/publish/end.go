@@ -10,10 +10,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/send"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/reasons"
 )
@@ -26,6 +29,15 @@ const (
 	// refreshMetrics is how often the Source asks for a pass over an idle object, whose series would otherwise expire.
 	refreshMetrics = 10 * time.Hour
 )
+
+// passMemory is what one pass over an object leaves to the next.
+type passMemory struct {
+	wroteChanges bool
+	// conflictSince is when steps began to meet conflicts, and backoff paces the retries at backoffGeneration.
+	conflictSince     time.Time
+	backoff           wait.Backoff
+	backoffGeneration int64
+}
 
 // End writes what the pass has changed: the status, and then labels,
 // annotations and finalizers, but never the spec. Defer it directly, with
@@ -65,23 +77,29 @@ func (p *pass) end(ctx context.Context, outcome error, result *reconcile.Result)
 		return nil
 	}
 	p.ended = true
-	w, err := p.newWrite()
+	w, err := p.newWrite(ctx)
 	if err != nil {
 		return err
 	}
-	defer w.remember()
+	defer w.Finish()
+	key := engine.KeyOf(p.obj)
+	memory, _ := p.writer.passes.Get(key, w.now)
+	defer func(was passMemory) {
+		if memory.wroteChanges = ptr.Deref(p.wroteChanges, memory.wroteChanges); memory != was {
+			p.writer.passes.Set(key, w.now, memory)
+		}
+	}(memory)
 	// Changes that the cached object hid can only be found by another pass.
-	beganStale := w.stale && w.memory.wroteChanges
+	beganStale := w.Stale && memory.wroteChanges
 
 	p.observeOutcome(outcome, ctx.Err())
-	waitsOutConflict := p.waitsOutConflict(w)
+	waitsOutConflict := p.waitsOutConflict(&memory, w.now)
 	// A reconciler that has run out of time is what the status most needs to show.
-	if deadline, has := ctx.Deadline(); has && time.Until(deadline) < maxCall {
+	if deadline, has := ctx.Deadline(); has && time.Until(deadline) < send.MaxCall {
 		ctx = context.WithoutCancel(ctx)
 	}
-	w.endsPass = true
-	err = p.write(ctx, w)
-	if isGone(err) {
+	err = p.write(ctx, w, true)
+	if send.IsGone(err) {
 		return nil
 	}
 
@@ -89,7 +107,7 @@ func (p *pass) end(ctx context.Context, outcome error, result *reconcile.Result)
 	if waitsOutConflict || beganStale {
 		after = timers.Sooner(after, firstRetry)
 	} else {
-		after = timers.Sooner(after, w.nextRetry(err != nil || p.needsRetry(w, outcome)))
+		after = timers.Sooner(after, memory.nextRetry(err != nil || p.needsRetry(w, outcome), p.generation))
 	}
 	if outcome != nil || err != nil { // controller-runtime would ignore the result, and warn of it.
 		result = nil
@@ -117,10 +135,11 @@ func (p *pass) observeOutcome(outcome, ctxErr error) {
 }
 
 func (p *pass) isPaused() bool {
-	pausedBy := p.writer.top.PausedBy
-	if pausedBy == nil {
+	top := p.writer.rules.Top
+	if top.PausedBy == engine.None {
 		return false
 	}
+	pausedBy := top.Nodes[top.PausedBy].Type
 	c, _ := conditions.Get(p.obj, pausedBy)
 	for _, observed := range p.observed {
 		if observed.Type == pausedBy.String() {
@@ -131,15 +150,15 @@ func (p *pass) isPaused() bool {
 }
 
 // waitsOutConflict reports whether steps have met conflicts for less than conflictPatience. After that it observes them.
-func (p *pass) waitsOutConflict(w *write) bool {
+func (p *pass) waitsOutConflict(m *passMemory, now time.Time) bool {
 	if !slices.ContainsFunc(p.steps, step.isConflict) {
-		w.memory.conflictSince = time.Time{}
+		m.conflictSince = time.Time{}
 		return false
 	}
-	if w.memory.conflictSince.IsZero() || w.memory.conflictSince.After(w.now) {
-		w.memory.conflictSince = w.now
+	if m.conflictSince.IsZero() || m.conflictSince.After(now) {
+		m.conflictSince = now
 	}
-	if w.now.Sub(w.memory.conflictSince) < conflictPatience {
+	if now.Sub(m.conflictSince) < conflictPatience {
 		return true
 	}
 	for _, s := range p.steps {
@@ -159,15 +178,14 @@ func (p *pass) needsRetry(w *write, outcome error) bool {
 	})
 }
 
-// nextRetry returns the pause before the next try, or zero if none is needed. A new generation starts again from the shortest.
-func (w *write) nextRetry(needed bool) time.Duration {
-	m := &w.memory
+// nextRetry returns the pause before the next try, or zero if none is needed. A negeneration starts again from the shortest.
+func (m *passMemory) nextRetry(needed bool, generation int64) time.Duration {
 	if !needed {
 		m.backoff = wait.Backoff{}
 		return 0
 	}
-	if m.backoff.Duration == 0 || m.backoffGeneration != w.generation {
-		m.backoff, m.backoffGeneration = wait.Backoff{Duration: firstRetry, Factor: 2, Cap: lastRetry, Steps: math.MaxInt32}, w.generation
+	if m.backoff.Duration == 0 || m.backoffGeneration != generation {
+		m.backoff, m.backoffGeneration = wait.Backoff{Duration: firstRetry, Factor: 2, Cap: lastRetry, Steps: math.MaxInt32}, generation
 	}
 	return m.backoff.Step()
 }
@@ -175,12 +193,12 @@ func (w *write) nextRetry(needed bool) time.Duration {
 // requeue asks for a pass through the Source, and through result unless that is nil.
 func (w *write) requeue(after time.Duration, result *reconcile.Result) {
 	if after == 0 {
-		if w.options.Observer != nil {
-			w.enqueue(w.key, refreshMetrics)
+		if w.writer.options.Observer != nil {
+			w.writer.enqueue(w.Key, refreshMetrics)
 		}
 		return
 	}
-	w.enqueue(w.key, after)
+	w.writer.enqueue(w.Key, after)
 	if result == nil {
 		return
 	}

@@ -9,11 +9,12 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/plan"
 )
 
 // Pass is one run of a reconciler over one object. Observe and Step are safe for concurrent use.
@@ -25,7 +26,8 @@ type Pass[T client.Object] struct {
 type pass struct {
 	writer *writer
 	// obj is the reconciler's object, and begun a snapshot of it from Begin or the last Flush.
-	obj, begun client.Object
+	obj        client.Object
+	begun      plan.Object
 	generation int64
 	// err says why nothing can be written.
 	err error
@@ -36,6 +38,8 @@ type pass struct {
 	flushed int
 	steps   []step
 	ended   bool
+	// wroteChanges says whether the last stored write sent changes made to the object, and not only observations.
+	wroteChanges *bool
 }
 
 // Begin starts a pass over obj, which must be as it was read. Defer the pass's End at once.
@@ -48,13 +52,13 @@ func (p *Publisher[T]) Begin(obj T) *Pass[T] {
 		started.err = errors.New("publish: the object must be a non-nil pointer")
 		return started
 	}
-	started.generation, started.observed = obj.GetGeneration(), make([]metav1.Condition, 0, len(p.top.Leaves))
+	started.generation, started.observed = obj.GetGeneration(), make([]metav1.Condition, 0, p.rules.Top.Leaves)
 	started.begin()
 	return started
 }
 
 func (p *pass) begin() {
-	if p.begun, p.err = snapshot(p.obj); p.err != nil {
+	if p.begun, p.err = plan.Snapshot(p.obj); p.err != nil {
 		p.err = fmt.Errorf("publish: %w", p.err)
 	}
 }
@@ -83,107 +87,74 @@ func (p *Pass[T]) Step(t conditions.Type, err error) (healthy bool) {
 func (p *Pass[T]) Flush(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w, err := p.newWrite()
+	w, err := p.newWrite(ctx)
 	if err != nil {
 		return err
 	}
-	defer w.remember()
-	if err := p.write(ctx, w); err != nil {
+	defer w.Finish()
+	if err := p.write(ctx, w, false); err != nil {
 		return err
 	}
 	p.begin()
 	return nil
 }
 
-func (p *pass) newWrite() (*write, error) {
+func (p *pass) newWrite(ctx context.Context) (*write, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	w, err := p.writer.newWrite(p.begun)
+	p.begun.SetManagedFields(p.obj.GetManagedFields())
+	w, err := p.writer.newWrite(ctx, p.begun)
 	if err != nil {
 		return nil, fmt.Errorf("publish: %w", err)
 	}
-	w.given, w.inPass, w.generation = p.obj, true, p.generation
 	return w, nil
 }
 
 // write sends what differs from p.begun, and leaves what is stored in p.obj.
-func (p *pass) write(ctx context.Context, w *write) error {
+func (p *pass) write(ctx context.Context, w *write, ends bool) error {
 	since := p.begun
 	// If the reconciler has written or read the object itself, its changes count from that state.
 	if version := p.obj.GetResourceVersion(); version != p.begun.GetResourceVersion() {
-		w.stale = true
-		if err := w.retry(ctx, w.refreshIfStale); err != nil {
-			w.report(err)
+		if err := w.Read(ctx); err != nil {
+			w.report(err, false)
 			return w.describe(err)
 		}
-		if w.base.GetResourceVersion() == version {
-			since = w.base
+		if w.Object.GetResourceVersion() == version {
+			since = w.Object
 		}
 	}
-	set, err := p.differences(w, since)
+	set, rest, err := w.rules.Compare(since, p.obj)
 	if err != nil {
 		return w.describe(err)
 	}
 	// What a helper sets replaces what was flushed, and gives way to what was observed since.
 	all := slices.Insert(p.observed, p.flushed, set...)
+	intent := plan.Intent{Generation: p.generation, Types: p.typesOfSteps(), Repeated: repeatedIn(all, p.flushed), ConfirmsRest: ends, Rest: rest}
 	var misuse error
-	w.observed, w.others, misuse = w.top.split(all)
-	w.others, w.types = p.completed(w.others, set), p.typesOfSteps()
-	w.byHelper, w.repeated = typesIn(set), repeatedIn(all, p.flushed)
-	if err := w.run(ctx); err != nil {
-		p.observed = slices.Delete(all, p.flushed, p.flushed+len(set))
-		return errors.Join(err, w.describe(misuse))
+	intent.Observed, intent.Others, misuse = w.rules.Top.Split(all)
+	if len(set) > 0 {
+		intent.ByHelper = plan.TypesIn(set)
 	}
-	w.copyTo(p.obj)
-	p.observed, p.flushed = w.observed, len(w.observed)
-	return w.describe(misuse)
-}
-
-// differences notes in w how the object differs from since, and returns the conditions that helpers have set.
-func (p *pass) differences(w *write, since client.Object) ([]metav1.Condition, error) {
-	if !hasSameMetadata(since, p.obj) {
-		w.metadata = difference{metadataOf(since), metadataOf(p.obj)}
-	}
-	if access.HasSameStatus(since, p.obj) {
-		return nil, nil
-	}
-	from, errFrom := statusOf(since)
-	to, errTo := statusOf(p.obj)
-	if err := errors.Join(errFrom, errTo); err != nil {
-		return nil, err
-	}
-	w.fields = difference{from, to}
-	// They are read from the JSON, since a reconciler may have put Go values into an Unstructured object.
-	was, errFrom := conditions.List(&unstructured.Unstructured{Object: object{"status": from}})
-	is, errTo := conditions.List(&unstructured.Unstructured{Object: object{"status": to}})
-	return w.top.differences(was, is), errors.Join(errFrom, errTo)
-}
-
-// completed returns the last of each type. One that was observed carries the pass's generation, and one that a helper set its own.
-func (p *pass) completed(others, set []metav1.Condition) (last []metav1.Condition) {
-	for _, c := range others {
+	for i, c := range intent.Others { // One that a helper has set keeps its own generation.
 		if !slices.Contains(set, c) {
-			c.ObservedGeneration = p.generation
-		}
-		if i := slices.IndexFunc(last, func(earlier metav1.Condition) bool { return earlier.Type == c.Type }); i >= 0 {
-			last[i] = c
-		} else {
-			last = append(last, c)
+			intent.Others[i].ObservedGeneration = p.generation
 		}
 	}
-	return last
-}
-
-func typesIn(list []metav1.Condition) map[string]bool {
-	if len(list) == 0 {
-		return nil
+	sent, err := w.status(ctx, func(plan.Object) plan.Intent { return intent })
+	if sent.Stored {
+		p.wroteChanges = ptr.To(!sent.Unlocked || len(intent.Others)+len(set) > 0)
 	}
-	types := make(map[string]bool, len(list))
-	for _, c := range list {
-		types[c.Type] = true
+	if err == nil {
+		err = w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil })
 	}
-	return types
+	if w.report(err, false); err != nil {
+		p.observed = slices.Delete(all, p.flushed, p.flushed+len(set))
+		return errors.Join(w.describe(err), w.describe(misuse))
+	}
+	w.copyTo(p.obj, true)
+	p.observed, p.flushed = intent.Observed, len(intent.Observed)
+	return w.describe(misuse)
 }
 
 // repeatedIn returns the types that were observed only among the first n.

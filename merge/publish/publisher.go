@@ -6,10 +6,10 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -25,6 +25,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/plan"
+	"github.com/condkit/condkit/internal/send"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/merge"
 )
@@ -75,13 +78,13 @@ type Publisher[T client.Object] struct {
 
 // writer is the part of a Publisher that does not depend on the object's Go type.
 type writer struct {
-	client      client.Client
-	options     Options
-	top, nested policy
-	clock       clock.PassiveClock
-
-	objects timers.Memory[timers.Key, objectMemory]
-	kinds   sync.Map // of *kindMemory by schema.GroupKind, since an unstructured object can be of any kind
+	options Options
+	sender  *send.Sender
+	rules   plan.Rules
+	// hasMerger says whether New was given one. clock is that of a Merger, or nil.
+	hasMerger bool
+	clock     clock.PassiveClock
+	passes    timers.Memory[timers.Key, passMemory]
 
 	mu     sync.Mutex
 	queues []workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -92,14 +95,22 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 	if o.Reader == nil {
 		o.Reader = c
 	}
-	p := &Publisher[T]{writer{client: c, options: o, top: policyOf(m), nested: policyOf(o.Nested), clock: clock.RealClock{}}}
-	p.objects.Lifetime = retryIgnoredAfter
-	for _, declared := range []policy{p.nested, p.top} {
-		if declared.Clock != nil {
-			p.clock = declared.Clock
-		}
+	p := &Publisher[T]{writer{
+		options: o, sender: send.New(c, o.Reader, o.FieldManager, o.ServerSideApply), hasMerger: m != nil,
+		rules: plan.Rules{Top: policyOf(m), Nested: policyOf(o.Nested), ControllerName: o.ControllerName, LeaveGeneration: o.LeaveObservedGeneration},
+	}}
+	p.passes.Lifetime = time.Hour
+	if timed := cmp.Or(m, o.Nested); timed != nil {
+		p.clock = timed.Policy().Clock
 	}
 	return p
+}
+
+func policyOf(m *merge.Merger) plan.Policy {
+	if m == nil || engine.Of(m) == nil {
+		return plan.PolicyOf(engine.New(engine.Empty()))
+	}
+	return plan.PolicyOf(engine.Of(m))
 }
 
 // Publish merges observed into obj's conditions, runs the edits, and writes
@@ -117,16 +128,17 @@ func (p *Publisher[T]) Publish(ctx context.Context, obj T, observed []metav1.Con
 	if p == nil {
 		return merge.Result{}, errNoPublisher
 	}
-	w, err := p.newWrite(obj)
-	if err == nil && p.top.merger == nil && len(observed) > 0 {
+	w, err := p.newWrite(ctx, obj)
+	if err == nil && !p.hasMerger && len(observed) > 0 {
 		err = errors.New("conditions were observed, but the Publisher has no Merger")
 	}
 	if err != nil {
 		return merge.Result{}, fmt.Errorf("publish: %w", err)
 	}
-	w.observed = observed
+	defer w.Finish()
+	var edit func(plan.Object)
 	if len(edits) > 0 {
-		w.edit = func(obj client.Object) {
+		edit = func(obj plan.Object) {
 			for _, edit := range edits {
 				if edit != nil {
 					edit(obj.(T))
@@ -134,12 +146,12 @@ func (p *Publisher[T]) Publish(ctx context.Context, obj T, observed []metav1.Con
 			}
 		}
 	}
-	err = w.run(ctx)
-	w.remember()
+	err = w.publish(ctx, plan.Intent{Generation: obj.GetGeneration(), Observed: observed}, edit)
+	w.report(err, p.hasMerger)
 	if err != nil {
-		return merge.Result{}, err
+		return merge.Result{}, w.describe(err)
 	}
-	w.copyTo(obj)
+	w.copyTo(obj, false)
 	return w.result, nil
 }
 
@@ -149,10 +161,9 @@ func (p *Publisher[T]) Forget(key types.NamespacedName) {
 	if p == nil || p.options.Observer == nil {
 		return
 	}
-	p.kinds.Range(func(kind, _ any) bool {
-		p.options.Observer.Forget(kind.(schema.GroupKind), key)
-		return true
-	})
+	for _, kind := range p.sender.Kinds() {
+		p.options.Observer.Forget(kind, key)
+	}
 }
 
 // Source returns a source for the controller's WatchesRawSource. Through it a
@@ -180,21 +191,3 @@ func (p *writer) enqueue(key types.NamespacedName, after time.Duration) {
 }
 
 var errNoPublisher = errors.New("publish: the Publisher is nil; make one with publish.New")
-
-// kindOf returns the kind of obj, or says why it cannot be published.
-func (p *writer) kindOf(obj client.Object) (schema.GroupVersionKind, error) {
-	var problem string
-	switch v := reflect.ValueOf(obj); {
-	case p.client == nil:
-		problem = "the Publisher has no client"
-	case v.Kind() != reflect.Pointer || v.IsNil():
-		problem = "the object must be a non-nil pointer"
-	case obj.GetName() == "":
-		problem = "the object has no name"
-	case p.options.ServerSideApply && p.options.FieldManager == "":
-		problem = "ServerSideApply needs a FieldManager"
-	default:
-		return p.client.GroupVersionKindFor(obj)
-	}
-	return schema.GroupVersionKind{}, errors.New(problem)
-}

@@ -41,7 +41,7 @@ func (p *pass) step(t conditions.Type, err error) (healthy bool) {
 	}
 	var vocabulary reasons.Vocabulary
 	if p.writer != nil {
-		vocabulary = p.writer.top.Vocabulary
+		vocabulary = p.writer.rules.Top.Vocabulary
 	}
 	s := step{typ: t, err: err, class: reasons.Healthy, condition: conditions.Positive(t.String()).FromError(nil)}
 	if !errtree.IsNil(err) {
@@ -89,7 +89,7 @@ func (p *pass) unreported(err error, depth int) error {
 		return nil
 	}
 	if slices.ContainsFunc(p.steps, func(s step) bool {
-		return p.writer.top.read[s.typ.String()] && !errtree.IsNil(s.err) && s.err.Error() == err.Error()
+		return p.writer.rules.Top.Reads(s.typ.String()) && !errtree.IsNil(s.err) && s.err.Error() == err.Error()
 	}) {
 		return nil
 	}
@@ -117,7 +117,7 @@ func (p *pass) unreported(err error, depth int) error {
 // typesOfSteps returns the types of the steps that the policy does not declare.
 func (p *pass) typesOfSteps() (types map[string]conditions.Type) {
 	for _, s := range p.steps {
-		if _, declared := p.writer.top.own[s.typ.String()]; declared {
+		if p.writer.rules.Top.Declared(s.typ.String()) != nil {
 			continue
 		}
 		if types == nil {

@@ -1,4 +1,4 @@
-package publish
+package send
 
 import (
 	"encoding/json"
@@ -10,7 +10,8 @@ import (
 
 	"gomodules.xyz/jsonpatch/v2"
 
-	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/jsontree"
+	"github.com/condkit/condkit/internal/plan"
 )
 
 const (
@@ -57,8 +58,8 @@ func diffOf(before, after object) (diff, error) {
 	}
 	before = d.removeConditions(before, after)
 	// The library would replace a null whole, which says nothing about single fields.
-	from, errFrom := json.Marshal(without(before))
-	to, errTo := json.Marshal(without(after))
+	from, errFrom := json.Marshal(jsontree.Without(before))
+	to, errTo := json.Marshal(jsontree.Without(after))
 	steps, err := jsonpatch.CreatePatch(from, to)
 	if err := errors.Join(errFrom, errTo, err); err != nil {
 		return d, err
@@ -71,10 +72,10 @@ func diffOf(before, after object) (diff, error) {
 
 // removeConditions takes out the conditions whose type is gone, so that the rest line up, and returns what is left.
 func (d *diff) removeConditions(before, after object) object {
-	stored, wanted := conditionsIn(before), entriesByType(conditionsIn(after))
+	stored, wanted := jsontree.Conditions(before), jsontree.ByType(jsontree.Conditions(after))
 	kept := slices.Clone(stored)
 	for i, entry := range slices.Backward(stored) {
-		if wanted[typeOf(entry)] == nil {
+		if wanted[jsontree.TypeOf(entry)] == nil {
 			d.operations = append(d.operations, operation{Op: "remove", Path: conditionsPath + "/" + strconv.Itoa(i), field: "status.conditions[]", old: entry})
 			kept = slices.Delete(kept, i, i+1)
 		}
@@ -87,7 +88,7 @@ func (d *diff) removeConditions(before, after object) object {
 		d.assumeName(conditionsPath+"/"+strconv.Itoa(i), entry)
 	}
 	d.assume(conditionsPath, lengthIs(conditionsPath, len(stored))...)
-	return with(before, "conditions", kept)
+	return jsontree.With(before, "conditions", kept)
 }
 
 var unescape = strings.NewReplacer("~1", "/", "~0", "~")
@@ -101,20 +102,20 @@ func (d *diff) add(op string, segments []string, before, after any) {
 		path += "/" + segment
 		if stored, inList := before.([]any); inList {
 			i, _ := strconv.Atoi(segment)
-			field, before, after = field+"[]", entryAt(stored, i), entryAt(asList(after), i)
+			field, before, after = field+"[]", jsontree.At(stored, i), jsontree.At(jsontree.AsList(after), i)
 			if before == nil || after == nil {
 				d.assume(parent, lengthIs(parent, len(stored))...)
-			} else if asObject(before) != nil {
-				d.moved = d.moved || nameOf(before) != nameOf(after)
+			} else if jsontree.AsObject(before) != nil {
+				d.moved = d.moved || plan.NameOf(before) != plan.NameOf(after)
 				d.assumeName(path, before)
 			}
 			continue
 		}
 		name := unescape.Replace(segment)
-		field, before, after = field+"."+name, asObject(before)[name], asObject(after)[name]
+		field, before, after = field+"."+name, jsontree.AsObject(before)[name], jsontree.AsObject(after)[name]
 		// A Go struct shows an empty value for a field that the server may not have, and only "add" works either way.
-		if setsWhole := isLast || isEmpty(before); setsWhole && after != nil {
-			if before == nil && asObject(entryAt(asList(after), 0)) != nil {
+		if setsWhole := isLast || jsontree.IsEmpty(before); setsWhole && after != nil {
+			if before == nil && jsontree.AsObject(jsontree.At(jsontree.AsList(after), 0)) != nil {
 				d.assume(path, test(path, nil))
 			}
 			op = "add"
@@ -127,13 +128,6 @@ func (d *diff) add(op string, segments []string, before, after any) {
 	}
 }
 
-func entryAt(list []any, i int) any {
-	if i >= len(list) {
-		return nil
-	}
-	return list[i]
-}
-
 func (d *diff) assume(path string, tests ...operation) {
 	if !d.seen[path] {
 		d.seen[path] = true
@@ -143,28 +137,27 @@ func (d *diff) assume(path string, tests ...operation) {
 
 func (d *diff) assumeName(path string, entry any) {
 	var tests []operation
-	for _, key := range nameFields {
-		if name, _ := asObject(entry)[key].(string); name != "" {
+	for _, key := range plan.NameFields {
+		if name, _ := jsontree.AsObject(entry)[key].(string); name != "" {
 			tests = append(tests, test(path+"/"+key, name))
 		}
 	}
 	d.assume(path, tests...)
 }
 
-// changesOnly reports whether the plan only sets the entries of a merge's change, and status.observedGeneration.
-func (p *plan) changesOnly(handedOver access.Change) bool {
-	if p.moved || len(conditionsIn(p.after)) < len(conditionsIn(p.before)) {
+// changesOnlyMerged reports whether the plan only sets the entries of a merge's change, and status.observedGeneration.
+func (p *attempt) changesOnlyMerged() bool {
+	if p.moved || len(jsontree.Conditions(p.After)) < len(jsontree.Conditions(p.Before)) {
 		return false
 	}
 	isConditions := func(o operation) bool { return strings.HasPrefix(o.Path+"/", conditionsPath+"/") }
 	if slices.ContainsFunc(p.operations, func(o operation) bool { return !isConditions(o) && o.Path != generationPath }) {
 		return false
 	}
-	own := lastByType(handedOver.Set)
-	for i, entry := range conditionsIn(p.after) {
-		stored := entryAt(conditionsIn(p.before), i)
-		_, isOwn := own[typeOf(entry)]
-		inPlace := stored == nil || typeOf(stored) == typeOf(entry)
+	for i, entry := range jsontree.Conditions(p.After) {
+		stored := jsontree.At(jsontree.Conditions(p.Before), i)
+		isOwn := p.Merged[jsontree.TypeOf(entry)]
+		inPlace := stored == nil || jsontree.TypeOf(stored) == jsontree.TypeOf(entry)
 		if setByMerge := isOwn && inPlace; !setByMerge && !reflect.DeepEqual(stored, entry) {
 			return false
 		}

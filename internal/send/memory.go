@@ -1,11 +1,10 @@
-package publish
+package send
 
 import (
 	"context"
 	"fmt"
 	"hash/maphash"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,11 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/jsontree"
 )
 
 const (
@@ -32,29 +31,23 @@ const (
 
 // kindMemory is what a Publisher has learned about one kind's schema.
 type kindMemory struct {
-	// maxMessages holds the limit on messages for each nested field, and for topLevel.
-	maxMessages sync.Map
-	isMapList   atomic.Bool
+	// limits holds the limit on messages for each nested field, and for plan.TopLevel. The map is replaced, never changed.
+	limits    atomic.Pointer[map[string]int]
+	isMapList atomic.Bool
 	// logged holds the warnings that have been given.
 	logged sync.Map
 }
 
-// maxMessage returns the schema's limit on a list's messages, or 0 if none is known.
-func (k *kindMemory) maxMessage(field string) int {
-	limit, _ := k.maxMessages.Load(field)
-	n, _ := limit.(int)
-	return n
-}
+func (k *kindMemory) maxMessages() map[string]int { return ptr.Deref(k.limits.Load(), nil) }
 
 func (k *kindMemory) lowerMaxMessage(field string, limit int) (lowered bool) {
-	known := k.maxMessage(field)
-	if known == 0 {
-		known = math.MaxInt
-	}
-	if limit <= 0 || limit >= known {
+	limits := map[string]int{}
+	maps.Copy(limits, k.maxMessages())
+	if known, has := limits[field]; limit <= 0 || has && limit >= known {
 		return false
 	}
-	k.maxMessages.Store(field, limit)
+	limits[field] = limit
+	k.limits.Store(&limits)
 	return true
 }
 
@@ -72,47 +65,14 @@ func (k *kindMemory) logOnce(ctx context.Context, warning, kind string, fields [
 
 // objectMemory is what a Publisher remembers about one object. Its maps are replaced, never changed.
 type objectMemory struct {
-	// version is the resourceVersion after the last write. wroteChanges says that
-	// this write sent changes made to the object, and not only observations.
-	version      string
-	writtenAt    time.Time
-	wroteChanges bool
+	// version is the resourceVersion after the last write.
+	version   string
+	writtenAt time.Time
 	// ignored holds the fingerprints of operations that the server has taken and not stored.
 	ignored      map[uint64]bool
 	ignoredUntil time.Time
 	// changing counts, for each field, the passes in a row that have changed it.
 	changing map[string]int
-
-	// conflictSince is when steps began to meet conflicts, and backoff paces the retries at backoffGeneration.
-	conflictSince     time.Time
-	backoff           wait.Backoff
-	backoffGeneration int64
-}
-
-func (w *write) memoryKey() timers.Key {
-	return timers.Key{Kind: w.kind.Kind, Namespace: w.key.Namespace, Name: w.key.Name, UID: string(w.given.GetUID())}
-}
-
-func (w *write) recall() {
-	facts, known := w.kinds.Load(w.kind.GroupKind())
-	if !known {
-		facts, _ = w.kinds.LoadOrStore(w.kind.GroupKind(), &kindMemory{})
-	}
-	w.facts = facts.(*kindMemory)
-	w.memory, _ = w.objects.Get(w.memoryKey(), w.now)
-	w.wasSettled = w.memory.isSettled()
-}
-
-// remember stores w.memory, which then expires by itself.
-func (w *write) remember() {
-	if w.result.Changed || !w.wasSettled || !w.memory.isSettled() {
-		w.objects.Set(w.memoryKey(), w.now, w.memory)
-	}
-}
-
-// isSettled reports whether nothing is remembered that a pass without a write would change.
-func (m *objectMemory) isSettled() bool {
-	return m.changing == nil && m.conflictSince.IsZero() && m.backoff.Duration == 0
 }
 
 func (m *objectMemory) wrote(answer client.Object, now time.Time) {
@@ -139,7 +99,7 @@ var seed = maphash.MakeSeed()
 
 // isPruned reports whether o, if the server did not store it, shows that the schema lacks the field.
 func (o operation) isPruned() bool {
-	return isEmpty(o.old) && !isEmpty(o.Value) && !strings.HasSuffix(o.field, "[]")
+	return jsontree.IsEmpty(o.old) && !jsontree.IsEmpty(o.Value) && !strings.HasSuffix(o.field, "[]")
 }
 
 // fingerprint stands for all operations that the server treats alike. A pruned field drops any value.
@@ -151,7 +111,8 @@ func (o operation) fingerprint() uint64 {
 }
 
 // noteWrite remembers a stored write, and logs the fields that make a hot loop.
-func (w *write) noteWrite(ctx context.Context, p *plan) {
+func (w *Write) noteWrite(ctx context.Context, p *attempt) {
+	w.unanswered, w.Changed = nil, true
 	m := &w.memory
 	changing, hot := map[string]int{}, []string{}
 	for _, o := range p.operations {
@@ -162,22 +123,22 @@ func (w *write) noteWrite(ctx context.Context, p *plan) {
 			hot = append(hot, o.field)
 		}
 	}
-	w.facts.logOnce(ctx, "A status field changes on every pass, and each write wakes the reconciler again", w.kind.Kind, hot)
-	m.changing, m.wroteChanges = changing, !p.onlyOwnConditions || len(w.others)+len(w.byHelper) > 0
-	m.wrote(w.base, w.now)
-	if w.options.ServerSideApply {
-		w.noteListType(w.base)
+	w.facts.logOnce(ctx, "A status field changes on every pass, and each write wakes the reconciler again", w.Kind.Kind, hot)
+	m.changing = changing
+	m.wrote(w.Object, w.now)
+	if w.sender.Apply {
+		w.facts.noteListType(w.Object)
 	}
 }
 
 // noteIgnored remembers what was sent and is not in the server's answer. That was
 // pruned, defaulted or changed by a webhook, and sending it again would not help.
-func (w *write) noteIgnored(ctx context.Context, p *plan, answer object) {
+func (w *Write) noteIgnored(ctx context.Context, p *attempt, answer object) {
 	m, sent := &w.memory, map[string]bool{}
 	for _, o := range p.operations {
 		sent[o.Path] = true
 	}
-	left, _ := diffOf(answer, p.after) // Both were decoded from JSON.
+	left, _ := diffOf(answer, p.After) // Both were decoded from JSON.
 	left.operations = slices.DeleteFunc(left.operations, func(o operation) bool { return !isUnder(o.Path, sent) })
 	if len(left.operations) == 0 || left.moved {
 		return
@@ -194,7 +155,7 @@ func (w *write) noteIgnored(ctx context.Context, p *plan, answer object) {
 		}
 	}
 	m.ignored = ignored
-	w.facts.logOnce(ctx, "The server dropped status fields; add them to the CRD's schema", w.kind.Kind, pruned)
+	w.facts.logOnce(ctx, "The server dropped status fields; add them to the CRD's schema", w.Kind.Kind, pruned)
 }
 
 // isUnder reports whether path, or a path above it, is in the set.

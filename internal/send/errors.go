@@ -1,4 +1,4 @@
-package publish
+package send
 
 import (
 	"context"
@@ -26,22 +26,23 @@ type goneError struct{ error }
 
 func (e goneError) Unwrap() error { return e.error }
 
-func isGone(err error) bool { return err != nil && errors.As(err, new(goneError)) }
+// IsGone reports whether a write failed because its object was deleted, or deleted and created again.
+func IsGone(err error) bool { return err != nil && errors.As(err, new(goneError)) }
 
 // explain decides what becomes of a failed request: a retry, or an error that names the cure.
 // Throttling is not retried, since client-go has done that already.
-func (w *write) explain(ctx context.Context, err error, verb, subresource string) error {
+func (w *Write) explain(ctx context.Context, err error, verb, subresource string) error {
 	switch {
 	case ctx.Err() != nil:
 		return err
 	case apierrors.IsNotFound(err):
 		return w.explainNotFound(ctx, err, subresource)
 	case lacksPermission(err):
-		return fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s", err, w.kind.Group, w.resource(), subresource, verb)
+		return fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s", err, w.Kind.Group, w.resource(), subresource, verb)
 	case tooLarge(err):
 		return fmt.Errorf("the object would pass the server's size limit of about 1.5 MiB; shorten its messages or move data out of it: %w", err)
 	case apierrors.IsConflict(err), isBrokenConnection(err):
-		w.stale = true
+		w.Stale = true
 		return retryError{err}
 	default:
 		return err
@@ -49,12 +50,12 @@ func (w *write) explain(ctx context.Context, err error, verb, subresource string
 }
 
 // explainNotFound looks at the object: a missing status subresource gives the same answer as a missing object.
-func (w *write) explainNotFound(ctx context.Context, err error, subresource string) error {
+func (w *Write) explainNotFound(ctx context.Context, err error, subresource string) error {
 	if subresource == "" {
 		return goneError{err}
 	}
-	w.stale = true
-	if err := w.refreshIfStale(ctx); err != nil {
+	w.Stale = true
+	if err := w.readIfStale(ctx); err != nil {
 		return err
 	}
 	return reasons.Invalid.Errorf("the object exists, but %s has no status subresource; "+
@@ -111,14 +112,14 @@ func causesOf(err error) []metav1.StatusCause {
 	return status.Status().Details.Causes
 }
 
-func (w *write) groupResource() schema.GroupResource {
-	return schema.GroupResource{Group: w.kind.Group, Resource: w.resource()}
+func (w *Write) groupResource() schema.GroupResource {
+	return schema.GroupResource{Group: w.Kind.Group, Resource: w.resource()}
 }
 
-func (w *write) resource() string {
-	if mapping, err := w.client.RESTMapper().RESTMapping(w.kind.GroupKind(), w.kind.Version); err == nil {
+func (w *Write) resource() string {
+	if mapping, err := w.sender.Client.RESTMapper().RESTMapping(w.Kind.GroupKind(), w.Kind.Version); err == nil {
 		return mapping.Resource.Resource
 	}
-	plural, _ := meta.UnsafeGuessKindToResource(w.kind)
+	plural, _ := meta.UnsafeGuessKindToResource(w.Kind)
 	return plural.Resource
 }

@@ -1,11 +1,10 @@
-package publish
+package send
 
 import (
 	"context"
 	"errors"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -13,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/jsontree"
+	"github.com/condkit/condkit/internal/plan"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 )
@@ -30,28 +31,28 @@ type refusal struct {
 }
 
 // repeats reports whether the plan is just what was refused.
-func (r *refusal) repeats(p *plan) bool {
-	return r.err != nil && reflect.DeepEqual(r.refused, p.after)
+func (r *refusal) repeats(p *attempt) bool {
+	return r.err != nil && reflect.DeepEqual(r.refused, p.After)
 }
 
 // afterFailure decides how a write goes on after a status request has failed.
-func (w *write) afterFailure(ctx context.Context, p *plan, err error) error {
+func (w *Write) afterFailure(ctx context.Context, p *attempt, err error) error {
 	switch {
 	case failedTest(err):
-		w.stale = true
+		w.Stale = true
 		// If nobody has written since the last failure, the patch does not fit what the server holds.
-		if version := w.base.GetResourceVersion(); w.raw != nil {
+		if version := w.Object.GetResourceVersion(); w.raw != nil {
 			w.refusal.needsWholeStatus = w.refusal.needsWholeStatus || version == w.refusal.failedAt
 			w.refusal.failedAt = version
 		}
-		return retryError{apierrors.NewConflict(w.groupResource(), w.key.Name, errors.New("another writer changed the status"))}
-	case w.learnMessageLimit(err):
+		return retryError{apierrors.NewConflict(w.groupResource(), w.Key.Name, errors.New("another writer changed the status"))}
+	case w.facts.learnMessageLimit(err):
 		return retryError{err}
-	case w.noteInvalidEntries(p, err):
-		w.stale = true
+	case w.refusal.noteInvalidEntries(p, err):
+		w.Stale = true
 		return retryError{err}
 	case isRefusal(err) && w.refusal.err == nil:
-		w.refusal.err, w.refusal.refused = w.explain(ctx, err, "patch", "/status"), p.after
+		w.refusal.err, w.refusal.refused = w.explain(ctx, err, "patch", "/status"), p.After
 		return retryError{err}
 	case isBrokenConnection(err):
 		w.unanswered = p
@@ -65,28 +66,28 @@ var (
 )
 
 // learnMessageLimit reports whether the server has refused a message as too long, by a limit that is news.
-func (w *write) learnMessageLimit(err error) (learned bool) {
+func (k *kindMemory) learnMessageLimit(err error) (learned bool) {
 	for _, cause := range causesOf(err) {
 		field, limit := conditionField.FindStringSubmatch(cause.Field), lengthLimit.FindStringSubmatch(cause.Message)
 		if field == nil || field[3] != "message" || limit == nil {
 			continue
 		}
 		n, _ := strconv.Atoi(limit[1])
-		learned = w.facts.lowerMaxMessage(field[1], n) || learned
+		learned = k.lowerMaxMessage(field[1], n) || learned
 	}
 	return learned
 }
 
 // noteInvalidEntries reports whether the server has refused, for the first time, entries that were stored before this write.
-func (w *write) noteInvalidEntries(p *plan, err error) bool {
-	if w.refusal.invalidTypes != nil {
+func (r *refusal) noteInvalidEntries(p *attempt, err error) bool {
+	if r.invalidTypes != nil {
 		return false
 	}
-	invalid, stored := map[string]bool{}, entriesByType(conditionsIn(p.before))
+	invalid, stored := map[string]bool{}, jsontree.ByType(jsontree.Conditions(p.Before))
 	for _, cause := range causesOf(err) {
-		if field := conditionField.FindStringSubmatch(cause.Field); field != nil && field[1] == topLevel {
+		if field := conditionField.FindStringSubmatch(cause.Field); field != nil && field[1] == plan.TopLevel {
 			i, _ := strconv.Atoi(field[2])
-			if t := typeOf(entryAt(conditionsIn(p.after), i)); stored[t] != nil {
+			if t := jsontree.TypeOf(jsontree.At(jsontree.Conditions(p.After), i)); stored[t] != nil {
 				invalid[t] = true
 			}
 		}
@@ -94,55 +95,33 @@ func (w *write) noteInvalidEntries(p *plan, err error) bool {
 	if len(invalid) == 0 {
 		return false
 	}
-	w.refusal.invalidTypes, w.refusal.needsWholeStatus = invalid, true
+	r.invalidTypes, r.needsWholeStatus = invalid, true
 	return true
 }
 
 // repaired returns status with the refused entries mended. A duplicate, or an entry with no usable type, goes.
 func (r *refusal) repaired(status object, maxMessage int, now time.Time) object {
 	if len(r.invalidTypes) == 0 {
-		return without(status)
+		return jsontree.Without(status)
 	}
 	list, seen := []any{}, map[string]bool{}
-	for _, entry := range conditionsIn(status) {
-		if !r.invalidTypes[typeOf(entry)] {
-			list, seen[typeOf(entry)] = append(list, entry), true
+	for _, entry := range jsontree.Conditions(status) {
+		if !r.invalidTypes[jsontree.TypeOf(entry)] {
+			list, seen[jsontree.TypeOf(entry)] = append(list, entry), true
 			continue
 		}
-		for _, c := range valid.Repair(readConditions([]any{entry}), now) {
+		for _, c := range valid.Repair(plan.ReadConditions([]any{entry}), now) {
 			if seen[c.Type] {
 				continue
 			}
 			if maxMessage > 0 {
 				c.Message = text.Cut(c.Message, maxMessage)
 			}
-			mended := []any{with(asObject(entry), "type", c.Type)}
+			mended := []any{jsontree.With(jsontree.AsObject(entry), "type", c.Type)}
 			l, _ := access.Slice(&mended)                                    // A pointer to []any is always accepted.
 			_ = l.Write(access.Change{Set: []metav1.Condition{c}, Now: now}) // The entry has just been read.
 			list, seen[c.Type] = append(list, mended...), true
 		}
 	}
-	return with(status, "conditions", list)
-}
-
-// onlyBadNews returns before with just those conditions of after that are not healthy.
-// A healthy one vouches for the rest of the status, so it never goes without it.
-func (w *write) onlyBadNews(before, after object) object {
-	return mapLists(after, before, func(id listID, wanted, stored []any) []any {
-		list := slices.Clone(stored)
-		for _, entry := range wanted {
-			t, status := typeOf(entry), asObject(entry)["status"]
-			if status == string(w.typeNamed(id, t).HealthyStatus()) {
-				continue
-			}
-			i := slices.IndexFunc(list, func(e any) bool { return typeOf(e) == t })
-			switch {
-			case i < 0:
-				list = append(list, entry)
-			case !slices.ContainsFunc(stored, func(e any) bool { return reflect.DeepEqual(e, entry) }):
-				list[i] = entry
-			}
-		}
-		return list
-	})
+	return jsontree.With(status, "conditions", list)
 }
