@@ -40,6 +40,9 @@ const (
 	Paused      Neutral  = "Paused"
 )
 
+// ReconcileFailing is where a Publisher shows a lasting error of Reconcile that no other condition tells. It is absent otherwise.
+const ReconcileFailing Negative = "ReconcileFailing"
+
 // String returns the type's name.
 func (t Positive) String() string { return string(t) }
 

@@ -89,7 +89,9 @@ func (g *graph) declare(t conditions.Type, r engine.Role) error {
 		return fmt.Errorf("%s is declared twice", name)
 	}
 	g.Index[name] = len(g.Nodes)
-	g.Nodes = append(g.Nodes, engine.Node{Type: t, Name: name, Polarity: polarityOf(t), Role: r, Unless: engine.None})
+	// A Publisher stores ReconcileFailing only while it is True.
+	optional := r == engine.Foreign && t == conditions.ReconcileFailing
+	g.Nodes = append(g.Nodes, engine.Node{Type: t, Name: name, Polarity: polarityOf(t), Role: r, Optional: optional, Unless: engine.None})
 	return nil
 }
 
@@ -164,7 +166,7 @@ func (g *graph) linkRollup(i int, r Rollup) error {
 	for _, in := range inputs {
 		source := &g.Nodes[in.Node]
 		source.Readers, source.Retention = append(source.Readers, i), max(source.Retention, retention)
-		n.ReadsForeign = n.ReadsForeign || source.Role == engine.Foreign
+		n.ReadsForeign = n.ReadsForeign || source.Role == engine.Foreign && !source.Optional
 	}
 	return nil
 }

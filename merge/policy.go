@@ -66,7 +66,8 @@ type Leaf struct {
 type Rollup struct {
 	Type conditions.Type
 	// From names the inputs: leaves, roll-ups, or types that another controller
-	// writes. The default is every positive and negative leaf but Upgradeable and PausedBy.
+	// writes. The default is every positive and negative leaf but Upgradeable and PausedBy,
+	// and conditions.ReconcileFailing while a Publisher stores that.
 	// Of equally bad causes the first gives the reason.
 	From []conditions.Type
 	// Grace is how long an input may be bad before it counts. An input that flaps
@@ -107,6 +108,9 @@ func (p Policy) withDefaults() Policy {
 			inputs = append(inputs, leaf.Type)
 		}
 	}
+	if len(inputs) > 0 && !p.names(conditions.ReconcileFailing.String()) {
+		inputs = append(inputs, conditions.ReconcileFailing)
+	}
 	for i := range p.Rollups {
 		r := &p.Rollups[i]
 		if len(r.From) == 0 {
@@ -115,4 +119,11 @@ func (p Policy) withDefaults() Policy {
 		r.From, r.GraceFor = slices.Clone(r.From), maps.Clone(r.GraceFor)
 	}
 	return p
+}
+
+// names reports whether p declares or retires a type.
+func (p Policy) names(name string) bool {
+	is := func(t conditions.Type) bool { return t != nil && t.String() == name }
+	return slices.Contains(p.Retired, name) || slices.ContainsFunc(p.Leaves, func(l Leaf) bool { return is(l.Type) }) ||
+		slices.ContainsFunc(p.Rollups, func(r Rollup) bool { return is(r.Type) })
 }

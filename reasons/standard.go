@@ -24,6 +24,7 @@ const (
 	NotFound           Reason = "NotFound"
 	AlreadyExists      Reason = "AlreadyExists"
 	Conflict           Reason = "Conflict"
+	LastingConflict    Reason = "LastingConflict"
 	Invalid            Reason = "Invalid"
 	Unauthorized       Reason = "Unauthorized"
 	Forbidden          Reason = "Forbidden"
@@ -87,6 +88,7 @@ var standard = index([]Entry{
 	{NotFound, Failing, false, "Something that is needed does not exist.", "Create it, or correct the reference to it."},
 	{AlreadyExists, Failing, false, "Something else already has the name.", "Remove or adopt it, or choose another name."},
 	{Conflict, Waiting, false, "Another writer changed the object first.", "Wait for the retry. If it lasts, look for two controllers that fight."},
+	{LastingConflict, Failing, false, "Conflicts have gone on for over a minute.", "Look for another controller, field manager or operation that holds the same thing."},
 	{Invalid, Failing, false, "The server refused a request as invalid.", "Correct the field that the message names."},
 	{Unauthorized, Failing, false, "The server did not accept the credentials.", "Renew or correct the credentials."},
 	{Forbidden, Failing, false, "The credentials lack a permission.", "Grant the permission that the message names."},

@@ -107,9 +107,11 @@ func (l List) Get(t string) (metav1.Condition, bool, error) {
 // Limits says which fields the list cannot store.
 func (l List) Limits() Limits {
 	if l.typed.layout == nil {
-		return Limits{}
+		return Limits{AnyReason: l.direct == nil}
 	}
-	return l.typed.layout.limits
+	limits := l.typed.layout.limits
+	limits.AnyReason = !l.typed.layout.standard
+	return limits
 }
 
 // Write makes the change, keeping order and the fields that metav1.Condition

@@ -124,6 +124,9 @@ func writeRaw(old map[string]any, was metav1.Condition, c *metav1.Condition, now
 	maps.Copy(fields, old)
 	fields["type"], fields["status"] = c.Type, string(c.Status)
 	fields["reason"], fields["message"] = c.Reason, c.Message
+	if c.Reason == "" {
+		delete(fields, "reason")
+	}
 	if !was.LastTransitionTime.Equal(&c.LastTransitionTime) {
 		fields["lastTransitionTime"] = formatTime(c.LastTransitionTime.Time)
 	}

@@ -34,35 +34,32 @@ type entry struct {
 // Merge returns what the list should hold. It refuses an observation of anything but a leaf.
 func (eng *Engine) Merge(r Request) (Outcome, error) {
 	r.Current, r.Generation = max(r.Current, 0), max(r.Generation, 0)
-	others := setOthers(&r, eng.policy.Patterns)
-	if !others.IsEmpty() {
-		r.Stored = others.Applied(r.Stored)
-	}
 	byNode, err := eng.policy.sortByNode(&r)
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{RequeueAfter: eng.policy.Recheck}
-	if !eng.isSteady(&r, byNode) || !eng.timers.IsIdle(r.Key, r.Now) {
-		outcome = eng.mergeAll(r, byNode)
+	others := othersOf(&r, eng.policy.Patterns)
+	if !slices.ContainsFunc(others, other.differs) && eng.isSteady(&r, byNode) && eng.timers.IsIdle(r.Key, r.Now) {
+		return Outcome{RequeueAfter: eng.policy.Recheck}, nil
 	}
-	outcome.Change = access.Change{Now: r.Now, Set: append(others.Set, outcome.Change.Set...), Drop: append(others.Drop, outcome.Change.Drop...)}
-	return outcome, nil
+	return eng.mergeAll(r, byNode, others), nil
 }
 
 // mergeAll merges each node after those that it depends on.
-func (eng *Engine) mergeAll(r Request, byNode []found) Outcome {
+func (eng *Engine) mergeAll(r Request, byNode []found, others []other) Outcome {
 	x := &merging{Request: r, Policy: eng.policy, entries: make([]entry, len(byNode))}
 	for i := range byNode {
 		x.entries[i].found = byNode[i]
 	}
+	var change access.Change
 	wait := eng.timers.Run(r.Key, x.Now, func(t *timers.Timers) {
 		x.timers = t
+		change = x.setOthers(others)
 		for _, i := range x.Order {
 			x.entries[i].value, x.entries[i].state = x.mergeNode(i)
 		}
 	})
-	change, transitions := x.changes()
+	change, transitions := x.changes(change)
 	return Outcome{Change: change, Transitions: transitions, RequeueAfter: timers.Sooner(wait, x.Recheck), NeedsRetry: x.needsRetry()}
 }
 
@@ -147,7 +144,7 @@ func (x *merging) transitionOf(c *metav1.Condition) time.Time {
 // gradeOf grades c as it stands, before any timer.
 func (x *merging) gradeOf(n *Node, c *metav1.Condition) grade.Grade {
 	switch {
-	case c.Status == n.Polarity.Status(true), isAbsent(c) && n.Role != Foreign:
+	case c.Status == n.Polarity.Status(true), isAbsent(c) && (n.Role != Foreign || n.Optional):
 		return grade.Healthy
 	default:
 		meaning, _ := x.Vocabulary.Lookup(reasons.Reason(x.causeOf(n, *c)))
@@ -204,7 +201,7 @@ func (x *merging) toStore(i int) (c metav1.Condition, changed bool) {
 	return c, e.stored == nil || e.duplicated || c != *e.stored
 }
 
-func (x *merging) changes() (change access.Change, transitions []Transition) {
+func (x *merging) changes(change access.Change) (_ access.Change, transitions []Transition) {
 	change.Now = x.Now
 	for k := range x.Stored {
 		if t := x.Stored[k].Type; slices.Contains(x.Retired, t) {

@@ -10,6 +10,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 )
 
@@ -52,19 +53,60 @@ func (g *Policy) areAllLeaves(all []metav1.Condition) bool {
 	return true
 }
 
-// setOthers returns the change that sets the undeclared conditions, as conditions.Set would.
-func setOthers(r *Request, patterns text.Patterns) (change access.Change) {
-	for _, c := range r.Others {
-		stored, found := conditions.Find(r.Stored, conditions.Positive(c.Type))
-		if c.Status == valid.Absent {
-			if found {
-				change.Drop = append(change.Drop, c.Type)
-			}
+// other is an undeclared condition to set, beside the one that is stored. Either may be absent.
+type other struct {
+	name           string
+	stored, wanted metav1.Condition
+}
+
+// othersOf returns the undeclared conditions as conditions.Set would store them.
+func othersOf(r *Request, patterns text.Patterns) []other {
+	others := make([]other, len(r.Others))
+	for k, c := range r.Others {
+		stored, _ := conditions.Find(r.Stored, conditions.Positive(c.Type))
+		if others[k] = (other{name: c.Type, stored: stored}); c.Status == valid.Absent {
 			continue
 		}
-		c = r.Limits.Fit(valid.Text(c, patterns))
-		if c = r.Limits.Fit(valid.Over(stored, c, r.Now, patterns)); c != stored {
-			change.Set = append(change.Set, c)
+		wanted := valid.Text(c, patterns)
+		// The server may take the reason as it is. If it has refused it before, the repaired one is stored.
+		if r.Limits.AnyReason && wanted.Reason != stored.Reason {
+			wanted.Reason = c.Reason
+		}
+		others[k].wanted = r.Limits.Fit(valid.Over(stored, r.Limits.Fit(wanted), r.Now, patterns))
+	}
+	return others
+}
+
+func (o other) differs() bool { return o.stored != o.wanted }
+
+// setOthers returns the change that sets the undeclared conditions, and shows the result to the roll-ups that read them.
+func (x *merging) setOthers(others []other) (change access.Change) {
+	if x.ConfirmsRest {
+		for _, c := range x.Stored {
+			if x.Declared(c.Type) == nil && !slices.ContainsFunc(others, func(o other) bool { return o.name == c.Type }) {
+				x.timers.Reaffirm(c.Type, c, x.Patterns)
+			}
+		}
+	}
+	for _, o := range others {
+		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
+			// State machines read a status or reason back, so only a message waits. Nobody decides by our own report of errors.
+			newReason := o.stored.Reason != o.wanted.Reason && o.name != string(conditions.ReconcileFailing)
+			o.wanted = x.timers.Damp(o.name, timers.Update{
+				Stored: o.stored, Wanted: o.wanted, Patterns: x.Patterns, Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
+			})
+		}
+		var value *metav1.Condition
+		switch {
+		case !o.differs():
+			continue
+		case isAbsent(&o.wanted):
+			change.Drop = append(change.Drop, o.name)
+		default:
+			change.Set, value = append(change.Set, o.wanted), &o.wanted
+		}
+		if i, isInput := x.Index[o.name]; isInput {
+			x.entries[i].stored = value
 		}
 	}
 	return change

@@ -14,11 +14,10 @@ import (
 // would change nothing unless a timer is running. Nearly all passes are such, and to see that
 // here makes a whole pass several times as fast. A test checks it against the full merge.
 func (eng *Engine) isSteady(r *Request, found []found) bool {
-	ownNodes := eng.policy.Own
 	hasRetired := len(eng.policy.Retired) > 0 &&
 		slices.ContainsFunc(r.Stored, func(c metav1.Condition) bool { return slices.Contains(eng.policy.Retired, c.Type) })
 	// A pattern may be newer than the stored message. The builders know the standard ones, and have applied them.
-	if ownNodes < len(found) || hasRetired || len(eng.policy.Patterns.Secrets) > 0 {
+	if hasRetired || len(eng.policy.Patterns.Secrets) > 0 {
 		return false
 	}
 	generation := r.Generation
@@ -37,6 +36,9 @@ func (n *Node) isSteady(f *found, generation int64) bool {
 	stored, observed := f.stored, f.observed
 	if stored == nil {
 		return n.Optional && observed == nil
+	}
+	if n.Role == Foreign {
+		return false
 	}
 	isCurrent := stored.ObservedGeneration == generation && !valid.Placeholder(stored.LastTransitionTime.Time)
 	if f.duplicated || !isCurrent || stored.Status != n.Polarity.Status(true) {

@@ -11,6 +11,7 @@ var byName = map[string]Polarity{
 	"Accepted": Positive, "Programmed": Positive, "ResolvedRefs": Positive, "Synced": Positive, "Reconciled": Positive,
 	"Complete": Positive, "Completed": Positive, "cilium.io/IPAMRequestSatisfied": Positive,
 	"Degraded": Negative, "Stalled": Negative, "Failing": Negative, "Conflicted": Negative, "InvalidSpec": Negative,
+	"ReconcileFailing": Negative, "OverlappingTLSConfig": Negative, "PartiallyInvalid": Negative,
 	"ErrorOccurred": Negative, "ACK.Terminal": Negative, "EvaluationConditionsDetected": Negative,
 	"Progressing": Neutral, "Reconciling": Neutral, "Updating": Neutral, "Issuing": Neutral, "Terminating": Neutral,
 	"Deleting": Neutral, "RollingOut": Neutral, "ScalingUp": Neutral, "ScalingDown": Neutral,

@@ -97,7 +97,6 @@ func IsEmpty(v any) bool {
 }
 
 // Of returns v as JSON. It goes through the encoding, so that an Unstructured's 1.0 and 1 compare as the server sees them.
-// It drops the nulls that unset Go fields encode to, since few schemas allow them.
 func Of(v any) (content Object, err error) {
 	data, err := json.Marshal(v)
 	if err == nil {
@@ -106,18 +105,32 @@ func Of(v any) (content Object, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding %T: %w", v, err)
 	}
-	dropNulls(content)
 	return content, nil
 }
 
-func dropNulls(v any) {
-	for _, entry := range AsList(v) {
-		dropNulls(entry)
-	}
-	o := AsObject(v)
-	for key, field := range o {
-		if dropNulls(field); field == nil {
-			delete(o, key)
+// Equal reports whether two values are the same. A field that is null counts as absent, as it does for most schemas.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case Object:
+		b, isObject := b.(Object)
+		if !isObject {
+			return false
 		}
+		for key, field := range a {
+			if !Equal(field, b[key]) {
+				return false
+			}
+		}
+		for key, field := range b {
+			if _, has := a[key]; !has && field != nil {
+				return false
+			}
+		}
+		return true
+	case []any:
+		b, isList := b.([]any)
+		return isList && slices.EqualFunc(a, b, Equal)
+	default:
+		return a == b
 	}
 }

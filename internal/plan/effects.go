@@ -42,7 +42,7 @@ func (p *Plan) Transitions() (all []Transition) {
 }
 
 func (p *Plan) policyFor(id ListID) Policy {
-	if id.Field == TopLevel {
+	if id.field == topLevel {
 		return p.Rules.Top
 	}
 	return p.Rules.Nested
@@ -116,7 +116,7 @@ func (p *Plan) IsStoredIn(obj Object) bool {
 	status, _ := StatusOf(obj) // It was decoded from JSON.
 	transitions := p.Transitions()
 	if len(transitions) == 0 {
-		return reflect.DeepEqual(status, p.After)
+		return jsontree.Equal(status, p.After)
 	}
 	lists := listsIn(status)
 	return !slices.ContainsFunc(transitions, func(t Transition) bool {
@@ -135,12 +135,12 @@ func (p *Plan) MissedOtherFields(obj Object) bool {
 
 // NestedConditions returns the conditions of the caller's own Gateway API entries, under their qualified names.
 func (r *Rules) NestedConditions(obj Object) (own []metav1.Condition) {
-	if r.Nested.Own == 0 && r.ControllerName == "" {
+	if !r.isGateway() {
 		return nil
 	}
 	status, _ := StatusOf(obj) // One that cannot be encoded has none.
 	eachList(status, func(id ListID, list []any) {
-		if id.Field == TopLevel || id.isForeign(r.ControllerName) {
+		if id.field == topLevel || r.isForeign(id) {
 			return
 		}
 		for _, c := range ReadConditions(list) {

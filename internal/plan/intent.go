@@ -2,8 +2,6 @@ package plan
 
 import (
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,12 +10,15 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/jsontree"
+	"github.com/condkit/condkit/internal/valid"
 )
 
 // Intent is what a caller wants written.
 type Intent struct {
 	// Generation is the one that was reconciled.
 	Generation int64
+	// Seen is the object that the intent was decided from. It is nil if the intent holds whatever is stored.
+	Seen Object
 	// Observed are the leaves of status.conditions, and Others its conditions that the policy does not declare.
 	Observed, Others []metav1.Condition
 	// Types gives the polarity of some of the others.
@@ -36,11 +37,12 @@ type Rest func(merged Object, status object) (Changes, error)
 type Changes struct{ Status, Metadata Change }
 
 // Compare returns what a caller has changed in an object: the conditions that helpers have set or removed, and the rest.
-func (r *Rules) Compare(seen, changed Object) (set []metav1.Condition, rest Rest, err error) {
+// observes says that the caller has observations for status.conditions as well.
+func (r *Rules) Compare(seen, changed Object, observes bool) (set []metav1.Condition, rest Rest, err error) {
 	var metadata Change
 	if !hasSameMetadata(seen, changed) {
 		metadata = Change{MetadataOf(seen), MetadataOf(changed)}
-	} else if access.HasSameStatus(seen, changed) {
+	} else if access.HasSameStatus(seen, changed) && !NeverHadStatus(seen) {
 		return nil, nil, nil
 	}
 	from, errFrom := StatusOf(seen)
@@ -48,12 +50,17 @@ func (r *Rules) Compare(seen, changed Object) (set []metav1.Condition, rest Rest
 	if err := errors.Join(errFrom, errTo); err != nil {
 		return nil, nil, err
 	}
-	// They are read from the JSON, since a reconciler may have put Go values into an Unstructured object.
-	was, errFrom := conditions.List(&unstructured.Unstructured{Object: object{"status": from}})
-	is, errTo := conditions.List(&unstructured.Unstructured{Object: object{"status": to}})
 	// A reconciler that builds its status afresh would clear the generation in one pass, and the next would put it back.
 	if r.OwnsGeneration() && jsontree.IsEmpty(to["observedGeneration"]) {
 		to = jsontree.With(to, "observedGeneration", from["observedGeneration"])
+	}
+	// They are read from the JSON, since a reconciler may have put Go values into an Unstructured object.
+	was, errFrom := conditions.List(&unstructured.Unstructured{Object: object{"status": from}})
+	is, errTo := conditions.List(&unstructured.Unstructured{Object: object{"status": to}})
+	err = errors.Join(errFrom, errTo)
+	isConditions := err == nil && isConventional(seen, was) && isConventional(seen, is)
+	if !isConditions && r.Top.Own == 0 && !observes {
+		return nil, func(Object, object) (Changes, error) { return Changes{Change{from, to}, metadata}, nil }, nil
 	}
 	rest = func(_ Object, status object) (Changes, error) {
 		// The engine has seen to the conditions, except for the fields that it does not know.
@@ -62,9 +69,34 @@ func (r *Rules) Compare(seen, changed Object) (set []metav1.Condition, rest Rest
 		if list := jsontree.AsList(merged); len(list) > 0 {
 			extended = withExtraFields(list, jsontree.Conditions(from), jsontree.Conditions(to))
 		}
-		return Changes{Change{jsontree.With(from, "conditions", merged), jsontree.With(to, "conditions", extended)}, metadata}, nil
+		change := Change{jsontree.With(from, "conditions", merged), jsontree.With(to, "conditions", extended)}
+		// The caller's generation wins over the one that follows the conditions.
+		if generation := "observedGeneration"; r.OwnsGeneration() && !jsontree.Equal(from[generation], to[generation]) {
+			change.From = jsontree.With(change.From, generation, status[generation])
+		}
+		return Changes{change, metadata}, nil
 	}
-	return r.Top.differences(was, is), rest, errors.Join(errFrom, errTo)
+	return r.Top.differences(was, is), rest, err
+}
+
+// isConventional reports whether a list of obj's holds conditions as the API conventions have them. Some APIs keep
+// a history under that name, or statuses of their own, and then the list is a field like any other.
+func isConventional(obj Object, list []metav1.Condition) bool {
+	if l, err := access.Find(obj); err == nil && !l.Limits().AnyReason {
+		return true // They are metav1.Conditions.
+	}
+	isOdd := func(c metav1.Condition) bool { return !valid.Type(c.Type) || !valid.Status(c.Status) }
+	return len(TypesIn(list)) == len(list) && !slices.ContainsFunc(list, isOdd)
+}
+
+// ConditionsOf returns status.conditions, and whether obj has such a list that a condition can be added to.
+func ConditionsOf(obj Object) ([]metav1.Condition, bool) {
+	l, err := access.Find(obj)
+	if err != nil {
+		return nil, false
+	}
+	list, err := l.Read()
+	return list, err == nil && isConventional(obj, list)
 }
 
 // StandardFields are those of a metav1.Condition.
@@ -83,61 +115,11 @@ func withExtraFields(merged, from, to []any) []any {
 		if was[t] != nil { // A stamp alone is no change, but a new entry may need one.
 			ignored = slices.Concat(StandardFields, access.Stamps)
 		}
-		result[i] = Change{jsontree.Without(was[t], ignored...), jsontree.Without(is[t], ignored...)}.Onto(entry)
+		for _, key := range jsontree.Keys(was[t], is[t]) {
+			if !slices.Contains(ignored, key) && !jsontree.Equal(was[t][key], is[t][key]) {
+				result[i] = jsontree.With(jsontree.AsObject(result[i]), key, is[t][key])
+			}
+		}
 	}
 	return result
-}
-
-// Edit returns the changes that edit makes to a copy of stored, whose conditions are merged.
-func Edit(stored Object, edit func(Object)) Rest {
-	return func(merged Object, status object) (Changes, error) {
-		edited, err := copyOf(stored) // An edit may read all of the object.
-		if err != nil {
-			return Changes{}, err
-		}
-		access.SetStatus(edited, access.Status(merged))
-		edit(edited)
-		after, err := StatusOf(edited)
-		if err != nil {
-			return Changes{}, err
-		}
-		changes := Changes{Status: Change{status, after}}
-		if !hasSameMetadata(stored, edited) {
-			changes.Metadata = Change{MetadataOf(stored), MetadataOf(edited)}
-		}
-		return changes, checkEdit(stored, edited)
-	}
-}
-
-// checkEdit refuses a change outside the status, labels and annotations.
-func checkEdit(stored, edited Object) error {
-	// With what edits may change put back, the copy must equal the original.
-	access.SetStatus(edited, access.Status(stored))
-	edited.SetLabels(stored.GetLabels())
-	edited.SetAnnotations(stored.GetAnnotations())
-	if reflect.DeepEqual(stored, edited) {
-		return nil
-	}
-	before, errBefore := jsontree.Of(stored)
-	after, errAfter := jsontree.Of(edited)
-	if err := errors.Join(errBefore, errAfter); err != nil {
-		return err
-	}
-	field := firstDifference(jsontree.Without(before, "status"), jsontree.Without(after, "status"))
-	if field == "metadata" {
-		field += "." + firstDifference(jsontree.AsObject(before[field]), jsontree.AsObject(after[field]))
-	}
-	if field != "" {
-		return fmt.Errorf("an edit changed %s; edits may change only the status, labels and annotations", field)
-	}
-	return nil
-}
-
-func firstDifference(a, b object) string {
-	for _, key := range jsontree.Keys(a, b) {
-		if !reflect.DeepEqual(a[key], b[key]) {
-			return key
-		}
-	}
-	return ""
 }

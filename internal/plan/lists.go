@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -10,15 +11,15 @@ import (
 	"github.com/condkit/condkit/internal/jsontree"
 )
 
-// TopLevel stands for status.conditions where the name of a nested list's field is asked for.
-const TopLevel = ""
+// topLevel stands for status.conditions where the name of a nested list's field is asked for.
+const topLevel = ""
 
 // nestedFields are the lists in Gateway API's statuses whose entries have conditions of their own.
 var nestedFields = []string{"parents", "listeners", "ancestors"}
 
 // ListID names one list of conditions in a status. It is zero for status.conditions.
 type ListID struct {
-	Field string
+	field string
 	// entry tells the list's entry from the others, and label names it for people.
 	entry, label string
 	controller   string
@@ -30,12 +31,36 @@ func idOf(field string, entry object) ListID {
 		label = reference
 	}
 	controller, _ := entry["controllerName"].(string)
-	return ListID{Field: field, entry: NameOf(entry), label: field + "[" + label + "]", controller: controller}
+	id := ListID{field: field, label: field + "[" + label + "]", controller: controller}
+	if label != "" {
+		id.entry = strings.TrimSpace(label + " " + controller)
+	}
+	return id
+}
+
+// KeyOf returns what identifies an entry of a list with that name, or "" if no API says.
+func KeyOf(list string, entry any) string {
+	switch {
+	case list == "conditions":
+		return jsontree.TypeOf(entry)
+	case slices.Contains(nestedFields, list):
+		return idOf(list, jsontree.AsObject(entry)).entry
+	default:
+		return ""
+	}
+}
+
+// path returns where a schema has the list.
+func (id ListID) path() string {
+	if id.field == topLevel {
+		return "status.conditions"
+	}
+	return "status." + id.field + "[].conditions"
 }
 
 // Qualify returns the name under which metrics know a condition of the list.
 func (id ListID) Qualify(conditionType string) string {
-	if id.Field == TopLevel {
+	if id.field == topLevel {
 		return conditionType
 	}
 	return id.label + "." + conditionType

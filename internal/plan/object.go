@@ -2,12 +2,10 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/condkit/condkit/internal/access"
@@ -53,25 +51,19 @@ func Snapshot(obj Object) (Object, error) {
 	return copyOf(s)
 }
 
-func setMetadata(to, from Object) {
-	to.SetLabels(from.GetLabels())
-	to.SetAnnotations(from.GetAnnotations())
-	to.SetFinalizers(from.GetFinalizers())
-}
-
-func hasSameMetadata(a, b Object) bool {
-	return maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations()) &&
-		slices.Equal(a.GetFinalizers(), b.GetFinalizers())
-}
-
-// MetadataOf returns the labels, annotations and finalizers of obj as JSON.
-func MetadataOf(obj Object) object {
-	u := &unstructured.Unstructured{}
-	setMetadata(u, obj)
-	metadata := object{"labels": object{}, "annotations": object{}, "finalizers": []any{}}
-	maps.Copy(metadata, jsontree.AsObject(u.Object["metadata"]))
-	return metadata
-}
-
 // StatusOf returns the status of obj as JSON.
 func StatusOf(obj Object) (object, error) { return jsontree.Of(access.Status(obj)) }
+
+// NeverHadStatus goes by managedFields. It is false if a cache has stripped those.
+func NeverHadStatus(obj Object) bool {
+	managers := obj.GetManagedFields()
+	return len(managers) > 0 && !slices.ContainsFunc(managers, func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" })
+}
+
+// DiffersOnlyInConditions reports whether a write would find two objects alike outside status.conditions.
+func DiffersOnlyInConditions(a, b Object) bool {
+	first, errFirst := StatusOf(a)
+	second, errSecond := StatusOf(b)
+	return errFirst == nil && errSecond == nil && hasSameMetadata(a, b) &&
+		jsontree.Equal(jsontree.Without(first, "conditions"), jsontree.Without(second, "conditions"))
+}

@@ -1,10 +1,18 @@
 // Package plan works out what a status should be, from what is stored and what a caller intends. It has no client.
+//
+// [Make] has the engine merge status.conditions, makes the caller's other changes to the result,
+// has the engine merge the conditions of Gateway API's entries, and masks every new message.
+//
+// The stored object may be newer than the one that the caller saw. Say that a pass saw {phase: Running, visits: 1},
+// and set the phase to Failed. If the server now holds {phase: Running, visits: 2}, the plan is {phase: Failed, visits: 2}.
+// If it holds {phase: Succeeded, visits: 1}, the pass has decided from a phase that is gone, and Make returns [ErrOutOfDate].
 package plan
 
 import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,7 +20,6 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/jsontree"
-	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
 )
 
@@ -24,6 +31,8 @@ type Rules struct {
 	ControllerName string
 	// LeaveGeneration keeps status.observedGeneration from following the conditions.
 	LeaveGeneration bool
+	// SetTypes collects the undeclared types that the caller has set in its entries, and so may remove.
+	SetTypes *sync.Map
 }
 
 // OwnsGeneration reports whether status.observedGeneration follows the policy's conditions.
@@ -33,7 +42,7 @@ func (r *Rules) OwnsGeneration() bool { return len(r.Top.summaries) > 0 && !r.Le
 type Stored struct {
 	Object Object
 	Now    time.Time
-	// MaxMessage holds the schema's known limits on messages, by the Field of a ListID.
+	// MaxMessage holds the schema's known limits on messages, by a path such as status.parents[].conditions.
 	MaxMessage map[string]int
 }
 
@@ -63,7 +72,8 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 	}
 	p.noteTimers(top.Outcome)
 	// Nearly all passes end here, with nothing copied or encoded.
-	if top.Change.IsEmpty() && !top.generationMoves && in.Rest == nil && r.Nested.Own == 0 {
+	sawStored := in.Seen == nil || in.Seen.GetResourceVersion() == stored.Object.GetResourceVersion()
+	if sawStored && top.Change.IsEmpty() && !top.generationMoves && in.Rest == nil && r.Nested.Own == 0 {
 		return p, nil
 	}
 
@@ -82,7 +92,9 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 			return Plan{}, err
 		}
 	}
-	after = jsontree.AsObject(changes.Status.Onto(after))
+	if after, err = ontoStatus(r, changes.Status, after); err != nil {
+		return Plan{}, err
+	}
 	after, nested, err := mergeNested(r, stored, in, Change{before, after}, changes.Status)
 	if err != nil {
 		return Plan{}, err
@@ -90,10 +102,35 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 	for _, outcome := range nested {
 		p.noteTimers(outcome)
 	}
-	p.Before, p.After, p.Metadata = before, cutMessages(before, after, stored.MaxMessage), changes.Metadata
+	p.Before, p.After, p.Metadata = jsontree.Without(before), withSafeMessages(before, after, r.Top.Patterns, stored.MaxMessage), changes.Metadata
 	p.Merged, p.Read = TypesIn(top.Change.Set), TypesIn(slices.Concat(in.Observed, in.Others))
+	if !sawStored {
+		if err := p.checkAgainst(in.Seen, stored.Object); err != nil {
+			return Plan{}, err
+		}
+	}
 	maps.Copy(p.Read, r.Top.read)
 	return p, nil
+}
+
+// checkAgainst refuses a plan whose conditions, generation or metadata the server has changed since they were seen.
+// p.Read must hold just the types that the caller has set.
+func (p *Plan) checkAgainst(seen, stored Object) error {
+	status, err := StatusOf(seen)
+	if err != nil {
+		return err
+	}
+	isPlanned := differsIn(jsontree.Conditions(p.Before), jsontree.Conditions(p.After))
+	isChanged := func(t string) bool { return p.Read[t] || isPlanned(t) }
+	if err := checkConditions("status.conditions", jsontree.Conditions(status), jsontree.Conditions(p.Before), isChanged); err != nil {
+		return err
+	}
+	const generation = "observedGeneration"
+	if _, err := onto("status."+generation, p.Before[generation], p.After[generation], status[generation]); err != nil {
+		return err
+	}
+	_, err = p.Metadata.OntoMetadata(stored)
+	return err
 }
 
 func (p *Plan) noteTimers(o engine.Outcome) {
@@ -107,21 +144,4 @@ func TypesIn(list []metav1.Condition) map[string]bool {
 		types[c.Type] = true
 	}
 	return types
-}
-
-// cutMessages fits the changed messages to the limits that the schema is known to have.
-func cutMessages(before, after object, limits map[string]int) object {
-	return mapLists(before, after, func(at ListID, stored, wanted []any) []any {
-		limit := limits[at.Field]
-		if limit == 0 {
-			return wanted
-		}
-		was, result := jsontree.ByType(stored), slices.Clone(wanted)
-		for i, entry := range wanted {
-			if message, _ := jsontree.AsObject(entry)["message"].(string); len(message) > limit && message != was[jsontree.TypeOf(entry)]["message"] {
-				result[i] = jsontree.With(jsontree.AsObject(entry), "message", text.Cut(message, limit))
-			}
-		}
-		return result
-	})
 }

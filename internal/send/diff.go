@@ -1,23 +1,11 @@
 package send
 
 import (
-	"encoding/json"
-	"errors"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gomodules.xyz/jsonpatch/v2"
-
 	"github.com/condkit/condkit/internal/jsontree"
-	"github.com/condkit/condkit/internal/plan"
-)
-
-const (
-	statusPath     = "/status"
-	conditionsPath = "/status/conditions"
-	generationPath = "/status/observedGeneration"
 )
 
 // operation is one step of a JSON patch.
@@ -31,6 +19,12 @@ type operation struct {
 	old   any
 }
 
+const (
+	statusPath     = "/status"
+	conditionsPath = "/status/conditions"
+	generationPath = "/status/observedGeneration"
+)
+
 func test(path string, value any) operation { return operation{Op: "test", Path: path, Value: value} }
 
 // lengthIs tests the length of a list. JSON patch has no such test, but it can test where an appended marker lands.
@@ -40,127 +34,100 @@ func lengthIs(list string, n int) []operation {
 	return []operation{{Op: "add", Path: list + "/-", Value: marker}, test(end, marker), {Op: "remove", Path: end}}
 }
 
-// diff is the JSON patch from one status to another. It changes single fields, so that those which the Go type does not know survive.
+// diff is the JSON patch from one status to another. It changes single fields, so that those which the Go type
+// does not know survive. The libraries for this read numbers as floats, and pair list entries by their place alone.
 type diff struct {
 	operations []operation
-	// assumptions test that the server's lists are laid out as the caller's object showed them.
+	// assumptions test that the server's lists and objects are laid out as the first status shows them.
 	assumptions []operation
-	// moved means that list entries have changed places, so that the operations would leave unknown fields on the wrong ones.
-	moved bool
-	// seen holds the paths that have an operation or an assumption already.
-	seen map[string]bool
+	// zeros add the zero values that stay as they are. A Go type shows these whether or not the server has them.
+	zeros []operation
+	// reordered means that list entries have changed their order, which the operations do not follow.
+	reordered bool
 }
 
-func diffOf(before, after object) (diff, error) {
-	d := diff{seen: map[string]bool{}}
-	if reflect.DeepEqual(before, after) {
-		return d, nil
-	}
-	before = d.removeConditions(before, after)
-	// The library would replace a null whole, which says nothing about single fields.
-	from, errFrom := json.Marshal(jsontree.Without(before))
-	to, errTo := json.Marshal(jsontree.Without(after))
-	steps, err := jsonpatch.CreatePatch(from, to)
-	if err := errors.Join(errFrom, errTo, err); err != nil {
-		return d, err
-	}
-	for _, step := range steps {
-		d.add(step.Operation, strings.Split(step.Path, "/")[1:], before, after)
-	}
-	return d, nil
+// place is where a value lies: as a JSON pointer in the first status and in the second, and as a schema knows it.
+type place struct{ before, after, field string }
+
+var escape = strings.NewReplacer("~", "~0", "/", "~1")
+
+func (at place) key(name string) place {
+	segment := "/" + escape.Replace(name)
+	return place{at.before + segment, at.after + segment, at.field + "." + name}
 }
 
-// removeConditions takes out the conditions whose type is gone, so that the rest line up, and returns what is left.
-func (d *diff) removeConditions(before, after object) object {
-	stored, wanted := jsontree.Conditions(before), jsontree.ByType(jsontree.Conditions(after))
-	kept := slices.Clone(stored)
-	for i, entry := range slices.Backward(stored) {
-		if wanted[jsontree.TypeOf(entry)] == nil {
-			d.operations = append(d.operations, operation{Op: "remove", Path: conditionsPath + "/" + strconv.Itoa(i), field: "status.conditions[]", old: entry})
-			kept = slices.Delete(kept, i, i+1)
+func (at place) entry(before, after int) place {
+	return place{at.before + "/" + strconv.Itoa(before), at.after + "/" + strconv.Itoa(after), at.field + "[]"}
+}
+
+// name returns the name of the field.
+func (at place) name() string { return at.field[strings.LastIndexByte(at.field, '.')+1:] }
+
+func diffOf(before, after object) (d diff) {
+	d.object(place{statusPath, statusPath, "status"}, before, after)
+	return d
+}
+
+func (d *diff) object(at place, before, after object) {
+	for _, key := range jsontree.Keys(before, after) {
+		if wanted, kept := after[key]; kept {
+			d.value(at.key(key), before[key], wanted)
+		} else if before[key] != nil {
+			d.add("remove", at.key(key), before[key], nil)
 		}
 	}
-	if len(kept) == len(stored) {
-		return before
-	}
-	// The assumptions come before all operations, so they describe the list as it is stored.
-	for i, entry := range stored {
-		d.assumeName(conditionsPath+"/"+strconv.Itoa(i), entry)
-	}
-	d.assume(conditionsPath, lengthIs(conditionsPath, len(stored))...)
-	return jsontree.With(before, "conditions", kept)
 }
 
-var unescape = strings.NewReplacer("~1", "/", "~0", "~")
-
-// add follows one of the library's steps down both statuses. It takes values
-// from there, because the library reads large whole numbers as floats.
-func (d *diff) add(op string, segments []string, before, after any) {
-	path, field := statusPath, "status"
-	for depth, segment := range segments {
-		parent, isLast := path, depth == len(segments)-1
-		path += "/" + segment
-		if stored, inList := before.([]any); inList {
-			i, _ := strconv.Atoi(segment)
-			field, before, after = field+"[]", jsontree.At(stored, i), jsontree.At(jsontree.AsList(after), i)
-			if before == nil || after == nil {
-				d.assume(parent, lengthIs(parent, len(stored))...)
-			} else if jsontree.AsObject(before) != nil {
-				d.moved = d.moved || plan.NameOf(before) != plan.NameOf(after)
-				d.assumeName(path, before)
-			}
-			continue
+func (d *diff) value(at place, before, after any) {
+	stored, wanted := jsontree.AsList(before), jsontree.AsList(after)
+	switch {
+	case jsontree.AsObject(before) != nil && jsontree.AsObject(after) != nil:
+		d.object(at, jsontree.AsObject(before), jsontree.AsObject(after))
+	case wanted != nil && jsontree.AsObject(jsontree.At(stored, 0)) != nil:
+		d.list(at, stored, wanted)
+	case !jsontree.Equal(before, after):
+		// What the Go type shows as absent may hold fields that it does not know.
+		if before == nil && (wanted != nil || jsontree.AsObject(after) != nil) {
+			d.assumptions = append(d.assumptions, test(at.before, nil))
 		}
-		name := unescape.Replace(segment)
-		field, before, after = field+"."+name, jsontree.AsObject(before)[name], jsontree.AsObject(after)[name]
-		// A Go struct shows an empty value for a field that the server may not have, and only "add" works either way.
-		if setsWhole := isLast || jsontree.IsEmpty(before); setsWhole && after != nil {
-			if before == nil && jsontree.AsObject(jsontree.At(jsontree.AsList(after), 0)) != nil {
-				d.assume(path, test(path, nil))
-			}
-			op = "add"
-			break
-		}
-	}
-	if key := op + path; !d.seen[key] {
-		d.seen[key] = true
-		d.operations = append(d.operations, operation{Op: op, Path: path, Value: after, field: field, old: before})
+		d.add("add", at, before, after)
+	case after != nil && jsontree.IsEmpty(after) && !strings.Contains(at.field, ".conditions[]"):
+		d.zeros = append(d.zeros, operation{Op: "add", Path: at.before, Value: after})
 	}
 }
 
-func (d *diff) assume(path string, tests ...operation) {
-	if !d.seen[path] {
-		d.seen[path] = true
-		d.assumptions = append(d.assumptions, tests...)
+// list removes the entries that are gone first, so that each of the others then has its final index.
+func (d *diff) list(at place, before, after []any) {
+	origins, first := pair(at.name(), before, after), len(d.operations)
+	kept, last := make([]bool, len(before)), -1
+	for _, from := range origins {
+		if from >= 0 {
+			d.reordered, kept[from], last = d.reordered || from < last, true, from
+		}
+	}
+	for i, entry := range slices.Backward(before) {
+		if !kept[i] {
+			d.add("remove", at.entry(i, i), entry, nil)
+		}
+	}
+	for i, from := range origins {
+		if from < 0 {
+			d.add("add", at.entry(i, i), nil, after[i])
+		} else if jsontree.AsObject(after[i]) != nil {
+			d.object(at.entry(from, i), jsontree.AsObject(before[from]), jsontree.AsObject(after[i]))
+		}
+	}
+	if len(d.operations) == first {
+		return
+	}
+	d.assumptions = append(d.assumptions, lengthIs(at.before, len(before))...)
+	for i, entry := range before {
+		if t := jsontree.TypeOf(entry); t != "" && at.name() == "conditions" {
+			d.assumptions = append(d.assumptions, test(at.entry(i, i).key("type").before, t))
+		}
 	}
 }
 
-func (d *diff) assumeName(path string, entry any) {
-	var tests []operation
-	for _, key := range plan.NameFields {
-		if name, _ := jsontree.AsObject(entry)[key].(string); name != "" {
-			tests = append(tests, test(path+"/"+key, name))
-		}
-	}
-	d.assume(path, tests...)
-}
-
-// changesOnlyMerged reports whether the plan only sets the entries of a merge's change, and status.observedGeneration.
-func (p *attempt) changesOnlyMerged() bool {
-	if p.moved || len(jsontree.Conditions(p.After)) < len(jsontree.Conditions(p.Before)) {
-		return false
-	}
-	isConditions := func(o operation) bool { return strings.HasPrefix(o.Path+"/", conditionsPath+"/") }
-	if slices.ContainsFunc(p.operations, func(o operation) bool { return !isConditions(o) && o.Path != generationPath }) {
-		return false
-	}
-	for i, entry := range jsontree.Conditions(p.After) {
-		stored := jsontree.At(jsontree.Conditions(p.Before), i)
-		isOwn := p.Merged[jsontree.TypeOf(entry)]
-		inPlace := stored == nil || jsontree.TypeOf(stored) == jsontree.TypeOf(entry)
-		if setByMerge := isOwn && inPlace; !setByMerge && !reflect.DeepEqual(stored, entry) {
-			return false
-		}
-	}
-	return true
+func (d *diff) add(op string, at place, before, after any) {
+	d.operations = append(d.operations, operation{Op: op, Path: at.after, Value: after, field: at.field, old: before})
 }

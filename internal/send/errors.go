@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +30,14 @@ func (e goneError) Unwrap() error { return e.error }
 // IsGone reports whether a write failed because its object was deleted, or deleted and created again.
 func IsGone(err error) bool { return err != nil && errors.As(err, new(goneError)) }
 
+// refusedError says that the server will not store this status, however often it is sent.
+type refusedError struct{ error }
+
+func (e refusedError) Unwrap() error { return e.error }
+
+// IsRefused reports whether a write failed because the server objects to the status.
+func IsRefused(err error) bool { return err != nil && errors.As(err, new(refusedError)) }
+
 // explain decides what becomes of a failed request: a retry, or an error that names the cure.
 // Throttling is not retried, since client-go has done that already.
 func (w *Write) explain(ctx context.Context, err error, verb, subresource string) error {
@@ -38,7 +47,7 @@ func (w *Write) explain(ctx context.Context, err error, verb, subresource string
 	case apierrors.IsNotFound(err):
 		return w.explainNotFound(ctx, err, subresource)
 	case lacksPermission(err):
-		return fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s", err, w.Kind.Group, w.resource(), subresource, verb)
+		return refusedError{fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s", err, w.Kind.Group, w.resource(), subresource, verb)}
 	case tooLarge(err):
 		return fmt.Errorf("the object would pass the server's size limit of about 1.5 MiB; shorten its messages or move data out of it: %w", err)
 	case apierrors.IsConflict(err), isBrokenConnection(err):
@@ -58,8 +67,8 @@ func (w *Write) explainNotFound(ctx context.Context, err error, subresource stri
 	if err := w.readIfStale(ctx); err != nil {
 		return err
 	}
-	return reasons.Invalid.Errorf("the object exists, but %s has no status subresource; "+
-		"mark the type with +kubebuilder:subresource:status and apply its CRD again (on a fake client, use WithStatusSubresource)", w.groupResource())
+	return refusedError{reasons.Invalid.Errorf("the object exists, but %s has no status subresource; "+
+		"mark the type with +kubebuilder:subresource:status and apply its CRD again (on a fake client, use WithStatusSubresource)", w.groupResource())}
 }
 
 func lacksPermission(err error) bool {
@@ -104,6 +113,10 @@ func failedTest(err error) bool {
 	return !strings.Contains(said, " is invalid")
 }
 
+func lacksField(err error) bool {
+	return slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return c.Type == metav1.CauseTypeFieldValueRequired })
+}
+
 func causesOf(err error) []metav1.StatusCause {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) || status.Status().Details == nil {
@@ -122,4 +135,9 @@ func (w *Write) resource() string {
 	}
 	plural, _ := meta.UnsafeGuessKindToResource(w.Kind)
 	return plural.Resource
+}
+
+// Conflict returns the API server's error for a write that has lost to another.
+func (w *Write) Conflict(cause error) error {
+	return apierrors.NewConflict(w.groupResource(), w.Key.Name, cause)
 }

@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	// maxCacheLag is how long after a write a cache may still show the object without it.
-	maxCacheLag = 10 * time.Minute
 	// retryIgnoredAfter is when one write finds out whether the schema has been mended.
 	retryIgnoredAfter = 55 * time.Minute
 	// A field makes a hot loop if it changes in hotLoopWrites passes in a row, each within hotLoopGap of the last.
@@ -31,7 +29,7 @@ const (
 
 // kindMemory is what a Publisher has learned about one kind's schema.
 type kindMemory struct {
-	// limits holds the limit on messages for each nested field, and for plan.TopLevel. The map is replaced, never changed.
+	// limits holds the limit on messages by the path of their list. The map is replaced, never changed.
 	limits    atomic.Pointer[map[string]int]
 	isMapList atomic.Bool
 	// logged holds the warnings that have been given.
@@ -81,8 +79,8 @@ func (m *objectMemory) wrote(answer client.Object, now time.Time) {
 
 // outdates reports whether obj, from a cache, is older than the last write. A
 // merge against it could find no change where there is one.
-func (m *objectMemory) outdates(obj client.Object, now time.Time) bool {
-	if m.version == "" || m.version == obj.GetResourceVersion() || now.Sub(m.writtenAt) >= maxCacheLag {
+func (m *objectMemory) outdates(obj client.Object) bool {
+	if m.version == "" || m.version == obj.GetResourceVersion() {
 		return false
 	}
 	have, errHave := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
@@ -114,12 +112,14 @@ func (o operation) fingerprint() uint64 {
 func (w *Write) noteWrite(ctx context.Context, p *attempt) {
 	w.unanswered, w.Changed = nil, true
 	m := &w.memory
+	followsLastWrite := w.now.Sub(m.writtenAt) <= hotLoopGap
 	changing, hot := map[string]int{}, []string{}
 	for _, o := range p.operations {
-		if changing[o.field] = 1; w.now.Sub(m.writtenAt) <= hotLoopGap {
-			changing[o.field] += m.changing[o.field]
+		count := 1
+		if followsLastWrite {
+			count += m.changing[o.field]
 		}
-		if changing[o.field] == hotLoopWrites {
+		if changing[o.field] = count; count == hotLoopWrites {
 			hot = append(hot, o.field)
 		}
 	}
@@ -138,9 +138,9 @@ func (w *Write) noteIgnored(ctx context.Context, p *attempt, answer object) {
 	for _, o := range p.operations {
 		sent[o.Path] = true
 	}
-	left, _ := diffOf(answer, p.After) // Both were decoded from JSON.
+	left := diffOf(answer, p.After)
 	left.operations = slices.DeleteFunc(left.operations, func(o operation) bool { return !isUnder(o.Path, sent) })
-	if len(left.operations) == 0 || left.moved {
+	if len(left.operations) == 0 || left.reordered {
 		return
 	}
 	ignored, pruned := map[uint64]bool{}, []string{}

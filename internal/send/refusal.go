@@ -3,12 +3,10 @@ package send
 import (
 	"context"
 	"errors"
-	"reflect"
 	"regexp"
 	"strconv"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
@@ -20,19 +18,19 @@ import (
 
 // refusal is what the server has refused in earlier attempts of a write.
 type refusal struct {
-	// invalidTypes are the types of stored conditions that the schema no longer accepts. Repairing them needsWholeStatus.
+	// invalidTypes are the types of conditions that the schema does not accept. Repairing them needsWholeStatus.
 	invalidTypes     map[string]bool
 	needsWholeStatus bool
 	// failedAt is the resourceVersion at which a patch last failed a test.
 	failedAt string
-	// err is a refusal of the status in refused. From then on only bad news is sent.
+	// err is a refusal of the status in refused. From then on only unhealthy conditions are sent.
 	err     error
 	refused object
 }
 
-// repeats reports whether the plan is just what was refused.
-func (r *refusal) repeats(p *attempt) bool {
-	return r.err != nil && reflect.DeepEqual(r.refused, p.After)
+// repeats reports whether a status is just what was refused.
+func (r *refusal) repeats(status object) bool {
+	return r.err != nil && jsontree.Equal(r.refused, status)
 }
 
 // afterFailure decides how a write goes on after a status request has failed.
@@ -45,11 +43,14 @@ func (w *Write) afterFailure(ctx context.Context, p *attempt, err error) error {
 			w.refusal.needsWholeStatus = w.refusal.needsWholeStatus || version == w.refusal.failedAt
 			w.refusal.failedAt = version
 		}
-		return retryError{apierrors.NewConflict(w.groupResource(), w.Key.Name, errors.New("another writer changed the status"))}
+		return retryError{w.Conflict(errors.New("another writer changed the status"))}
 	case w.facts.learnMessageLimit(err):
 		return retryError{err}
 	case w.refusal.noteInvalidEntries(p, err):
 		w.Stale = true
+		return retryError{err}
+	case lacksField(err) && !w.refusal.needsWholeStatus: // Only a whole status has the fields that are null.
+		w.Stale, w.refusal.needsWholeStatus = true, true
 		return retryError{err}
 	case isRefusal(err) && w.refusal.err == nil:
 		w.refusal.err, w.refusal.refused = w.explain(ctx, err, "patch", "/status"), p.After
@@ -61,11 +62,12 @@ func (w *Write) afterFailure(ctx context.Context, p *attempt, err error) error {
 }
 
 var (
-	conditionField = regexp.MustCompile(`^(?:status\.)?(?:(\w+)\[\d+\]\.)?conditions\[(\d+)\](?:\.(\w+))?$`)
+	conditionField = regexp.MustCompile(`^(?:status\.)?((?:.+\.)?conditions)\[(\d+)\](?:\.(\w+))?$`)
+	listIndex      = regexp.MustCompile(`\[\d+\]`)
 	lengthLimit    = regexp.MustCompile(`(?:more|longer) than (\d+)`)
 )
 
-// learnMessageLimit reports whether the server has refused a message as too long, by a limit that is news.
+// learnMessageLimit reports whether the server has refused a message as too long, by a limit that was not known.
 func (k *kindMemory) learnMessageLimit(err error) (learned bool) {
 	for _, cause := range causesOf(err) {
 		field, limit := conditionField.FindStringSubmatch(cause.Field), lengthLimit.FindStringSubmatch(cause.Message)
@@ -73,23 +75,21 @@ func (k *kindMemory) learnMessageLimit(err error) (learned bool) {
 			continue
 		}
 		n, _ := strconv.Atoi(limit[1])
-		learned = k.lowerMaxMessage(field[1], n) || learned
+		learned = k.lowerMaxMessage("status."+listIndex.ReplaceAllString(field[1], "[]"), n) || learned
 	}
 	return learned
 }
 
-// noteInvalidEntries reports whether the server has refused, for the first time, entries that were stored before this write.
+// noteInvalidEntries reports whether the server has refused, for the first time, entries of status.conditions.
 func (r *refusal) noteInvalidEntries(p *attempt, err error) bool {
 	if r.invalidTypes != nil {
 		return false
 	}
-	invalid, stored := map[string]bool{}, jsontree.ByType(jsontree.Conditions(p.Before))
+	invalid := map[string]bool{}
 	for _, cause := range causesOf(err) {
-		if field := conditionField.FindStringSubmatch(cause.Field); field != nil && field[1] == plan.TopLevel {
+		if field := conditionField.FindStringSubmatch(cause.Field); field != nil && field[1] == "conditions" {
 			i, _ := strconv.Atoi(field[2])
-			if t := jsontree.TypeOf(jsontree.At(jsontree.Conditions(p.After), i)); stored[t] != nil {
-				invalid[t] = true
-			}
+			invalid[jsontree.TypeOf(jsontree.At(jsontree.Conditions(p.After), i))] = true
 		}
 	}
 	if len(invalid) == 0 {

@@ -1,4 +1,11 @@
 // Package send stores a plan: one request, with its guards and retries, and what a refusal means.
+//
+// The first attempt trusts the caller's object, and sends a JSON patch of single fields. If only the engine's
+// conditions change, tests of those entries guard it, so that their writers do not conflict. Otherwise the resourceVersion does.
+// When a guard fails, the next attempt reads the object with every field that the server has, and plans again.
+//
+// Say that Ready turns False on an object that was stored before its type gained the field "failed". The Go type
+// shows failed: 0, so the patch tests that, and fails. The read shows the field missing, and the second patch adds it.
 package send
 
 import (
@@ -9,9 +16,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -60,6 +64,12 @@ func (s *Sender) Kinds() (kinds []schema.GroupKind) {
 	return kinds
 }
 
+// HasWrittenSince reports whether obj is older than the Sender's last write to it, as a cache's copy can be.
+func (s *Sender) HasWrittenSince(obj client.Object) bool {
+	memory, _ := s.objects.Peek(engine.KeyOf(obj))
+	return memory.outdates(obj)
+}
+
 // Write is the requests of one call for one object. They share a deadline.
 type Write struct {
 	Kind schema.GroupVersionKind
@@ -75,8 +85,8 @@ type Write struct {
 	now    time.Time
 	facts  *kindMemory
 	memory objectMemory
-	// raw is the status of Object with the fields that the Go type drops, if it was read so.
-	raw *object
+	// raw is the status of Object with the fields that the Go type drops, or nil if it was not read so.
+	raw object
 	// unanswered is a status write that may have been stored, though no answer said so.
 	unanswered *attempt
 	refusal    refusal
@@ -105,7 +115,7 @@ func (s *Sender) Start(obj client.Object, now time.Time) (*Write, error) {
 	}
 	w := &Write{Kind: kind, Key: client.ObjectKeyFromObject(obj), Object: obj, sender: s, given: obj, now: now, facts: facts.(*kindMemory)}
 	w.memory, _ = s.objects.Get(engine.KeyOf(obj), now)
-	w.Stale = obj.GetResourceVersion() == "" || w.memory.outdates(obj, now)
+	w.Stale = obj.GetResourceVersion() == "" || w.memory.outdates(obj)
 	return w, nil
 }
 
@@ -118,14 +128,6 @@ func (w *Write) Finish() {
 		w.memory.changing = nil
 	}
 	w.sender.objects.Set(engine.KeyOf(w.given), w.now, w.memory)
-}
-
-// attempt is a plan, and the patch that makes it.
-type attempt struct {
-	plan.Plan
-	diff
-	// onlyOwnConditions means that nothing changes but entries that the engine has set, and the generation with them.
-	onlyOwnConditions bool
 }
 
 // Sent is what became of a status.
@@ -146,7 +148,7 @@ func (w *Write) Status(ctx context.Context, makePlan func(plan.Stored) (plan.Pla
 		return err
 	})
 	if w.refusal.err != nil {
-		err = errors.Join(w.refusal.err, err)
+		err = errors.Join(refusedError{w.refusal.err}, err)
 	}
 	return sent, err
 }
@@ -163,14 +165,17 @@ func (w *Write) tryStatus(ctx context.Context, makePlan func(plan.Stored) (plan.
 	if err != nil || made.After == nil {
 		return Sent{Plan: made}, err
 	}
-	p := &attempt{Plan: made}
+	allowed := made
 	if w.refusal.err != nil {
-		p.After = p.OnlyUnhealthy()
+		allowed.After = made.OnlyUnhealthy()
 	}
-	if p.diff, err = diffOf(p.Before, p.After); err != nil || w.memory.isIgnored(p.operations, w.now) || w.refusal.repeats(p) {
-		return Sent{Plan: made}, err
+	shown := diffOf(allowed.Before, allowed.After)
+	// A status of nothing but zero values looks unchanged, though it has never been stored.
+	isFirst := len(shown.zeros) > 0 && jsontree.IsEmpty(made.Before) && plan.NeverHadStatus(w.Object) && w.memory.version == "" && w.refusal.err == nil
+	if !isFirst && !shown.reordered && w.memory.isIgnored(shown.operations, w.now) || w.refusal.repeats(allowed.After) {
+		return Sent{Plan: made}, nil
 	}
-	p.onlyOwnConditions = p.changesOnlyMerged()
+	p := attemptFor(allowed, w.raw)
 	switch err := w.send(ctx, p); {
 	case errors.Is(err, errReadFirst): // Nothing has failed, so there is no reason to pause.
 		w.Stale = true
@@ -183,14 +188,14 @@ func (w *Write) tryStatus(ctx context.Context, makePlan func(plan.Stored) (plan.
 		return Sent{Plan: made}, err
 	}
 	if len(jsontree.Conditions(p.After)) > 0 && len(jsontree.Conditions(answer)) == 0 {
-		return Sent{Plan: made}, reasons.Invalid.Errorf("the server dropped status.conditions; add it to the schema of %s", w.groupResource())
+		return Sent{Plan: made}, refusedError{reasons.Invalid.Errorf("the server dropped status.conditions; add it to the schema of %s", w.groupResource())}
 	}
 	w.noteWrite(ctx, p)
 	w.noteIgnored(ctx, p, answer)
-	return Sent{Plan: p.Plan, Stored: true, Unlocked: p.onlyOwnConditions}, nil
+	return Sent{Plan: p.Plan, Stored: true, Unlocked: p.onlyMerged}, nil
 }
 
-// Metadata writes the labels, annotations and finalizers that want asks for, and asks again after each conflict.
+// Metadata writes the metadata that want asks for, and asks again after each conflict.
 func (w *Write) Metadata(ctx context.Context, want func(stored client.Object) (object, error)) error {
 	return retry(ctx, func(ctx context.Context) error {
 		if err := w.readIfStale(ctx); err != nil {
@@ -198,7 +203,7 @@ func (w *Write) Metadata(ctx context.Context, want func(stored client.Object) (o
 		}
 		current := plan.MetadataOf(w.Object)
 		wanted, err := want(w.Object)
-		if err != nil || reflect.DeepEqual(current, wanted) {
+		if err != nil || jsontree.Equal(current, wanted) {
 			return err
 		}
 		patch, err := metadataPatch(current, wanted, w.Object.GetResourceVersion())
@@ -213,44 +218,12 @@ func (w *Write) Metadata(ctx context.Context, want func(stored client.Object) (o
 		defer cancel()
 		answer := w.blank()
 		if err := w.sender.Client.Patch(request, answer, patch, options...); err != nil {
-			return fmt.Errorf("writing labels, annotations and finalizers: %w", w.explain(ctx, err, "patch", ""))
+			return fmt.Errorf("writing labels, annotations, finalizers and owner references: %w", w.explain(ctx, err, "patch", ""))
 		}
 		w.Object, w.raw, w.Changed = answer, nil, true
 		w.memory.wrote(answer, w.now)
 		return nil
 	})
-}
-
-// Read reads the object from the server.
-func (w *Write) Read(ctx context.Context) error {
-	w.Stale = true
-	return retry(ctx, w.readIfStale)
-}
-
-// readIfStale reads the object from the server, with every field that it has there.
-func (w *Write) readIfStale(ctx context.Context) error {
-	if !w.Stale {
-		return nil
-	}
-	request, cancel := w.bounded(ctx)
-	defer cancel()
-	fresh := &unstructured.Unstructured{}
-	fresh.SetGroupVersionKind(w.Kind)
-	if err := w.sender.Reader.Get(request, w.Key, fresh); err != nil {
-		return w.explain(ctx, err, "get", "")
-	}
-	if uid := w.given.GetUID(); uid != "" && fresh.GetUID() != uid {
-		return goneError{fmt.Errorf("it was deleted and created again: %w", apierrors.NewNotFound(w.groupResource(), w.Key.Name))}
-	}
-	base := w.blank()
-	if u, ok := base.(runtime.Unstructured); ok {
-		u.SetUnstructuredContent(fresh.Object)
-	} else if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fresh.Object, base); err != nil {
-		return fmt.Errorf("the stored object does not fit %T: %w", base, err)
-	}
-	raw := jsontree.AsObject(fresh.Object["status"])
-	w.Object, w.raw, w.Stale = base, &raw, false
-	return nil
 }
 
 // retry repeats an attempt for as long as it returns a retryError.
@@ -281,11 +254,4 @@ func (w *Write) bounded(ctx context.Context) (context.Context, context.CancelFun
 		w.deadline = time.Now().Add(MaxCall)
 	}
 	return context.WithDeadline(ctx, w.deadline)
-}
-
-// blank returns an object to decode an answer into. A filled one would keep the fields that the answer lacks.
-func (w *Write) blank() client.Object {
-	obj := plan.Blank(w.given)
-	obj.GetObjectKind().SetGroupVersionKind(w.Kind)
-	return obj
 }

@@ -1,5 +1,5 @@
-// Package simulation lets a test harness learn, through the context that it passes to Reconcile,
-// which clock the code under test reads.
+// Package simulation lets a test harness, through the context that it passes to Reconcile,
+// lend its clock to the code under test, and learn which clock that reads.
 package simulation
 
 import (
@@ -8,17 +8,28 @@ import (
 	"k8s.io/utils/clock"
 )
 
-type listenerKey struct{}
+type key struct{}
 
-// WithListener returns a context that passes each clock given to NoteClock on to listen.
-func WithListener(ctx context.Context, listen func(clock.PassiveClock)) context.Context {
-	return context.WithValue(ctx, listenerKey{}, listen)
+type harness struct {
+	clock  clock.PassiveClock
+	listen func(clock.PassiveClock)
 }
 
-// NoteClock tells the harness behind ctx that timers run on c. A nil c stands for the wall clock.
-// Outside a simulation it does nothing.
-func NoteClock(ctx context.Context, c clock.PassiveClock) {
-	if listen, ok := ctx.Value(listenerKey{}).(func(clock.PassiveClock)); ok {
-		listen(c)
+// With returns a context for a simulation on c. listen hears of each clock that the code under test has of its own.
+func With(ctx context.Context, c clock.PassiveClock, listen func(clock.PassiveClock)) context.Context {
+	return context.WithValue(ctx, key{}, harness{c, listen})
+}
+
+// Clock returns the clock to read: own if that is not nil, else the simulation's, and outside a simulation the real one.
+func Clock(ctx context.Context, own clock.PassiveClock) clock.PassiveClock {
+	h, simulated := ctx.Value(key{}).(harness)
+	switch {
+	case own == nil && simulated:
+		return h.clock
+	case own == nil:
+		return clock.RealClock{}
+	case simulated:
+		h.listen(own)
 	}
+	return own
 }

@@ -54,6 +54,16 @@ func (m *Memory[K, V]) Get(key K, now time.Time) (value V, found bool) {
 	return value, found
 }
 
+// Peek is Get for a caller that does not know the time. It may find an entry that is due to be forgotten.
+func (m *Memory[K, V]) Peek(key K) (value V, found bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if value, found = m.recent[key]; !found {
+		value, found = m.older[key]
+	}
+	return value, found
+}
+
 // Set stores the entry for key.
 func (m *Memory[K, V]) Set(key K, now time.Time, value V) {
 	m.Update(key, now, func(entry *V) bool {

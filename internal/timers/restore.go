@@ -26,7 +26,7 @@ func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
 	for _, in := range r.Inputs {
 		changed := t.fromClock(in.Transition)
 		// A change from failing to waiting leaves no time behind, and neither does an input without one.
-		undated := changed.IsZero() && stored.Recovering
+		undated := changed.IsZero() && stored.Recovering && slices.Contains(stored.Blamed, in.Name)
 		if in.Grade != grade.Healthy || undated {
 			changed = t.now
 		}

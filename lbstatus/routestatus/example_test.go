@@ -1,12 +1,17 @@
 package routestatus_test
 
 import (
+	"context"
 	"fmt"
 
 	routev1 "github.com/openshift/api/route/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/condkit/condkit/lbstatus/routestatus"
+	"github.com/condkit/condkit/merge/publish"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -66,4 +71,21 @@ func ExampleLastWriter() {
 
 	fmt.Println(routestatus.LastWriter(route, ""))
 	// Output: hcp-router
+}
+
+func ExampleAdmit_publish() {
+	ctx, scheme := context.Background(), runtime.NewScheme()
+	if err := routev1.Install(scheme); err != nil {
+		panic(err)
+	}
+	route := &routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "web"}}
+	c := fake.NewClientBuilder().WithScheme(scheme).WithObjects(route).WithStatusSubresource(route).Build()
+	status := publish.New[*routev1.Route](c, nil, publish.Options{})
+	admission := routestatus.Admission{RouterName: "router", CanonicalHostname: "lb.example.com", Writer: "shared-ingress"}
+
+	_, err := status.Publish(ctx, route, nil, func(route *routev1.Route) { routestatus.Admit(route, admission) })
+
+	stored := &routev1.Route{}
+	fmt.Println(err, c.Get(ctx, client.ObjectKeyFromObject(route), stored), routestatus.Address(stored), routestatus.LastWriter(stored, ""))
+	// Output: <nil> <nil> lb.example.com shared-ingress
 }

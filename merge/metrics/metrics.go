@@ -117,6 +117,8 @@ func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, st
 		outcome = "written"
 	}
 	r.writes.WithLabelValues(o.kind.Group, o.kind.Kind, outcome).Inc()
+	// The series must exist at zero, or rate() would miss its first step.
+	untracked := r.untracked.WithLabelValues(o.kind.Group, o.kind.Kind)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -130,7 +132,7 @@ func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, st
 	now := r.options.Clock.Now()
 	states, tracked := r.objects.Get(o, now)
 	if !tracked && r.objects.Len(now) >= r.options.MaxObjects {
-		r.untracked.WithLabelValues(o.kind.Group, o.kind.Kind).Inc()
+		untracked.Inc()
 		return
 	}
 	// Another Publisher may own other types of the same object.

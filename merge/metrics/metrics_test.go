@@ -165,5 +165,6 @@ func ExampleNew() {
 	}
 	// Output:
 	// condkit_status_condition 3
+	// condkit_status_untracked_total 1
 	// condkit_status_writes_total 1
 }

@@ -146,5 +146,5 @@ func ExampleOptions_metrics() {
 	_, err = status.Publish(context.Background(), shop, []metav1.Condition{DatabaseReady.FromError(nil)})
 	families, _ := ctrlmetrics.Registry.Gather()
 	fmt.Println(len(families), "metrics", err)
-	// Output: 4 metrics <nil>
+	// Output: 5 metrics <nil>
 }

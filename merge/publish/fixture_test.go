@@ -165,6 +165,7 @@ type fixture struct {
 	clock     *clocktesting.FakeClock
 	// admin is for setting up and looking; client is for the code under test.
 	admin, client client.Client
+	counted       *rest.Config
 
 	mu            sync.Mutex
 	reads, writes int
@@ -186,16 +187,20 @@ func setUp(t *testing.T, variant string) *fixture {
 	f := &fixture{T: t, server: s, namespace: s.Namespace(t), clock: clocktesting.NewFakeClock(start)}
 	f.kind = schema.GroupVersionKind{Group: variant + ".example.com", Version: "v1", Kind: "Widget"}
 	f.admin = f.clientFor(s.Config)
-	counted := rest.CopyConfig(s.Config)
-	counted.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{f, next} })
-	f.client = f.clientFor(counted)
+	f.counted = rest.CopyConfig(s.Config)
+	f.counted.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{f, next} })
+	f.client = f.clientFor(f.counted)
 	return f
 }
 
 func (f *fixture) clientFor(config *rest.Config) client.Client {
+	return f.clientWith(config, &Widget{})
+}
+
+func (f *fixture) clientWith(config *rest.Config, widget runtime.Object) client.Client {
 	scheme := runtime.NewScheme()
 	require.NoError(f, clientgoscheme.AddToScheme(scheme))
-	scheme.AddKnownTypeWithName(f.kind, &Widget{})
+	scheme.AddKnownTypeWithName(f.kind, widget)
 	metav1.AddToGroupVersion(scheme, f.kind.GroupVersion())
 	config = rest.CopyConfig(config)
 	config.WarningHandler = rest.NoWarnings{}

@@ -84,3 +84,17 @@ func TestEntriesWithoutNamesAreWrittenAsTheyAre(t *testing.T) {
   {port: "81", conditions: [{type: Bound, status: "False", observedGeneration: 3}]}]}`)
 	assert.Equal(t, []string{"Bound=True@3 ", "Bound=False@3 "}, r.lists("listeners"))
 }
+
+func TestOthersConditionsInOurEntryStay(t *testing.T) {
+	const entry = `{parents: [{controllerName: example.com/ours, parentRef: {name: a}, conditions: [%s]}]}`
+	condition := func(name string) string {
+		return `{type: ` + name + `, status: "True", reason: R, observedGeneration: 3},`
+	}
+	r := newRoute(t, fmt.Sprintf(entry, condition("policy.example/Affected")+condition("Theirs")+condition("example.com/Old")+condition("PartiallyInvalid")))
+	f := &fixture{T: t, clock: clocktesting.NewFakeClock(start)}
+	p := publish.New[*unstructured.Unstructured](r.Client, nil, publish.Options{Nested: f.merger(leaf(Database)), ControllerName: "example.com/ours", Recorder: f})
+	r.pass(p, fmt.Sprintf(entry, condition("DatabaseReady")+condition("OverlappingTLSConfig")+condition("Ours")))
+	assert.Contains(t, f.events, "Warning R parents[a].OverlappingTLSConfig is True")
+	r.pass(p, fmt.Sprintf(entry, condition("DatabaseReady")))
+	assert.Equal(t, []string{"policy.example/Affected=True@3 Theirs=True@3 DatabaseReady=True@3 "}, r.lists("parents"))
+}

@@ -9,12 +9,14 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/plan"
+	"github.com/condkit/condkit/internal/steps"
+	"github.com/condkit/condkit/internal/valid"
 )
 
 // Pass is one run of a reconciler over one object. Observe and Step are safe for concurrent use.
@@ -29,17 +31,19 @@ type pass struct {
 	obj        client.Object
 	begun      plan.Object
 	generation int64
+	// beganStale means that obj was older than the Publisher's last write. behind means
+	// that a Flush has found a newer spec, so that obj has the stored status under its old version.
+	beganStale, behind bool
 	// err says why nothing can be written.
 	err error
 
-	mu       sync.Mutex
-	observed []metav1.Condition
+	mu  sync.Mutex
+	log steps.Log
 	// flushed is how many of the observations a Flush has written.
 	flushed int
-	steps   []step
-	ended   bool
-	// wroteChanges says whether the last stored write sent changes made to the object, and not only observations.
-	wroteChanges *bool
+	// byHelper are the conditions that helpers had set by then.
+	byHelper []metav1.Condition
+	ended    bool
 }
 
 // Begin starts a pass over obj, which must be as it was read. Defer the pass's End at once.
@@ -52,7 +56,8 @@ func (p *Publisher[T]) Begin(obj T) *Pass[T] {
 		started.err = errors.New("publish: the object must be a non-nil pointer")
 		return started
 	}
-	started.generation, started.observed = obj.GetGeneration(), make([]metav1.Condition, 0, p.rules.Top.Leaves)
+	started.generation, started.beganStale = obj.GetGeneration(), p.sender.HasWrittenSince(obj)
+	started.log = steps.Log{Vocabulary: p.rules.Top.Vocabulary, Observed: make([]metav1.Condition, 0, p.rules.Top.Leaves)}
 	started.begin()
 	return started
 }
@@ -68,22 +73,22 @@ func (p *pass) begin() {
 func (p *Pass[T]) Observe(observed ...metav1.Condition) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.observed = append(p.observed, observed...)
+	p.log.Observed = append(p.log.Observed, observed...)
 }
 
 // Step observes the outcome of one step of the reconciler, as FromError would
 // but by the policy's vocabulary, and reports whether it is healthy.
 //
-// A 409 from the API server, Conflict or AlreadyExists, is not observed until such
-// answers have lasted a minute. Until then the stored condition stands, and End asks for a pass in a second.
+// A conflict is a wait for a minute, and a failure after that. The API server's 409 mostly means that a
+// cache is behind, so for that minute the stored condition stands, and End asks for a pass in a second.
 func (p *Pass[T]) Step(t conditions.Type, err error) (healthy bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.step(t, err)
+	return p.log.Step(t, err)
 }
 
 // Flush writes now what the pass has changed so far, as End would. Call it before slow work.
-// If the object is gone, apierrors.IsNotFound holds for the error.
+// apierrors.IsConflict holds for the error if the pass is out of date, and IsNotFound if the object is gone.
 func (p *Pass[T]) Flush(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -92,11 +97,23 @@ func (p *Pass[T]) Flush(ctx context.Context) error {
 		return err
 	}
 	defer w.Finish()
-	if err := p.write(ctx, w, false); err != nil {
-		return err
+	c, err := p.changes(ctx, w)
+	if err != nil {
+		w.report(err, false)
+		return w.describe(err)
 	}
-	p.begin()
-	return nil
+	stored, _ := plan.ConditionsOf(c.seen)
+	intent, misuse := p.intent(w, c, p.log.LastingConflicts(stored, w.now, p.writer.passes.Get(engine.KeyOf(p.obj), w.now)))
+	err = errors.Join(w.store(ctx, intent))
+	if w.report(err, false); err == nil {
+		w.copyTo(p.obj, true)
+		p.begin()
+		p.beganStale, p.behind = false, w.Object.GetResourceVersion() != p.obj.GetResourceVersion()
+		// Leaves are observed again at the end, so that their timers run. Other conditions are in the object now.
+		p.byHelper = slices.Concat(p.byHelper, c.set, intent.Others)
+		p.log.Observed, p.flushed = intent.Observed, len(intent.Observed)
+	}
+	return w.describe(errors.Join(err, misuse))
 }
 
 func (p *pass) newWrite(ctx context.Context) (*write, error) {
@@ -111,50 +128,66 @@ func (p *pass) newWrite(ctx context.Context) (*write, error) {
 	return w, nil
 }
 
-// write sends what differs from p.begun, and leaves what is stored in p.obj.
-func (p *pass) write(ctx context.Context, w *write, ends bool) error {
-	since := p.begun
-	// If the reconciler has written or read the object itself, its changes count from that state.
-	if version := p.obj.GetResourceVersion(); version != p.begun.GetResourceVersion() {
-		if err := w.Read(ctx); err != nil {
-			w.report(err, false)
-			return w.describe(err)
+// changes are what the reconciler has done to the object since it was seen.
+type changes struct {
+	seen plan.Object
+	// set are the conditions that helpers have set or removed.
+	set  []metav1.Condition
+	rest plan.Rest
+}
+
+func (p *pass) changes(ctx context.Context, w *write) (c changes, err error) {
+	if c.seen, err = p.baseline(ctx, w); err != nil {
+		return c, err
+	}
+	c.set, c.rest, err = w.rules.Compare(c.seen, p.obj, len(p.log.Observed) > 0)
+	if !p.writer.options.LeaveErrors { // A reconciler that builds its status afresh does not mean to remove the report.
+		c.set = slices.DeleteFunc(c.set, func(c metav1.Condition) bool { return isReport(c) && c.Status == valid.Absent })
+	}
+	return c, err
+}
+
+func isReport(c metav1.Condition) bool { return c.Type == string(conditions.ReconcileFailing) }
+
+// baseline returns the state that the reconciler's changes count from, or an error if nothing can tell.
+func (p *pass) baseline(ctx context.Context, w *write) (plan.Object, error) {
+	begun, version := p.begun.GetResourceVersion(), p.obj.GetResourceVersion()
+	switch {
+	case version == "":
+		return nil, errors.New("the object has no resourceVersion; begin the pass with one that was read")
+	case p.behind && version == begun && !plan.DiffersOnlyInConditions(p.begun, p.obj):
+		// Reading the cache again would look the same as taking back what was flushed.
+		return nil, plan.ErrOutOfDate
+	case version == begun && !p.beganStale:
+		return p.begun, nil
+	}
+	if err := w.Read(ctx); err != nil {
+		return nil, err
+	}
+	// A fake client gives a recreated object no UID, and starts its versions again.
+	if stored := w.Object.GetResourceVersion(); stored != version || p.beganStale && stored != begun {
+		return nil, plan.ErrOutOfDate
+	}
+	return w.Object, nil
+}
+
+// intent returns what to write. A condition that cannot be stored is left out, with an error.
+func (p *pass) intent(w *write, c changes, concluded []metav1.Condition) (in plan.Intent, misuse error) {
+	all := p.log.Observed
+	if len(c.set)+len(concluded) > 0 { // What a helper sets replaces what was flushed, and gives way to what was observed since.
+		all = slices.Concat(all[:p.flushed], c.set, all[p.flushed:], concluded)
+	}
+	in = plan.Intent{Generation: p.generation, Seen: c.seen, Types: p.log.Types(w.rules.Top.Policy), Repeated: repeatedIn(all, p.flushed), Rest: c.rest}
+	in.Observed, in.Others, misuse = w.rules.Top.Split(all)
+	if len(c.set) > 0 {
+		in.ByHelper = plan.TypesIn(c.set)
+	}
+	for i, other := range in.Others { // One that a helper has set keeps its own generation.
+		if !slices.Contains(c.set, other) {
+			in.Others[i].ObservedGeneration = p.generation
 		}
-		if w.Object.GetResourceVersion() == version {
-			since = w.Object
-		}
 	}
-	set, rest, err := w.rules.Compare(since, p.obj)
-	if err != nil {
-		return w.describe(err)
-	}
-	// What a helper sets replaces what was flushed, and gives way to what was observed since.
-	all := slices.Insert(p.observed, p.flushed, set...)
-	intent := plan.Intent{Generation: p.generation, Types: p.typesOfSteps(), Repeated: repeatedIn(all, p.flushed), ConfirmsRest: ends, Rest: rest}
-	var misuse error
-	intent.Observed, intent.Others, misuse = w.rules.Top.Split(all)
-	if len(set) > 0 {
-		intent.ByHelper = plan.TypesIn(set)
-	}
-	for i, c := range intent.Others { // One that a helper has set keeps its own generation.
-		if !slices.Contains(set, c) {
-			intent.Others[i].ObservedGeneration = p.generation
-		}
-	}
-	sent, err := w.status(ctx, func(plan.Object) plan.Intent { return intent })
-	if sent.Stored {
-		p.wroteChanges = ptr.To(!sent.Unlocked || len(intent.Others)+len(set) > 0)
-	}
-	if err == nil {
-		err = w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil })
-	}
-	if w.report(err, false); err != nil {
-		p.observed = slices.Delete(all, p.flushed, p.flushed+len(set))
-		return errors.Join(w.describe(err), w.describe(misuse))
-	}
-	w.copyTo(p.obj, true)
-	p.observed, p.flushed = intent.Observed, len(intent.Observed)
-	return w.describe(misuse)
+	return in, misuse
 }
 
 // repeatedIn returns the types that were observed only among the first n.

@@ -264,7 +264,7 @@ func TestFailingLeafIsRetried(t *testing.T) {
 	assert.Zero(t, after(nil))
 }
 
-func TestConflictIsNoNewsUnlessItLasts(t *testing.T) {
+func TestConflictShowsOnlyOnceItLasts(t *testing.T) {
 	f := setUp(t, mapList)
 	p, w := f.takingErrors(), f.create()
 	f.succeeds(p, w, func(pass *widgetPass) { pass.Step(Database, nil) })
@@ -275,7 +275,7 @@ func TestConflictIsNoNewsUnlessItLasts(t *testing.T) {
 	}
 	assert.Equal(t, noRequest, f.requests())
 	assert.Positive(t, f.succeeds(p, w, func(pass *widgetPass) { pass.Step(Database, errConflict) }))
-	assert.Equal(t, "Conflict", find(f.live(), conditions.Ready).Reason)
+	assert.Equal(t, "LastingConflict", find(f.live(), conditions.Ready).Reason)
 }
 
 func TestPassOverAStaleCacheComesBack(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,7 +27,8 @@ import (
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/plan"
 	"github.com/condkit/condkit/internal/send"
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/simulation"
+	"github.com/condkit/condkit/internal/steps"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -37,6 +37,9 @@ type Options struct {
 	// ErrorsTo is the condition that takes the error that Reconcile returns, and
 	// is healthy when there is none. Declare it as a leaf, so that roll-ups read it.
 	ErrorsTo conditions.Type
+	// LeaveErrors keeps the Publisher from storing conditions.ReconcileFailing. Without ErrorsTo, that shows
+	// a returned error that has lasted a minute, a terminal error or a panic, unless another condition tells it.
+	LeaveErrors bool
 	// FieldManager names the writer in managedFields. The default is the client's.
 	FieldManager string
 	// Reader reads the object afresh after a conflict; pass the manager's
@@ -84,10 +87,9 @@ type writer struct {
 	// hasMerger says whether New was given one. clock is that of a Merger, or nil.
 	hasMerger bool
 	clock     clock.PassiveClock
-	passes    timers.Memory[timers.Key, passMemory]
-
-	mu     sync.Mutex
-	queues []workqueue.TypedRateLimitingInterface[reconcile.Request]
+	passes    *steps.Store
+	failing   failingReport
+	queues    queues
 }
 
 // New returns a Publisher that merges with m. A nil m is a policy that declares nothing.
@@ -99,10 +101,11 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 		options: o, sender: send.New(c, o.Reader, o.FieldManager, o.ServerSideApply), hasMerger: m != nil,
 		rules: plan.Rules{Top: policyOf(m), Nested: policyOf(o.Nested), ControllerName: o.ControllerName, LeaveGeneration: o.LeaveObservedGeneration},
 	}}
-	p.passes.Lifetime = time.Hour
+	p.passes, p.rules.SetTypes = steps.NewStore(), &sync.Map{}
 	if timed := cmp.Or(m, o.Nested); timed != nil {
 		p.clock = timed.Policy().Clock
 	}
+	p.failing.created = simulation.Clock(context.Background(), p.clock).Now()
 	return p
 }
 
@@ -161,6 +164,7 @@ func (p *Publisher[T]) Forget(key types.NamespacedName) {
 	if p == nil || p.options.Observer == nil {
 		return
 	}
+	p.queues.stopRefresh(key)
 	for _, kind := range p.sender.Kinds() {
 		p.options.Observer.Forget(kind, key)
 	}
@@ -170,24 +174,13 @@ func (p *Publisher[T]) Forget(key types.NamespacedName) {
 // grace or deadline ends on time even while Reconcile returns an error, in which
 // case controller-runtime ignores the result.
 func (p *Publisher[T]) Source() source.Source {
-	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		if p == nil {
 			return errNoPublisher
 		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.queues = append(p.queues, queue)
+		p.queues.add(ctx, queue)
 		return nil
 	})
-}
-
-// enqueue asks each controller that watches the Source for a pass.
-func (p *writer) enqueue(key types.NamespacedName, after time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, queue := range p.queues {
-		queue.AddAfter(reconcile.Request{NamespacedName: key}, after)
-	}
 }
 
 var errNoPublisher = errors.New("publish: the Publisher is nil; make one with publish.New")

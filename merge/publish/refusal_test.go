@@ -42,7 +42,7 @@ func TestMessageIsCutToTheSchemasLimit(t *testing.T) {
 	assert.True(t, strings.HasSuffix(find(f.live(), Backup).Message, "é... [truncated]"))
 }
 
-func TestBadNewsGoesAloneAndGoodNewsDoesNot(t *testing.T) {
+func TestOnlyUnhealthyConditionsGoWithoutARefusedField(t *testing.T) {
 	f := setUp(t, mapList)
 	policy := merge.Policy{Leaves: []merge.Leaf{{Type: Database}, {Type: Backup}}, Rollups: []merge.Rollup{{Type: conditions.Ready}}}
 	p, w := f.publisher(policy), f.create()
@@ -96,7 +96,7 @@ func TestLongListCostsLinearMemoryAndKeepsUnknownFields(t *testing.T) {
 	cost := func(n int) uint64 {
 		f := setUp(t, mapList)
 		f.create()
-		f.seed(`{items: [{name: i7, extra: kept}]}`)
+		f.seed(`{items: [{name: i7, state: ok, extra: kept}]}`)
 		p, w := f.publisher(withReady(Database)), f.live()
 		f.succeeds(p, w, func(*widgetPass) {
 			w.Status.Items = nil

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/internal/access"
@@ -15,6 +17,7 @@ import (
 	"github.com/condkit/condkit/internal/send"
 	"github.com/condkit/condkit/internal/simulation"
 	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -23,6 +26,7 @@ type write struct {
 	*send.Write
 	writer *writer
 	rules  plan.Rules
+	clock  clock.PassiveClock
 	now    time.Time
 
 	result     merge.Result
@@ -34,16 +38,13 @@ type write struct {
 }
 
 func (p *writer) newWrite(ctx context.Context, obj client.Object) (*write, error) {
-	now := time.Now()
-	if p.clock != nil {
-		simulation.NoteClock(ctx, p.clock)
-		now = p.clock.Now()
-	}
+	c := simulation.Clock(ctx, p.clock)
+	now := c.Now()
 	started, err := p.sender.Start(obj, now)
 	if err != nil {
 		return nil, err
 	}
-	w := &write{Write: started, writer: p, rules: p.rules, now: now}
+	w := &write{Write: started, writer: p, rules: p.rules, clock: c, now: now}
 	w.rules.LeaveGeneration = w.rules.LeaveGeneration || plan.IsBuiltIn(w.Kind.Group)
 	return w, nil
 }
@@ -53,7 +54,7 @@ func (w *write) status(ctx context.Context, intentFor func(stored plan.Object) p
 	sent, err := w.Status(ctx, func(stored plan.Stored) (plan.Plan, error) {
 		return plan.Make(&w.rules, stored, intentFor(stored.Object))
 	})
-	w.result.RequeueAfter, w.needsRetry = sent.RequeueAfter, sent.NeedsRetry
+	w.result.RequeueAfter, w.needsRetry = timers.Sooner(w.result.RequeueAfter, sent.RequeueAfter), w.needsRetry || sent.NeedsRetry
 	if sent.Stored {
 		w.announce(ctx, &sent.Plan)
 	}
@@ -67,13 +68,40 @@ func (w *write) metadata(ctx context.Context, change plan.Change, check func(cli
 	}
 	w.wroteMetadata = true
 	err := w.Metadata(ctx, func(stored client.Object) (jsontree.Object, error) {
-		return jsontree.AsObject(change.Onto(plan.MetadataOf(stored))), check(stored)
+		if err := check(stored); err != nil {
+			return nil, err
+		}
+		return change.OntoMetadata(stored)
 	})
 	w.result.Changed = w.Changed
 	return err
 }
 
-var errEditAgain = errors.New("the status has changed under the edits")
+// store writes an intent that was decided once, whatever is stored by now.
+func (w *write) store(ctx context.Context, intent plan.Intent) (statusErr, metadataErr error) {
+	sent, statusErr := w.status(ctx, func(plan.Object) plan.Intent { return intent })
+	switch {
+	case send.IsRefused(statusErr): // A status that can never be stored must not keep the object from going.
+		sent.Metadata = sent.Metadata.OnlyLifecycle()
+	case statusErr != nil:
+		return statusErr, nil
+	}
+	return statusErr, w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil })
+}
+
+// correct writes a few conditions over the status that this write has just stored.
+func (w *write) correct(ctx context.Context, generation int64, observed []metav1.Condition) (err error) {
+	if len(observed) == 0 {
+		return nil
+	}
+	intent := plan.Intent{Generation: generation, Seen: w.Object}
+	intent.Observed, intent.Others, _ = w.rules.Top.Split(observed) // The first write has reported any mistake.
+	for i := range intent.Others {
+		intent.Others[i].ObservedGeneration = generation
+	}
+	err, _ = w.store(ctx, intent)
+	return err
+}
 
 // maxEdits bounds how often edits run again because the status has changed under them.
 const maxEdits = 12
@@ -98,20 +126,23 @@ func (w *write) publish(ctx context.Context, intent plan.Intent, edit func(plan.
 		written := access.Status(w.Object)
 		err = w.metadata(ctx, sent.Metadata, func(stored client.Object) error {
 			if !reflect.DeepEqual(written, access.Status(stored)) {
-				return errEditAgain
+				return plan.ErrOutOfDate
 			}
 			return nil
 		})
-		if !errors.Is(err, errEditAgain) {
+		if !errors.Is(err, plan.ErrOutOfDate) {
 			return err
 		}
 	}
-	return fmt.Errorf("gave up after %d attempts: %w", maxEdits, errEditAgain)
+	return fmt.Errorf("gave up after %d attempts: %w", maxEdits, plan.ErrOutOfDate)
 }
 
 func (w *write) describe(err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, plan.ErrOutOfDate) {
+		err = w.Conflict(err)
 	}
 	return fmt.Errorf("publish: %s %s: %w", w.Kind.Kind, text.Qualified(w.Key.Namespace, w.Key.Name), err)
 }

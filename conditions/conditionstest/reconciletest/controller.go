@@ -230,7 +230,7 @@ func (c *controller) wakes(change fakeapi.Change) bool {
 
 // reconcile calls Reconcile. Like a controller, it turns a panic into an error.
 func (c *controller) reconcile(p *pass) {
-	ctx, cancel := context.WithTimeout(simulation.WithListener(c.ctx, c.wallClock.listener(c.clock)), passTimeout)
+	ctx, cancel := context.WithTimeout(simulation.With(c.ctx, c.clock, c.wallClock.listener(c.clock)), passTimeout)
 	defer cancel()
 	defer func() {
 		if value := recover(); value != nil {

@@ -34,7 +34,7 @@ func (d *wallClockDetector) found() string {
 // listener hears from each Publisher which clock its Merger reads.
 func (d *wallClockDetector) listener(simulated clock.PassiveClock) func(clock.PassiveClock) {
 	return func(c clock.PassiveClock) {
-		if c == nil || !c.Now().Equal(simulated.Now()) {
+		if !c.Now().Equal(simulated.Now()) {
 			d.problem.Store(mergerOnWallClock)
 		}
 	}

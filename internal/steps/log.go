@@ -1,19 +1,34 @@
-package publish
+// Package steps turns what happened in one pass of a reconciler into conditions, and says when to come back.
+// It serves controller-runtime's passes and library-go's alike, and does no I/O.
+//
+// A [Log] collects a pass's steps and observations. [Log.Conclude] adds what the end of the pass shows, given
+// the [Memory] of earlier passes. Say that Reconcile returns an error at 10:00:00 which no step has met. Nothing is
+// observed, the Memory notes the time, and the next pass is due within a minute. If every pass until
+// 10:01:00 fails too, that one observes ReconcileFailing=True. The next good pass observes it as absent.
+package steps
 
 import (
-	"errors"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/errtree"
 	"github.com/condkit/condkit/reasons"
 )
 
 // maxErrorDepth stops at an error that wraps itself.
 const maxErrorDepth = 32
+
+// Log is what one pass has observed. The zero value is empty.
+type Log struct {
+	Vocabulary reasons.Vocabulary
+	// Observed holds the conditions in the order in which they were observed.
+	Observed []metav1.Condition
+	steps    []step
+}
 
 // step is the outcome of one step of a reconciler.
 type step struct {
@@ -23,8 +38,8 @@ type step struct {
 	class     reasons.Class
 }
 
-// isConflict reports whether the step only lost a race, as it does when its cache has not seen its last update or create yet.
-func (s step) isConflict() bool {
+// lostRace reports whether the API server answered 409, as it does when a cache has not seen the last update or create yet.
+func (s step) lostRace() bool {
 	switch reasons.Reason(s.condition.Reason) {
 	case reasons.Conflict:
 		return apierrors.IsConflict(s.err)
@@ -35,14 +50,20 @@ func (s step) isConflict() bool {
 	}
 }
 
-func (p *pass) step(t conditions.Type, err error) (healthy bool) {
+// Step observes the outcome of a step, and reports whether it is healthy. One that lost a race is only noted.
+func (l *Log) Step(t conditions.Type, err error) (healthy bool) {
 	if t == nil { // Its empty name makes the write report the mistake.
 		t = conditions.Positive("")
 	}
-	var vocabulary reasons.Vocabulary
-	if p.writer != nil {
-		vocabulary = p.writer.rules.Top.Vocabulary
+	s := stepOf(t, err, l.Vocabulary)
+	l.steps = append(slices.DeleteFunc(l.steps, func(earlier step) bool { return earlier.typ == t }), s)
+	if !s.lostRace() {
+		l.Observed = append(l.Observed, s.condition)
 	}
+	return s.class == reasons.Healthy
+}
+
+func stepOf(t conditions.Type, err error, vocabulary reasons.Vocabulary) step {
 	s := step{typ: t, err: err, class: reasons.Healthy, condition: conditions.Positive(t.String()).FromError(nil)}
 	if !errtree.IsNil(err) {
 		entry := worstIn(err, vocabulary, 0)
@@ -56,12 +77,7 @@ func (p *pass) step(t conditions.Type, err error) (healthy bool) {
 	case t.HealthyStatus() == metav1.ConditionFalse:
 		s.condition.Status = metav1.ConditionTrue
 	}
-
-	p.steps = append(slices.DeleteFunc(p.steps, func(earlier step) bool { return earlier.typ == t }), s)
-	if !s.isConflict() {
-		p.observed = append(p.observed, s.condition)
-	}
-	return s.class == reasons.Healthy
+	return s
 }
 
 // worstIn is reasons.Of, but it chooses among joined errors by the given vocabulary.
@@ -83,41 +99,10 @@ func worstIn(err error, vocabulary reasons.Vocabulary, depth int) reasons.Entry 
 	return worst
 }
 
-// unreported returns the part of err that no step brings to a roll-up, or nil.
-func (p *pass) unreported(err error, depth int) error {
-	if errtree.IsNil(err) {
-		return nil
-	}
-	if slices.ContainsFunc(p.steps, func(s step) bool {
-		return p.writer.rules.Top.Reads(s.typ.String()) && !errtree.IsNil(s.err) && s.err.Error() == err.Error()
-	}) {
-		return nil
-	}
-	wrapped, joined := errtree.Children(err)
-	switch {
-	case depth == maxErrorDepth, len(p.steps) == 0:
-		return err
-	case wrapped != nil && p.unreported(wrapped, depth+1) == nil:
-		return nil
-	case len(joined) == 0:
-		return err
-	}
-	var rest []error
-	for _, part := range joined {
-		if part := p.unreported(part, depth+1); part != nil {
-			rest = append(rest, part)
-		}
-	}
-	if len(rest) == len(joined) {
-		return err
-	}
-	return errors.Join(rest...)
-}
-
-// typesOfSteps returns the types of the steps that the policy does not declare.
-func (p *pass) typesOfSteps() (types map[string]conditions.Type) {
-	for _, s := range p.steps {
-		if p.writer.rules.Top.Declared(s.typ.String()) != nil {
+// Types returns the types of the steps that a policy does not declare, by name.
+func (l *Log) Types(policy *engine.Policy) (types map[string]conditions.Type) {
+	for _, s := range l.steps {
+		if policy.Declared(s.typ.String()) != nil {
 			continue
 		}
 		if types == nil {
@@ -126,4 +111,17 @@ func (p *pass) typesOfSteps() (types map[string]conditions.Type) {
 		types[s.typ.String()] = s.typ
 	}
 	return types
+}
+
+// last returns the last condition of a type in the lists.
+func last(t conditions.Type, lists ...[]metav1.Condition) (c metav1.Condition, found bool) {
+	name := t.String()
+	for _, list := range lists {
+		for i := range list {
+			if list[i].Type == name {
+				c, found = list[i], true
+			}
+		}
+	}
+	return c, found
 }
