@@ -14,6 +14,7 @@ import (
 	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -134,7 +135,7 @@ func (g *graph) linkLeaf(i int, leaf Leaf) error {
 	}
 	n := &g.Nodes[i]
 	n.Deadline, n.KeepLastKnown, n.Optional, n.Exact, n.Reasons = leaf.Deadline, leaf.KeepLastKnown, leaf.Optional, leaf.Exact, own
-	g.Recheck = timers.Sooner(g.Recheck, leaf.Recheck)
+	g.Recheck = when.Sooner(g.Recheck, leaf.Recheck)
 	g.Longest = max(g.Longest, leaf.Deadline, leaf.KeepLastKnown, leaf.Recheck)
 	return nil
 }

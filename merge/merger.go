@@ -11,7 +11,6 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/timers"
 )
 
 // Merger applies one [Policy]. It is safe for concurrent use. Keep one for the
@@ -101,7 +100,7 @@ func ApplyList[C any](m *Merger, list *[]C, s Subject, observed ...metav1.Condit
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
 	return m.applyToList(l, engine.Request{
-		Key: timers.Key{Name: s.Key}, Current: s.Generation, Generation: s.Generation, Inputs: s.Inputs, Observed: observed,
+		Key: engine.Key{Name: s.Key}, Current: s.Generation, Generation: s.Generation, Inputs: s.Inputs, Observed: observed,
 	})
 }
 

@@ -17,7 +17,11 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/expiring"
+	"github.com/condkit/condkit/internal/ratelimit"
 	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -65,8 +69,14 @@ type Report struct {
 // the reasons and messages of library-go's status controller. It is safe for
 // concurrent use. Keep one for the life of the operator: it remembers which inputs flap.
 type Union struct {
-	options UnionOptions
-	timers  *timers.Store
+	options   UnionOptions
+	operators *expiring.Locked[engine.Key, unionMemory]
+}
+
+// unionMemory is what a Union remembers about one ClusterOperator.
+type unionMemory struct {
+	timers timers.Timers
+	limits ratelimit.Limits
 }
 
 // NewUnion returns a Union, or an error that says why o makes no sense.
@@ -90,14 +100,14 @@ func NewUnion(o UnionOptions) (*Union, error) {
 	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("openshift: %w", err)
 	}
-	return &Union{options: o, timers: timers.NewStore(o.retention())}, nil
+	return &Union{options: o, operators: expiring.NewLocked[engine.Key, unionMemory](timers.Lifetime(o.retention()))}, nil
 }
 
 // Apply brings co's status up to date with r, in memory. Other conditions than
 // the five stay. Call it again after Result.RequeueAfter, since no watch
 // reports the end of a grace. On an error co is left as it was.
 func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, error) {
-	if u == nil || u.timers == nil || co == nil {
+	if u == nil || u.operators == nil || co == nil {
 		return merge.Result{}, errors.New("openshift: Apply needs a Union made by NewUnion, and a ClusterOperator")
 	}
 	list, err := access.Find(co)
@@ -106,10 +116,11 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 	}
 	var result merge.Result
 	change := access.Change{Now: u.options.Clock.Now()}
-	result.RequeueAfter = u.timers.Run(timers.Key{Name: co.Name, UID: string(co.UID)}, change.Now, func(clocks *timers.Timers) {
+	u.operators.Update(engine.KeyOf(co), change.Now, func(m *unionMemory) bool {
+		m.limits.Start(m.timers.Start(change.Now))
 		for _, t := range unionTypes {
 			stored, _, _ := list.Get(t.String()) // A typed list can always be read.
-			one := uniting{options: &u.options, timers: clocks, now: change.Now, typ: t, stored: stored}
+			one := uniting{options: &u.options, timers: &m.timers, limits: &m.limits, now: change.Now, typ: t, stored: stored}
 			c := one.merge(u.inputsOf(t, r.Conditions), r.Unmanaged)
 			if c != stored {
 				change.Set = append(change.Set, c)
@@ -118,6 +129,10 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 				result.Transitions = append(result.Transitions, merge.Transition{Type: t, From: stored.Status, To: c})
 			}
 		}
+		timerWait, timing := m.timers.Finish()
+		limitWait, limiting := m.limits.Finish()
+		result.RequeueAfter = when.Sooner(timerWait, limitWait)
+		return timing || limiting
 	})
 	if result.Changed = !change.IsEmpty(); result.Changed {
 		if err := list.Write(change); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/ratelimit"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
@@ -29,6 +30,7 @@ func (o *UnionOptions) retention() time.Duration {
 type uniting struct {
 	options *UnionOptions
 	timers  *timers.Timers
+	limits  *ratelimit.Limits
 	now     time.Time
 	typ     conditions.Type
 	stored  metav1.Condition
@@ -39,7 +41,7 @@ func (u uniting) merge(inputs []operatorv1.OperatorCondition, isUnmanaged bool) 
 	c := u.unite(inputs, isUnmanaged)
 	c.Message = text.Message(c.Message)
 	if valid.Status(u.stored.Status) {
-		c = u.timers.Damp(u.typ.String(), timers.Update{Stored: u.stored, StoredGrade: u.gradeOf(u.stored), Wanted: c, WantedGrade: u.gradeOf(c)})
+		c = u.limits.Choose(u.typ.String(), ratelimit.Update{Stored: u.stored, StoredGrade: u.gradeOf(u.stored), Wanted: c, WantedGrade: u.gradeOf(c)})
 	}
 	return valid.Dated(u.stored, c, c.Status == u.typ.HealthyStatus(), u.now)
 }
@@ -68,7 +70,7 @@ func (u uniting) unite(inputs []operatorv1.OperatorCondition, isUnmanaged bool) 
 		c.Message = recoveringLine + strings.TrimPrefix(c.Message, recoveringLine)
 		return c
 	default:
-		return calm(u.typ, inputs, bad)
+		return untroubled(u.typ, inputs, bad)
 	}
 }
 
@@ -82,7 +84,7 @@ func (u uniting) isRaised() bool {
 
 func (u uniting) weigh(inputs []operatorv1.OperatorCondition) timers.Phase {
 	rollup := timers.Rollup{Name: u.typ.String(), Polarity: grade.Negative, Raised: u.isRaised() && len(inputs) > 0}
-	rollup.Unearned = u.typ.HealthyStatus() == metav1.ConditionTrue && u.stored.Status != metav1.ConditionTrue
+	rollup.NeverHealthy = u.typ.HealthyStatus() == metav1.ConditionTrue && u.stored.Status != metav1.ConditionTrue
 	var grace time.Duration
 	switch u.typ {
 	case Degraded:

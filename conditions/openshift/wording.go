@@ -32,8 +32,8 @@ func opposite(t conditions.Type) metav1.ConditionStatus {
 	return metav1.ConditionTrue
 }
 
-// calm words a union that has its default status, though some inputs may be bad.
-func calm(t conditions.Type, inputs, bad []operatorv1.OperatorCondition) metav1.Condition {
+// untroubled words a union that has its default status, though some inputs may be bad.
+func untroubled(t conditions.Type, inputs, bad []operatorv1.OperatorCondition) metav1.Condition {
 	var lines []string
 	if len(bad) > 0 {
 		pending := make([]string, len(bad))

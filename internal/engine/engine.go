@@ -9,17 +9,27 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/expiring"
+	"github.com/condkit/condkit/internal/ratelimit"
 	"github.com/condkit/condkit/internal/timers"
 )
 
 // Engine applies one policy, and remembers the timers of each list. It is safe for concurrent use.
 type Engine struct {
 	policy *Policy
-	timers *timers.Store
+	lists  *expiring.Locked[Key, memory]
+}
+
+// memory is what is remembered about one list. Nothing is, once it has long been healthy.
+type memory struct {
+	timers timers.Timers
+	limits ratelimit.Limits
 }
 
 // New returns an Engine for a policy that package merge has checked.
-func New(p *Policy) *Engine { return &Engine{policy: p, timers: timers.NewStore(p.Longest)} }
+func New(p *Policy) *Engine {
+	return &Engine{policy: p, lists: expiring.NewLocked[Key, memory](timers.Lifetime(p.Longest))}
+}
 
 // Policy returns the engine's policy. Do not change it.
 func (eng *Engine) Policy() *Policy { return eng.policy }
@@ -54,9 +64,12 @@ type Transition struct {
 	To   metav1.Condition
 }
 
+// Key names one list of conditions.
+type Key struct{ Kind, Namespace, Name, UID, List string }
+
 // KeyOf names the list at status.conditions of obj.
-func KeyOf(obj metav1.Object) timers.Key {
-	key := timers.Key{Kind: reflect.TypeOf(obj).String(), Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: string(obj.GetUID())}
+func KeyOf(obj metav1.Object) Key {
+	key := Key{Kind: reflect.TypeOf(obj).String(), Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: string(obj.GetUID())}
 	// A typed object's own kind field is empty as often as not.
 	if u, ok := obj.(interface{ GetKind() string }); ok {
 		key.Kind = u.GetKind()

@@ -34,7 +34,8 @@ func (x *merging) mergeLeaf(i int, stored *metav1.Condition) metav1.Condition {
 		return x.fit(n, c)
 	}
 	if x.ConfirmsRest {
-		x.timers.Reaffirm(n.Name, *stored, x.Patterns)
+		x.timers.ConfirmKnown(n.Name)
+		x.limits.Confirm(n.Name, *stored, x.Patterns)
 	}
 	return *stored
 }

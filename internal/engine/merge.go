@@ -8,8 +8,10 @@ import (
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/ratelimit"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -18,6 +20,7 @@ type merging struct {
 	Request
 	*Policy
 	timers *timers.Timers
+	limits *ratelimit.Limits
 	// entries has one entry for each node.
 	entries []entry
 }
@@ -39,7 +42,7 @@ func (eng *Engine) Merge(r Request) (Outcome, error) {
 		return Outcome{}, err
 	}
 	others := othersOf(&r, eng.policy.Patterns)
-	if !slices.ContainsFunc(others, other.differs) && eng.isSteady(&r, byNode) && eng.timers.IsIdle(r.Key, r.Now) {
+	if !slices.ContainsFunc(others, other.differs) && eng.isSteady(&r, byNode) && !eng.lists.Has(r.Key, r.Now) {
 		return Outcome{RequeueAfter: eng.policy.Recheck}, nil
 	}
 	return eng.mergeAll(r, byNode, others), nil
@@ -52,15 +55,21 @@ func (eng *Engine) mergeAll(r Request, byNode []found, others []other) Outcome {
 		x.entries[i].found = byNode[i]
 	}
 	var change access.Change
-	wait := eng.timers.Run(r.Key, x.Now, func(t *timers.Timers) {
-		x.timers = t
+	var wait time.Duration
+	eng.lists.Update(r.Key, x.Now, func(m *memory) bool {
+		x.timers, x.limits = &m.timers, &m.limits
+		x.limits.Start(x.timers.Start(x.Now))
 		change = x.setOthers(others)
 		for _, i := range x.Order {
 			x.entries[i].value, x.entries[i].state = x.mergeNode(i)
 		}
+		timerWait, timing := x.timers.Finish()
+		limitWait, limiting := x.limits.Finish()
+		wait = when.Sooner(timerWait, limitWait)
+		return timing || limiting
 	})
 	change, transitions := x.changes(change)
-	return Outcome{Change: change, Transitions: transitions, RequeueAfter: timers.Sooner(wait, x.Recheck), NeedsRetry: x.needsRetry()}
+	return Outcome{Change: change, Transitions: transitions, RequeueAfter: when.Sooner(wait, x.Recheck), NeedsRetry: x.needsRetry()}
 }
 
 // mergeNode returns the value of node i, and how it counts in the roll-ups that read it.
@@ -179,7 +188,7 @@ func (x *merging) isSeenUnhealthy(i int) bool {
 
 // damp returns what to store in place of wanted, so that nothing changes on every pass.
 func (x *merging) damp(n *Node, stored, wanted *metav1.Condition, unlimited bool) metav1.Condition {
-	return x.timers.Damp(n.Name, timers.Update{
+	return x.limits.Choose(n.Name, ratelimit.Update{
 		Stored: *stored, StoredGrade: x.gradeOf(n, stored), Wanted: *wanted, WantedGrade: x.gradeOf(n, wanted),
 		Patterns: x.Patterns, Unlimited: unlimited || isNewGeneration(stored, wanted), Repeated: x.Repeated[n.Name],
 	})

@@ -9,8 +9,8 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/ratelimit"
 	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 )
 
@@ -84,7 +84,7 @@ func (x *merging) setOthers(others []other) (change access.Change) {
 	if x.ConfirmsRest {
 		for _, c := range x.Stored {
 			if x.Declared(c.Type) == nil && !slices.ContainsFunc(others, func(o other) bool { return o.name == c.Type }) {
-				x.timers.Reaffirm(c.Type, c, x.Patterns)
+				x.limits.Confirm(c.Type, c, x.Patterns)
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func (x *merging) setOthers(others []other) (change access.Change) {
 		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
 			// State machines read a status or reason back, so only a message waits. Nobody decides by our own report of errors.
 			newReason := o.stored.Reason != o.wanted.Reason && o.name != string(conditions.ReconcileFailing)
-			o.wanted = x.timers.Damp(o.name, timers.Update{
+			o.wanted = x.limits.Choose(o.name, ratelimit.Update{
 				Stored: o.stored, Wanted: o.wanted, Patterns: x.Patterns, Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
 			})
 		}

@@ -8,13 +8,12 @@ import (
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 )
 
 // Request is one list to merge, and what was observed for it.
 type Request struct {
-	Key timers.Key
+	Key Key
 	Now time.Time
 	// Stored is the list, and Limits say what it cannot hold.
 	Stored []metav1.Condition

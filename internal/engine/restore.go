@@ -10,6 +10,7 @@ import (
 
 	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/when"
 )
 
 // restore starts the timers of node i from what is stored, if it is unhealthy and
@@ -32,15 +33,15 @@ func (x *merging) restore(i int, stored *metav1.Condition) {
 
 	switch b := x.blameFor(i); {
 	case b.overdue && !g.IsFailing() && n.Deadline > 0:
-		since, s.Blocked, s.Skipped = timers.Earlier(since, b.since.Add(-n.Deadline)), false, false
+		since, s.Blocked, s.Skipped = when.Earlier(since, b.since.Add(-n.Deadline)), false, false
 	case b.blamed && g == grade.Unknown:
-		since, s.Grade = x.beforeBlockers(i, x.withoutPause(i, timers.Earlier(since, b.since), true)), grade.Failing
+		since, s.Grade = x.beforeBlockers(i, x.withoutPause(i, when.Earlier(since, b.since), true)), grade.Failing
 		s.Reason = cmp.Or(b.reason, s.Reason)
 	case g == grade.Failing && b.raised:
 		since = x.beforeBlockers(i, since)
 	case g.IsFailing() && b.raised:
 	case g.IsFailing():
-		since = x.afterBlockers(i, x.withoutPause(i, timers.Later(since, x.stoppedWaitingAt(i)), true))
+		since = x.afterBlockers(i, x.withoutPause(i, when.Later(since, x.stoppedWaitingAt(i)), true))
 	default:
 		since = x.withoutPause(i, x.startedWaitingAt(i, since, isUnchecked(stored)), false)
 	}
@@ -91,7 +92,7 @@ func (x *merging) blameFor(i int) blame {
 			b.reason = reasonOf(&stored)
 		}
 		if raised && !past.Transition.IsZero() {
-			b.since = timers.Earlier(b.since, past.Transition.Add(-rollup.inputFor(i).Grace))
+			b.since = when.Earlier(b.since, past.Transition.Add(-rollup.inputFor(i).Grace))
 		}
 	}
 	return b
@@ -107,7 +108,7 @@ func (x *merging) beforeBlockers(i int, since time.Time) time.Time {
 		}
 		for _, b := range rollup.inputFor(i).Blockers {
 			if x.isSeenUnhealthy(b) && x.storedValue(b).Status == x.entries[b].value.Status {
-				since = timers.Earlier(since, x.timers.UnhealthySince(x.Nodes[b].Name).Add(-time.Second))
+				since = when.Earlier(since, x.timers.UnhealthySince(x.Nodes[b].Name).Add(-time.Second))
 			}
 		}
 	}
@@ -127,7 +128,7 @@ func (x *merging) afterBlockers(i int, since time.Time) time.Time {
 		for _, b := range rollup.inputFor(i).Blockers {
 			blocker := x.storedValue(b)
 			if x.gradeOf(&x.Nodes[b], &blocker) == grade.Waiting && x.entries[b].state.Grade == grade.Waiting {
-				since = timers.Later(since, x.timers.UnhealthySince(x.Nodes[b].Name))
+				since = when.Later(since, x.timers.UnhealthySince(x.Nodes[b].Name))
 			}
 		}
 	}
@@ -154,7 +155,7 @@ func (x *merging) pastOf(n *Node, stored *metav1.Condition) timers.Stored {
 func (x *merging) stoppedWaitingAt(i int) (at time.Time) {
 	for _, r := range x.Nodes[i].Readers {
 		if rollup, stored := &x.Nodes[r], x.storedValue(r); rollup.Polarity == grade.Neutral && stored.Status == metav1.ConditionFalse {
-			at = timers.Later(at, x.causesEndedAt(rollup, &stored))
+			at = when.Later(at, x.causesEndedAt(rollup, &stored))
 		}
 	}
 	return at
@@ -178,10 +179,10 @@ func (x *merging) startedWaitingAt(i int, since time.Time, unchecked bool) time.
 	for _, r := range x.Nodes[i].Readers {
 		switch rollup, stored := &x.Nodes[r], x.storedValue(r); {
 		case rollup.Polarity == grade.Neutral && stored.Status == metav1.ConditionTrue:
-			since = timers.Earlier(since, x.soleCauseSince(rollup, &stored, i))
+			since = when.Earlier(since, x.soleCauseSince(rollup, &stored, i))
 		case rollup.Polarity != grade.Negative:
 		case stored.Status == metav1.ConditionFalse: // It would be True if the node were failing.
-			notBefore = timers.Later(notBefore, x.causesEndedAt(rollup, &stored))
+			notBefore = when.Later(notBefore, x.causesEndedAt(rollup, &stored))
 		case strings.HasPrefix(stored.Message, recovering):
 			notBefore = x.Now
 		}
@@ -189,10 +190,10 @@ func (x *merging) startedWaitingAt(i int, since time.Time, unchecked bool) time.
 	// A leaf that could not be checked waits from when it can be.
 	for _, b := range x.Nodes[i].Blockers {
 		if unchecked && !x.isUnhealthy(b) {
-			notBefore = timers.Later(notBefore, x.transitionOf(&x.entries[b].value))
+			notBefore = when.Later(notBefore, x.transitionOf(&x.entries[b].value))
 		}
 	}
-	return timers.Later(since, notBefore)
+	return when.Later(since, notBefore)
 }
 
 // soleCauseSince returns since when only input i can have kept the stored neutral roll-up n True, or now.
@@ -211,7 +212,7 @@ func (x *merging) soleCauseSince(n *Node, stored *metav1.Condition, i int) time.
 		case changed.IsZero(), x.gradeOf(&x.Nodes[in.Node], &other) != grade.Healthy:
 			return x.Now
 		default:
-			since = timers.Later(since, changed)
+			since = when.Later(since, changed)
 		}
 	}
 	return since
@@ -225,7 +226,7 @@ func (x *merging) withoutPause(i int, since time.Time, failing bool) time.Time {
 	pause := x.storedValue(x.PausedBy)
 	changed := x.transitionOf(&pause)
 	if pause.Status != metav1.ConditionTrue {
-		return timers.Later(since, changed)
+		return when.Later(since, changed)
 	}
 	ran := max(changed.Sub(since), 0)
 	if x.isTooLongToBeTrue(i, ran, failing) { // The time must include an earlier pause.

@@ -38,7 +38,7 @@ func (x *merging) sumUp(n *Node, stored *metav1.Condition) (c metav1.Condition, 
 	c = metav1.Condition{Status: n.Polarity.Status(true), Reason: string(reasons.AsExpected), ObservedGeneration: reconciled}
 	for k, in := range n.Inputs {
 		e := &x.entries[in.Node]
-		inputs[k] = timers.Input{Name: x.Nodes[in.Node].Name, State: e.state, Grace: in.Grace, Excused: x.isExcused(in), Transition: x.transitionOf(&e.value)}
+		inputs[k] = timers.Input{Name: x.Nodes[in.Node].Name, State: e.state, Grace: in.Grace, Hidden: x.isHidden(in), Transition: x.transitionOf(&e.value)}
 		if inputs[k].IsCause(n.Polarity) {
 			causes = append(causes, in.Node)
 		}
@@ -47,7 +47,7 @@ func (x *merging) sumUp(n *Node, stored *metav1.Condition) (c metav1.Condition, 
 	slices.SortStableFunc(causes, x.compareCauses)
 	verdict := x.timers.Weigh(timers.Rollup{
 		Name: n.Name, Polarity: n.Polarity, Recovery: n.Recovery, Inputs: inputs,
-		Raised: isRaised(n, stored), Unearned: n.Polarity == grade.Positive && isAbsent(stored),
+		Raised: isRaised(n, stored), NeverHealthy: n.Polarity == grade.Positive && isAbsent(stored),
 		Stored: func() timers.Stored { return x.pastOf(n, stored) },
 	})
 	if n.Unless != None && x.isUnhealthy(n.Unless) {
@@ -74,7 +74,7 @@ func (x *merging) sumUp(n *Node, stored *metav1.Condition) (c metav1.Condition, 
 		said := unknown(reasons.Reason(verdict.Reason), "keeps turning unhealthy ("+verdict.Reason+")")
 		c.Status, c.Reason = n.Polarity.Status(false), n.reasonFrom(source, verdict.Reason)
 		c.Message = recoveringFrom(source.Name + ": " + source.Reasons.encode(said, source.Polarity).Message)
-	case timers.Calm:
+	case timers.Clear:
 	}
 	return c, worst
 }
@@ -111,10 +111,10 @@ func isRaised(n *Node, stored *metav1.Condition) bool {
 	return stored.Status == metav1.ConditionTrue
 }
 
-// isExcused reports whether a roll-up reports an input's blocker instead of the input. It
+// isHidden reports whether a roll-up reports an input's blocker instead of the input. It
 // reports both if the input's reason is terminal, or if the input is failing
 // and the blocker is Unknown or began to wait only after the failure.
-func (x *merging) isExcused(in Input) bool {
+func (x *merging) isHidden(in Input) bool {
 	g := x.entries[in.Node].state.Grade
 	if g == grade.Healthy || g == grade.Terminal {
 		return false

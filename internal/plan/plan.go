@@ -20,7 +20,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/jsontree"
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/when"
 )
 
 // Rules are what holds for all writes to one kind of object.
@@ -134,7 +134,7 @@ func (p *Plan) checkAgainst(seen, stored Object) error {
 }
 
 func (p *Plan) noteTimers(o engine.Outcome) {
-	p.RequeueAfter, p.NeedsRetry = timers.Sooner(p.RequeueAfter, o.RequeueAfter), p.NeedsRetry || o.NeedsRetry
+	p.RequeueAfter, p.NeedsRetry = when.Sooner(p.RequeueAfter, o.RequeueAfter), p.NeedsRetry || o.NeedsRetry
 }
 
 // TypesIn returns the set of the conditions' types.

@@ -22,9 +22,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/expiring"
 	"github.com/condkit/condkit/internal/jsontree"
 	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -45,7 +45,7 @@ type Sender struct {
 	// Apply chooses server-side apply wherever that is safe.
 	Apply bool
 
-	objects timers.Memory[timers.Key, objectMemory]
+	objects expiring.Map[engine.Key, objectMemory]
 	kinds   sync.Map // of *kindMemory by schema.GroupKind, since an unstructured object can be of any kind
 }
 

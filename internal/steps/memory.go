@@ -7,7 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/expiring"
 )
 
 const (
@@ -54,8 +55,8 @@ func (m *Memory) NextRetry(needed bool, generation int64) time.Duration {
 
 // Store keeps the Memory of a controller's objects. It holds nothing for one whose passes go well.
 type Store struct {
-	passes  timers.Memory[timers.Key, Memory]
-	authors timers.Memory[timers.Key, Authors]
+	passes  expiring.Map[engine.Key, Memory]
+	authors expiring.Map[engine.Key, Authors]
 }
 
 // NewStore returns an empty Store.
@@ -66,14 +67,14 @@ func NewStore() *Store {
 }
 
 // Get returns what is remembered about an object.
-func (s *Store) Get(key timers.Key, now time.Time) Memory {
+func (s *Store) Get(key engine.Key, now time.Time) Memory {
 	m, _ := s.passes.Get(key, now)
 	m.Authors, _ = s.authors.Get(key, now)
 	return m
 }
 
 // Set remembers m.
-func (s *Store) Set(key timers.Key, now time.Time, m Memory) {
+func (s *Store) Set(key engine.Key, now time.Time, m Memory) {
 	if m.Authors == (Authors{}) {
 		s.authors.Delete(key)
 	} else {

@@ -4,13 +4,14 @@ import (
 	"time"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/when"
 )
 
 // Sample is what one pass knows about one condition.
 type Sample struct {
 	Grade  grade.Grade
 	Reason string
-	// Transition is when the condition took its status, if that is known and may be news.
+	// Transition is when the condition took its status, if that is known and may be new.
 	Transition time.Time
 	Generation int64
 	// Deadline is how long the condition may wait. Zero means for ever.
@@ -35,8 +36,8 @@ type State struct {
 
 // history is what is remembered about a condition that is, or lately was, unhealthy.
 type history struct {
-	spells spells
-	// began is the start of the first spell, and tracked the last pass.
+	periods periods
+	// began is the start of the first period, and tracked the last pass.
 	began, tracked time.Time
 	// transition is the last Sample.Transition, to tell a new one from an old one.
 	transition time.Time
@@ -80,11 +81,11 @@ func (t *Timers) Track(name string, s Sample) State {
 		h.began = at
 	} else if s.Grade != grade.Healthy {
 		// Trouble that another writer reported during a pause has used no time yet.
-		at = Later(at, t.lastPaused)
+		at = when.Later(at, t.lastPaused)
 	}
 	h.record(s, at)
 	h.passDeadline(t.now)
-	h.spells = h.spells.endingAfter(t.now.Add(-s.Retention))
+	h.periods = h.periods.endingAfter(t.now.Add(-s.Retention))
 	h.tracked = t.now
 
 	if h.failingSince.IsZero() {
@@ -110,15 +111,15 @@ func (t *Timers) UnhealthySince(name string) time.Time {
 
 // changedAt returns when a change that this pass sees took place. Transition
 // times are whole seconds, too coarse for fast flips, so they date only a first
-// spell and a change that another writer made a while ago.
+// period and a change that another writer made a while ago.
 func (h *history) changedAt(transition, now time.Time) time.Time {
 	isNew := !transition.IsZero() && !transition.Equal(h.transition)
 	h.transition = transition
 	switch {
-	case isNew && len(h.spells) == 0:
+	case isNew && len(h.periods) == 0:
 		return transition
 	case isNew && now.Sub(transition) >= time.Second:
-		return Later(transition, h.spells.lastChange())
+		return when.Later(transition, h.periods.lastChange())
 	default:
 		return now
 	}
@@ -127,7 +128,7 @@ func (h *history) changedAt(transition, now time.Time) time.Time {
 // record notes that the condition has been as s says since at.
 func (h *history) record(s Sample, at time.Time) {
 	if s.Grade == grade.Healthy {
-		*h = history{spells: h.spells.end(at), began: h.began, transition: h.transition, reason: h.reason, waitedAt: s.Generation}
+		*h = history{periods: h.periods.end(at), began: h.began, transition: h.transition, reason: h.reason, waitedAt: s.Generation}
 		return
 	}
 	if h.unhealthySince.IsZero() {
@@ -160,7 +161,7 @@ func (h *history) wait(s Sample, at time.Time) {
 	if s.Generation > h.waitedAt {
 		// A new spec gets a new deadline, and the old one's failures are not held against it.
 		h.waited, h.waitedAt, h.overdue = 0, s.Generation, false
-		h.spells.forgiveFailures(at)
+		h.periods.forgiveFailures(at)
 	}
 	if s.Skipped {
 		return
@@ -187,7 +188,7 @@ func (h *history) passDeadline(now time.Time) {
 }
 
 func (h *history) enter(failing bool, at time.Time) {
-	h.spells = h.spells.begin(failing, at)
+	h.periods = h.periods.begin(failing, at)
 	switch {
 	case !failing:
 		h.failingSince = time.Time{}
@@ -198,7 +199,7 @@ func (h *history) enter(failing bool, at time.Time) {
 
 // postpone moves what is running by d, so that this time does not count.
 func (h *history) postpone(d time.Duration) {
-	if open := h.spells.open(); open != nil {
+	if open := h.periods.open(); open != nil {
 		open.start = open.start.Add(d)
 	}
 	for _, at := range []*time.Time{&h.unhealthySince, &h.failingSince, &h.waitingSince, &h.due} {

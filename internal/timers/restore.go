@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/when"
 )
 
 // Stored is what an unhealthy roll-up that is stored tells of its past.
@@ -21,7 +22,7 @@ type Stored struct {
 func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
 	// An input that was removed has left no time behind.
 	if stored.Recovering && len(stored.Blamed) == 0 {
-		o.calmNotBefore = t.now
+		o.clearNotBefore = t.now
 	}
 	for _, in := range r.Inputs {
 		changed := t.fromClock(in.Transition)
@@ -31,7 +32,7 @@ func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
 			changed = t.now
 		}
 		if !in.isBadFor(r.Polarity) {
-			o.calmNotBefore = Later(o.calmNotBefore, changed)
+			o.clearNotBefore = when.Later(o.clearNotBefore, changed)
 		}
 		// Of several causes, another may explain the alarm. That is not so once all are gone.
 		suspected := slices.Contains(stored.Blamed, in.Name) && (len(stored.Blamed) == 1 || stored.Recovering)
@@ -39,10 +40,10 @@ func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
 			continue
 		}
 		if until, flapped := t.flappedUntil(r, stored, in.Name, changed); flapped {
-			// Two spells that all but fill the window stand for the flapping.
+			// Two periods that all but fill the window stand for the flapping.
 			middle, gap := until.Add(-in.Grace), time.Nanosecond
 			o.assumedFor = in.Name
-			o.assumed = spells{{start: middle.Add(-in.Grace), end: middle.Add(-gap)}, {start: middle, end: until.Add(-gap)}}
+			o.assumed = periods{{start: middle.Add(-in.Grace), end: middle.Add(-gap)}, {start: middle, end: until.Add(-gap)}}
 		}
 	}
 	return o
@@ -51,7 +52,7 @@ func (t *Timers) restore(r Rollup, stored Stored) (o outage) {
 // flappedUntil reports whether only flapping explains that a roll-up is raised for this input, and up to when.
 func (t *Timers) flappedUntil(r Rollup, stored Stored, name string, changed time.Time) (time.Time, bool) {
 	if h := t.histories[name]; h != nil {
-		// The roll-up was raised before the input's last spell began.
+		// The roll-up was raised before the input's last period began.
 		return h.began, !stored.Transition.IsZero() && h.began.After(t.fromClock(stored.Transition))
 	}
 	// It is still raised, though its recovery period is over.

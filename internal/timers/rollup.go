@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/when"
 )
 
 // Rollup describes a condition that sums up others, and what is stored for it.
@@ -15,8 +16,8 @@ type Rollup struct {
 	Inputs   []Input
 	// Raised means that the stored roll-up is unhealthy, so that a cause gets no grace.
 	Raised bool
-	// Unearned means that there is no healthy value for a grace to hold on to.
-	Unearned bool
+	// NeverHealthy means that there is no healthy value for a grace to hold on to.
+	NeverHealthy bool
 	// Stored is consulted only if Raised is set and nothing is remembered, as after a restart.
 	Stored func() Stored
 }
@@ -26,8 +27,8 @@ type Input struct {
 	Name string
 	State
 	Grace time.Duration
-	// Excused means that the roll-up reports the input's blocker in its place.
-	Excused bool
+	// Hidden means that the roll-up reports the input's blocker in its place.
+	Hidden bool
 	// Transition is when the input took its status, or zero.
 	Transition time.Time
 }
@@ -37,7 +38,7 @@ type Phase uint8
 
 // The phases of a roll-up. It is healthy in the first two.
 const (
-	Calm       Phase = iota // nothing speaks against it
+	Clear      Phase = iota // nothing speaks against it
 	InGrace                 // it has causes, but none counts yet
 	Raised                  // a cause counts
 	Recovering              // it was raised, and its causes have not been gone for long
@@ -61,7 +62,7 @@ func (in Input) isBadFor(p grade.Polarity) bool {
 }
 
 // IsCause reports whether the input speaks against a roll-up of polarity p now, in or out of its grace.
-func (in Input) IsCause(p grade.Polarity) bool { return in.isBadFor(p) && !in.Excused }
+func (in Input) IsCause(p grade.Polarity) bool { return in.isBadFor(p) && !in.Hidden }
 
 // outage is what is remembered about a roll-up that has causes, or is raised.
 type outage struct {
@@ -70,22 +71,22 @@ type outage struct {
 	grace time.Duration
 	// seen is the last moment at which it is known to have had a cause.
 	seen time.Time
-	// excusedUntil says when each bad input stopped being excused. It is zero while the input still is.
-	excusedUntil map[string]time.Time
+	// hiddenUntil says when each bad input stopped being hidden. It is zero while the input still is.
+	hiddenUntil map[string]time.Time
 
 	// These stand in for the history that a restart has lost.
-	calmNotBefore time.Time
-	assumedFor    string
-	assumed       spells
+	clearNotBefore time.Time
+	assumedFor     string
+	assumed        periods
 }
 
 func (o *outage) postpone(d time.Duration) {
 	if !o.since.IsZero() {
 		o.since, o.seen = o.since.Add(d), o.seen.Add(d)
 	}
-	for name, until := range o.excusedUntil {
+	for name, until := range o.hiddenUntil {
 		if !until.IsZero() {
-			o.excusedUntil[name] = until.Add(d)
+			o.hiddenUntil[name] = until.Add(d)
 		}
 	}
 }
@@ -99,21 +100,21 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 	} else if r.Raised {
 		o = t.restore(r, r.Stored())
 	}
-	t.noteExcuses(&o, r)
-	calmAt, lastInput := t.calmAt(&o, r)
+	t.noteBlockers(&o, r)
+	clearAt, lastInput := t.clearAt(&o, r)
 	countsAt := t.countsAt(&o, r)
 	hasCause := !countsAt.IsZero()
-	flapping := t.now.Before(calmAt) && t.Knows(lastInput)
+	flapping := t.now.Before(clearAt) && t.Knows(lastInput)
 	alreadyBad := r.Raised || flapping
 
 	delete(t.outages, r.Name)
-	if alreadyBad || hasCause || len(o.excusedUntil) > 0 {
+	if alreadyBad || hasCause || len(o.hiddenUntil) > 0 {
 		kept := o
 		put(&t.outages, r.Name, &kept)
 	}
 	t.waitForDeadlines(r)
 
-	graceIsOver := alreadyBad || r.Unearned || !t.now.Before(countsAt)
+	graceIsOver := alreadyBad || r.NeverHealthy || !t.now.Before(countsAt)
 	switch {
 	case hasCause && graceIsOver:
 		return Verdict{Phase: Raised}
@@ -122,13 +123,13 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 			t.waitsUntil(countsAt)
 		}
 		return Verdict{Phase: InGrace}
-	case r.Raised && t.waitsUntil(calmAt.Add(r.Recovery)):
+	case r.Raised && t.waitsUntil(clearAt.Add(r.Recovery)):
 		return Verdict{Phase: Recovering}
 	case flapping:
-		t.waitsUntil(calmAt.Add(r.Recovery))
+		t.waitsUntil(clearAt.Add(r.Recovery))
 		return Verdict{Phase: Flapping, Input: lastInput, Reason: t.histories[lastInput].reason}
 	default:
-		return Verdict{Phase: Calm}
+		return Verdict{Phase: Clear}
 	}
 }
 
@@ -159,53 +160,53 @@ func (t *Timers) waitForDeadlines(r Rollup) {
 	}
 }
 
-// noteExcuses records which inputs are excused by a blocker, and when the others last were causes.
+// noteBlockers records which inputs are hidden by a blocker, and when the others last were causes.
 // Time behind a blocker uses up no grace, and does not join two outages into one.
-func (t *Timers) noteExcuses(o *outage, r Rollup) {
+func (t *Timers) noteBlockers(o *outage, r Rollup) {
 	for _, in := range r.Inputs {
-		until, known := o.excusedUntil[in.Name]
-		wasExcused := known && until.IsZero()
-		if h := t.histories[in.Name]; h != nil && !wasExcused && !in.IsCause(r.Polarity) {
-			o.seen = Later(o.seen, h.spells.against(r.Polarity).lastBefore(t.now))
+		until, known := o.hiddenUntil[in.Name]
+		wasHidden := known && until.IsZero()
+		if h := t.histories[in.Name]; h != nil && !wasHidden && !in.IsCause(r.Polarity) {
+			o.seen = when.Later(o.seen, h.periods.against(r.Polarity).lastBefore(t.now))
 		}
 		switch {
 		case !in.isBadFor(r.Polarity):
-			delete(o.excusedUntil, in.Name)
-		case in.Excused:
-			put(&o.excusedUntil, in.Name, time.Time{})
-		case wasExcused:
-			o.excusedUntil[in.Name] = t.now
+			delete(o.hiddenUntil, in.Name)
+		case in.Hidden:
+			put(&o.hiddenUntil, in.Name, time.Time{})
+		case wasHidden:
+			o.hiddenUntil[in.Name] = t.now
 		}
 	}
 }
 
-// spellsOf returns the spells of an input that speak against the roll-up.
-func (t *Timers) spellsOf(o *outage, r Rollup, name string) (against spells) {
+// periodsOf returns the periods of an input that speak against the roll-up.
+func (t *Timers) periodsOf(o *outage, r Rollup, name string) (against periods) {
 	if h := t.histories[name]; h != nil {
-		against = h.spells.against(r.Polarity)
+		against = h.periods.against(r.Polarity)
 	}
 	if name == o.assumedFor {
 		against = slices.Concat(o.assumed, against)
 	}
-	if until := o.excusedUntil[name]; !until.IsZero() {
+	if until := o.hiddenUntil[name]; !until.IsZero() {
 		against = against.endingAfter(until)
-		against[0].start = Later(against[0].start, until)
+		against[0].start = when.Later(against[0].start, until)
 	}
 	return against
 }
 
-// calmAt returns when the last of the inputs that are not bad now stops counting, and which that is.
-func (t *Timers) calmAt(o *outage, r Rollup) (calmAt time.Time, lastInput string) {
-	calmAt = o.calmNotBefore
+// clearAt returns when the last of the inputs that are not bad now stops counting, and which that is.
+func (t *Timers) clearAt(o *outage, r Rollup) (clearAt time.Time, lastInput string) {
+	clearAt = o.clearNotBefore
 	for _, in := range r.Inputs {
 		if in.isBadFor(r.Polarity) {
 			continue
 		}
-		if until := t.spellsOf(o, r, in.Name).countsUntil(in.Grace); until.After(calmAt) {
-			calmAt, lastInput = until, in.Name
+		if until := t.periodsOf(o, r, in.Name).countsUntil(in.Grace); until.After(clearAt) {
+			clearAt, lastInput = until, in.Name
 		}
 	}
-	return calmAt, lastInput
+	return clearAt, lastInput
 }
 
 // countsAt returns when the first cause has used up its grace, or zero if there is no cause.
@@ -216,7 +217,7 @@ func (t *Timers) countsAt(o *outage, r Rollup) time.Time {
 		if !in.IsCause(r.Polarity) {
 			continue
 		}
-		against := t.spellsOf(o, r, in.Name)
+		against := t.periodsOf(o, r, in.Name)
 		// A deadline was a grace already.
 		gracePassed := in.Overdue && r.Polarity == grade.Negative
 		if in.Grade == grade.Terminal || gracePassed {
@@ -226,7 +227,7 @@ func (t *Timers) countsAt(o *outage, r Rollup) time.Time {
 		}
 		start := against.open().start
 		if r.Polarity == grade.Positive {
-			start = Later(t.histories[in.Name].unhealthySince, o.excusedUntil[in.Name])
+			start = when.Later(t.histories[in.Name].unhealthySince, o.hiddenUntil[in.Name])
 		}
 		starts, longest = append(starts, start), max(longest, in.Grace)
 	}
@@ -240,5 +241,5 @@ func (t *Timers) countsAt(o *outage, r Rollup) time.Time {
 		o.since, o.grace = start, 0
 	}
 	o.grace, o.seen = max(o.grace, longest), t.now
-	return Earlier(slices.MinFunc(counts, time.Time.Compare), o.since.Add(o.grace))
+	return when.Earlier(slices.MinFunc(counts, time.Time.Compare), o.since.Add(o.grace))
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"time"
+
+	"github.com/condkit/condkit/internal/when"
 )
 
 const (
@@ -25,43 +27,8 @@ func CheckPeriod(setting string, d time.Duration) error {
 	return nil
 }
 
-// Sooner returns the shorter of two waits, of which zero means never.
-func Sooner(a, b time.Duration) time.Duration {
-	if a == 0 || b == 0 {
-		return a + b
-	}
-	return min(a, b)
-}
-
-// Key names one list of conditions.
-type Key struct{ Kind, Namespace, Name, UID, List string }
-
-// Store keeps the timers of many objects. It holds nothing for one that has long been healthy.
-type Store struct {
-	memory Memory[Key, Timers]
-}
-
-// NewStore returns a Store for timers of which none is longer than longest.
-func NewStore(longest time.Duration) *Store {
-	return &Store{memory: Memory[Key, Timers]{Lifetime: longest + latePass}}
-}
-
-// Run calls pass with the timers of one list, and returns how long it is until the next one ends, or zero.
-func (s *Store) Run(key Key, now time.Time, pass func(*Timers)) (wait time.Duration) {
-	s.memory.Update(key, now, func(t *Timers) bool {
-		t.advance(now)
-		pass(t)
-		wait = t.wait
-		return t.prune()
-	})
-	return wait
-}
-
-// IsIdle reports whether nothing is remembered about a list.
-func (s *Store) IsIdle(key Key, now time.Time) bool {
-	_, found := s.memory.Get(key, now)
-	return !found
-}
+// Lifetime returns how long to keep the Timers of a list whose passes have stopped, if none is longer than longest.
+func Lifetime(longest time.Duration) time.Duration { return longest + latePass }
 
 // Timers are the timers of one list of conditions, by condition type.
 type Timers struct {
@@ -72,23 +39,21 @@ type Timers struct {
 	wait   time.Duration
 	// lastPaused is the last moment that is known to lie in a pause.
 	lastPaused time.Time
-	// backoffEnd is when the last of the texts' back-offs ends, as of the start of this pass.
-	backoffEnd time.Time
 
 	histories map[string]*history
 	outages   map[string]*outage
-	dampers   map[string]*damper
-	unknowns  map[string]unknownSpell
+	unknowns  map[string]unknownRun
 }
 
-// unknownSpell is a run of Unknown observations behind a last known value.
-type unknownSpell struct {
+// unknownRun is a run of Unknown observations behind a last known value.
+type unknownRun struct {
 	since time.Time
 	// byHelper means that a helper set Unknown. It leaves no trace when it sets the known value again.
 	byHelper bool
 }
 
-func (t *Timers) advance(clock time.Time) {
+// Start begins a pass, and returns a time that never goes back.
+func (t *Timers) Start(clock time.Time) time.Time {
 	// Stored times have no monotonic reading, so none is used here either.
 	now := clock.Round(0).Add(t.skew)
 	if now.Before(t.now) {
@@ -103,10 +68,8 @@ func (t *Timers) advance(clock time.Time) {
 			o.postpone(now.Sub(t.now))
 		}
 	}
-	t.now, t.wait, t.backoffEnd = now, 0, time.Time{}
-	for _, d := range t.dampers {
-		t.backoffEnd = Later(t.backoffEnd, Later(d.reasons.backoffEnd(), d.messages.backoffEnd()))
-	}
+	t.now, t.wait = now, 0
+	return now
 }
 
 // Pause stops or restarts the graces and deadlines. It holds until the next call.
@@ -119,12 +82,19 @@ func (t *Timers) KeepsLastKnown(name string, unknown, byHelper bool, period time
 		delete(t.unknowns, name)
 		return false
 	}
-	spell, running := t.unknowns[name]
+	run, running := t.unknowns[name]
 	if !running {
-		spell = unknownSpell{since: t.now, byHelper: byHelper}
-		put(&t.unknowns, name, spell)
+		run = unknownRun{since: t.now, byHelper: byHelper}
+		put(&t.unknowns, name, run)
 	}
-	return t.waitsUntil(spell.since.Add(period))
+	return t.waitsUntil(run.since.Add(period))
+}
+
+// ConfirmKnown notes that a helper may have set a condition to its last known value, which leaves no trace.
+func (t *Timers) ConfirmKnown(name string) {
+	if t.unknowns[name].byHelper {
+		delete(t.unknowns, name)
+	}
 }
 
 // waitsUntil reports whether end is still to come, and if so asks for a pass then.
@@ -132,7 +102,7 @@ func (t *Timers) waitsUntil(end time.Time) bool {
 	if !end.After(t.now) {
 		return false
 	}
-	t.wait = Sooner(t.wait, end.Sub(t.now))
+	t.wait = when.Sooner(t.wait, end.Sub(t.now))
 	return true
 }
 
@@ -144,11 +114,10 @@ func (t *Timers) fromClock(at time.Time) time.Time {
 	return at.Add(t.skew)
 }
 
-// prune drops what can no longer matter, and reports whether anything is left.
-func (t *Timers) prune() bool {
-	maps.DeleteFunc(t.histories, func(_ string, h *history) bool { return len(h.spells) == 0 || !h.tracked.Equal(t.now) })
-	maps.DeleteFunc(t.dampers, func(_ string, d *damper) bool { return !t.now.Before(d.neededUntil()) })
-	return len(t.histories)+len(t.outages)+len(t.dampers)+len(t.unknowns) > 0
+// Finish ends a pass. It returns how long it is until the next timer ends, or zero, and whether anything is remembered.
+func (t *Timers) Finish() (wait time.Duration, needed bool) {
+	maps.DeleteFunc(t.histories, func(_ string, h *history) bool { return len(h.periods) == 0 || !h.tracked.Equal(t.now) })
+	return t.wait, len(t.histories)+len(t.outages)+len(t.unknowns) > 0
 }
 
 func put[V any](m *map[string]V, name string, value V) {
@@ -156,20 +125,4 @@ func put[V any](m *map[string]V, name string, value V) {
 		*m = map[string]V{}
 	}
 	(*m)[name] = value
-}
-
-// Earlier returns the earlier of two times.
-func Earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

@@ -22,8 +22,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
+	"github.com/condkit/condkit/internal/expiring"
 	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
@@ -56,7 +56,7 @@ type Observer struct {
 	transitions, writes, untracked *prometheus.CounterVec
 
 	// A slice in objects is never changed, so a scrape can read it unlocked.
-	objects timers.Memory[object, []state]
+	objects expiring.Map[object, []state]
 	mu      sync.Mutex // guards others, and each change to objects
 	others  map[string]bool
 }

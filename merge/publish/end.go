@@ -14,7 +14,7 @@ import (
 	"github.com/condkit/condkit/internal/plan"
 	"github.com/condkit/condkit/internal/send"
 	"github.com/condkit/condkit/internal/steps"
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -56,7 +56,7 @@ func (p *Pass[T]) End(ctx context.Context, result *reconcile.Result, err *error)
 	}
 	// RequeueAfter would override a reconciler's wish to come back at once.
 	if atOnce := result.Requeue && result.RequeueAfter == 0; !atOnce { //nolint:staticcheck // reconcilers still set it
-		result.RequeueAfter = timers.Sooner(result.RequeueAfter, next.after)
+		result.RequeueAfter = when.Sooner(result.RequeueAfter, next.after)
 	}
 }
 
@@ -107,15 +107,15 @@ func (p *pass) end(ctx context.Context, o outcome) (next nextPass, err error) {
 		p.writer.passes.Set(key, w.now, steps.Memory{})
 		return next, nil
 	}
-	next.after = timers.Sooner(w.result.RequeueAfter, concluded.Wait)
+	next.after = when.Sooner(w.result.RequeueAfter, concluded.Wait)
 	if next.outOfDate = errors.Is(err, plan.ErrOutOfDate); next.outOfDate {
 		concluded.Memory.Authors, err = memory.Authors, nil
 	}
 	if next.outOfDate || concluded.LostRace {
-		next.after = timers.Sooner(next.after, steps.ComeBack)
+		next.after = when.Sooner(next.after, steps.ComeBack)
 	} else {
 		needed := err != nil || !o.terminal && (w.needsRetry || concluded.Retry)
-		next.after = timers.Sooner(next.after, concluded.Memory.NextRetry(needed, p.generation))
+		next.after = when.Sooner(next.after, concluded.Memory.NextRetry(needed, p.generation))
 	}
 	p.writer.passes.Set(key, w.now, concluded.Memory)
 

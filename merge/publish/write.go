@@ -17,7 +17,7 @@ import (
 	"github.com/condkit/condkit/internal/send"
 	"github.com/condkit/condkit/internal/simulation"
 	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -54,7 +54,7 @@ func (w *write) status(ctx context.Context, intentFor func(stored plan.Object) p
 	sent, err := w.Status(ctx, func(stored plan.Stored) (plan.Plan, error) {
 		return plan.Make(&w.rules, stored, intentFor(stored.Object))
 	})
-	w.result.RequeueAfter, w.needsRetry = timers.Sooner(w.result.RequeueAfter, sent.RequeueAfter), w.needsRetry || sent.NeedsRetry
+	w.result.RequeueAfter, w.needsRetry = when.Sooner(w.result.RequeueAfter, sent.RequeueAfter), w.needsRetry || sent.NeedsRetry
 	if sent.Stored {
 		w.announce(ctx, &sent.Plan)
 	}

@@ -1,4 +1,5 @@
-package timers
+// Package expiring has maps that forget what is no longer used, with no goroutine.
+package expiring
 
 import (
 	"maps"
@@ -6,13 +7,13 @@ import (
 	"time"
 )
 
-// Memory is a map that forgets an entry between one and two lifetimes after its
+// Map is a map that forgets an entry between one and two lifetimes after its
 // last use, and then gives the space back. It is safe for concurrent use.
 //
 // It has no goroutine. Entries live in two maps, and after each lifetime the
 // older map is dropped whole. apimachinery's expiring caches would keep the
 // buckets of every object that they ever held.
-type Memory[K comparable, V any] struct {
+type Map[K comparable, V any] struct {
 	// Lifetime must be positive, and is not changed after the first use.
 	Lifetime time.Duration
 
@@ -23,7 +24,7 @@ type Memory[K comparable, V any] struct {
 
 // Update calls update with the entry for key, or a zero one, and keeps the
 // entry if update says so. No other call runs meanwhile.
-func (m *Memory[K, V]) Update(key K, now time.Time, update func(*V) (keep bool)) {
+func (m *Map[K, V]) Update(key K, now time.Time, update func(*V) (keep bool)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// Looking comes first, so that an object's own late pass still finds its entry.
@@ -44,7 +45,7 @@ func (m *Memory[K, V]) Update(key K, now time.Time, update func(*V) (keep bool))
 }
 
 // Get returns the entry for key. It does not count as a use.
-func (m *Memory[K, V]) Get(key K, now time.Time) (value V, found bool) {
+func (m *Map[K, V]) Get(key K, now time.Time) (value V, found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.rotate(now)
@@ -55,7 +56,7 @@ func (m *Memory[K, V]) Get(key K, now time.Time) (value V, found bool) {
 }
 
 // Peek is Get for a caller that does not know the time. It may find an entry that is due to be forgotten.
-func (m *Memory[K, V]) Peek(key K) (value V, found bool) {
+func (m *Map[K, V]) Peek(key K) (value V, found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if value, found = m.recent[key]; !found {
@@ -65,7 +66,7 @@ func (m *Memory[K, V]) Peek(key K) (value V, found bool) {
 }
 
 // Set stores the entry for key.
-func (m *Memory[K, V]) Set(key K, now time.Time, value V) {
+func (m *Map[K, V]) Set(key K, now time.Time, value V) {
 	m.Update(key, now, func(entry *V) bool {
 		*entry = value
 		return true
@@ -73,7 +74,7 @@ func (m *Memory[K, V]) Set(key K, now time.Time, value V) {
 }
 
 // Delete forgets the entry for key.
-func (m *Memory[K, V]) Delete(key K) {
+func (m *Map[K, V]) Delete(key K) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.recent, key)
@@ -81,7 +82,7 @@ func (m *Memory[K, V]) Delete(key K) {
 }
 
 // Len returns the number of entries.
-func (m *Memory[K, V]) Len(now time.Time) int {
+func (m *Map[K, V]) Len(now time.Time) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.rotate(now)
@@ -89,7 +90,7 @@ func (m *Memory[K, V]) Len(now time.Time) int {
 }
 
 // Snapshot returns a copy of all entries. It does not count as a use.
-func (m *Memory[K, V]) Snapshot(now time.Time) map[K]V {
+func (m *Map[K, V]) Snapshot(now time.Time) map[K]V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.rotate(now)
@@ -99,7 +100,7 @@ func (m *Memory[K, V]) Snapshot(now time.Time) map[K]V {
 	return all
 }
 
-func (m *Memory[K, V]) rotate(now time.Time) {
+func (m *Map[K, V]) rotate(now time.Time) {
 	switch age := now.Sub(m.rotatedAt); {
 	case age >= 2*m.Lifetime:
 		m.recent, m.older, m.rotatedAt = nil, nil, now
