@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/when"
@@ -33,11 +34,11 @@ func polarityOf(t conditions.Type) grade.Polarity {
 type graph struct{ engine.Policy }
 
 func compile(p Policy) (*engine.Policy, error) {
-	if len(p.Leaves)+len(p.Rollups)+len(p.Retired)+len(p.Patterns.Secrets)+len(p.Patterns.Identifiers) == 0 {
+	if len(p.Leaves)+len(p.Rollups)+len(p.Inputs)+len(p.Retired)+len(p.Patterns.Secrets)+len(p.Patterns.Identifiers) == 0 {
 		return nil, errors.New("the policy declares nothing")
 	}
 	g := &graph{engine.Policy{
-		Index: map[string]int{}, Leaves: len(p.Leaves), Own: len(p.Leaves) + len(p.Rollups), PausedBy: engine.None,
+		Index: map[string]int{}, Leaves: len(p.Leaves), Own: len(p.Leaves) + len(p.Rollups), PausedBy: engine.None, Carrier: carrierOf(p),
 		Retired: p.Retired, Patterns: text.Patterns(p.Patterns), Vocabulary: p.Vocabulary,
 	}}
 	for i, leaf := range p.Leaves {
@@ -59,6 +60,13 @@ func compile(p Policy) (*engine.Policy, error) {
 		if err := g.linkRollup(len(p.Leaves)+i, rollup); err != nil {
 			return nil, fmt.Errorf("roll-up %s: %w", rollup.Type, err)
 		}
+	}
+	described := map[conditions.Type]bool{}
+	for i, in := range p.Inputs {
+		if err := g.linkInput(in, described[in.Type]); err != nil {
+			return nil, fmt.Errorf("in Inputs[%d]: %w", i, err)
+		}
+		described[in.Type] = true
 	}
 	if p.PausedBy != nil {
 		var err error
@@ -123,7 +131,7 @@ func (g *graph) findOwn(field string, t conditions.Type, want engine.Role, what 
 func (g *graph) linkLeaf(i int, leaf Leaf) error {
 	own := engine.OwnReasons{Healthy: leaf.HealthyReason, Unhealthy: leaf.UnhealthyReason}
 	if err := errors.Join(timers.CheckPeriod("Deadline", leaf.Deadline), timers.CheckPeriod("KeepLastKnown", leaf.KeepLastKnown),
-		timers.CheckPeriod("Recheck", leaf.Recheck), checkReasons(own)); err != nil {
+		timers.CheckPeriod("Recheck", leaf.Recheck), checkReasons(own.Healthy, own.Unhealthy)); err != nil {
 		return err
 	}
 	for _, t := range leaf.BlockedBy {
@@ -142,7 +150,7 @@ func (g *graph) linkLeaf(i int, leaf Leaf) error {
 
 func (g *graph) linkRollup(i int, r Rollup) error {
 	own := engine.OwnReasons{Healthy: r.HealthyReason, Unhealthy: r.UnhealthyReason}
-	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), checkReasons(own)); err != nil {
+	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), checkReasons(own.Healthy, own.Unhealthy)); err != nil {
 		return err
 	}
 	inputs, err := g.inputsOf(r)
@@ -160,20 +168,56 @@ func (g *graph) linkRollup(i int, r Rollup) error {
 	}
 	n := &g.Nodes[i]
 	n.Inputs, n.Recovery, n.Unless, n.Reasons = inputs, r.Recovery, unless, own
+	n.HealthyMessage, n.Graces = grammar.Plain(g.Patterns.Message(r.HealthyMessage)), make(map[string]time.Duration, len(inputs))
 
 	longestGrace := slices.MaxFunc(inputs, func(a, b engine.Input) int { return cmp.Compare(a.Grace, b.Grace) }).Grace
 	retention := 2*longestGrace + r.Recovery
 	g.Longest = max(g.Longest, retention)
 	for _, in := range inputs {
 		source := &g.Nodes[in.Node]
+		n.Graces[source.Name] = in.Grace
 		source.Readers, source.Retention = append(source.Readers, i), max(source.Retention, retention)
 		n.ReadsForeign = n.ReadsForeign || source.Role == engine.Foreign && !source.Optional
 	}
 	return nil
 }
 
-func checkReasons(own engine.OwnReasons) error {
-	for _, r := range []reasons.Reason{own.Healthy, own.Unhealthy} {
+func (g *graph) linkInput(in Input, described bool) error {
+	i, err := g.find(in.Type)
+	switch {
+	case err != nil:
+		return err
+	case described:
+		return fmt.Errorf("%s is there twice", in.Type)
+	case g.Nodes[i].Role != engine.Foreign:
+		return fmt.Errorf("%s is a leaf or roll-up of this policy, and an Input is a condition that another controller writes", in.Type)
+	case len(g.Nodes[i].Readers) == 0:
+		return fmt.Errorf("no roll-up reads %s: name it in a From", in.Type)
+	}
+	if err := errors.Join(timers.CheckPeriod("Deadline", in.Deadline), checkReasons(in.Ignore...)); err != nil {
+		return err
+	}
+	for _, t := range in.OnlyIf {
+		needed, err := g.find(t)
+		if err != nil {
+			return fmt.Errorf("in OnlyIf: %w", err)
+		}
+		g.Nodes[i].OnlyIf = append(g.Nodes[i].OnlyIf, needed)
+	}
+	g.Nodes[i].Deadline, g.Nodes[i].Ignore, g.Longest = in.Deadline, in.Ignore, max(g.Longest, in.Deadline)
+	return nil
+}
+
+// carrierOf chooses the roll-up whose message tells of timers. People read a positive one for its causes, so a negative one comes first.
+func carrierOf(p Policy) int {
+	if len(p.Rollups) == 0 {
+		return engine.None
+	}
+	return len(p.Leaves) + max(slices.IndexFunc(p.Rollups, func(r Rollup) bool { return polarityOf(r.Type) == grade.Negative }), 0)
+}
+
+func checkReasons(all ...reasons.Reason) error {
+	for _, r := range all {
 		if r != "" && !text.ValidReason(string(r)) {
 			return fmt.Errorf("%q is no legal reason: use one word in CamelCase", text.Cut(string(r), 320))
 		}
@@ -209,62 +253,4 @@ func (g *graph) inputsOf(r Rollup) (inputs []engine.Input, err error) {
 		}
 	}
 	return inputs, nil
-}
-
-func (g *graph) sort() error {
-	done := make([]bool, len(g.Nodes))
-	var visit func(i int, trail []string) error
-	visit = func(i int, trail []string) error {
-		if done[i] {
-			return nil
-		}
-		n := &g.Nodes[i]
-		if start := slices.Index(trail, n.Name); start >= 0 {
-			return fmt.Errorf("%s depends on itself: %s → %[1]s", n.Name, strings.Join(trail[start:], " → "))
-		}
-		needs := slices.Clone(n.Blockers)
-		for _, in := range n.Inputs {
-			needs = append(needs, in.Node)
-		}
-		if n.Unless != engine.None {
-			needs = append(needs, n.Unless)
-		}
-		for _, need := range needs {
-			if err := visit(need, append(trail, n.Name)); err != nil {
-				return err
-			}
-		}
-		done[i], g.Order = true, append(g.Order, i)
-		return nil
-	}
-	for i := range g.Nodes {
-		if err := visit(i, nil); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// spreadBlockers gives each leaf its blockers' blockers, and each input those that its roll-up can name instead.
-func (g *graph) spreadBlockers() {
-	for _, i := range g.Order {
-		n := &g.Nodes[i]
-		var all []int
-		for _, direct := range n.Blockers {
-			for _, b := range append(slices.Clone(g.Nodes[direct].Blockers), direct) {
-				if !slices.Contains(all, b) {
-					all = append(all, b)
-				}
-			}
-		}
-		n.Blockers = all
-
-		isInput := make(map[int]bool, len(n.Inputs))
-		for _, in := range n.Inputs {
-			isInput[in.Node] = true
-		}
-		for k, in := range n.Inputs {
-			n.Inputs[k].Blockers = slices.DeleteFunc(slices.Clone(g.Nodes[in.Node].Blockers), func(b int) bool { return !isInput[b] })
-		}
-	}
 }

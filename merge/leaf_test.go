@@ -2,6 +2,7 @@ package merge_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,9 +56,12 @@ func TestUnknownKeepsTheLastKnownValue(t *testing.T) {
 	for _, known := range []metav1.Condition{up, down} {
 		r := newRig(t, policyOf([]merge.Leaf{{Type: A, KeepLastKnown: 5 * time.Minute}}), stored(known, hourAgo, 4))
 		r.Generation = 5
-		assert.Equal(t, merge.Result{RequeueAfter: 5 * time.Minute}, r.apply(blind))
-		assert.Equal(t, time.Minute, r.step(4*time.Minute).apply(blind).RequeueAfter)
-		assert.Equal(t, stored(known, hourAgo, 4), r.get(A))
+		assert.Equal(t, 5*time.Minute, r.apply(blind).RequeueAfter)
+		r.restart()
+		assert.Equal(t, merge.Result{RequeueAfter: time.Minute}, r.step(4*time.Minute).apply(blind))
+		kept := stored(known, hourAgo, 4)
+		kept.Message = strings.TrimSpace(known.Message + "\nTimers of A: last known value kept since 2025-03-01T10:00:00Z")
+		assert.Equal(t, kept, r.get(A), "the operator has just started, and may restart again")
 
 		r.apply(known)
 		assert.Equal(t, 5*time.Minute, r.apply(blind).RequeueAfter, "a known value starts the period again")

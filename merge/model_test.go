@@ -14,13 +14,11 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-// model follows docs/merging.md. It forgets nothing and walks through time second by second.
+// model follows the rules for timers in docs/policies.md. It forgets nothing and walks through time second by second.
 type model struct {
 	policy     merge.Policy
 	now        int
 	generation int64
-	// backoffEnd is when the last of the texts' back-offs ends, as of the start of the pass.
-	backoffEnd int
 	conditions map[conditions.Type]*modelCondition
 }
 
@@ -42,12 +40,11 @@ type modelCondition struct {
 	observed, failed, overdue, waits, canPass bool
 	waited, unknownSince                      int
 	failedAt, waitedAt                        int64
-	limits                                    modelLimits
 
-	// A roll-up's excusedUntil is by input. Its causes are those of the last pass, and graces has the longest grace of those in each second.
-	excusedUntil map[conditions.Type]int
-	causes       []conditions.Type
-	graces       []int
+	// A roll-up's hiddenUntil is by input. Its causes are those of the last pass, and graces has the longest grace of those in each second.
+	hiddenUntil map[conditions.Type]int
+	causes      []conditions.Type
+	graces      []int
 }
 
 const (
@@ -94,7 +91,7 @@ func against(rollup conditions.Type, grade int) bool {
 
 func (m *model) of(t conditions.Type) *modelCondition {
 	if m.conditions[t] == nil {
-		m.conditions[t] = &modelCondition{leaf: merge.Leaf{Type: t}, unknownSince: -1, excusedUntil: map[conditions.Type]int{}, waitedAt: m.generation}
+		m.conditions[t] = &modelCondition{leaf: merge.Leaf{Type: t}, unknownSince: -1, hiddenUntil: map[conditions.Type]int{}, waitedAt: m.generation}
 	}
 	return m.conditions[t]
 }
@@ -146,14 +143,9 @@ func (m *model) mergeLeaf(c *modelCondition, observed metav1.Condition, found bo
 	case !found && (c.status == "" || unblocked):
 		m.set(c, modelValue{metav1.ConditionUnknown, reasons.NotYetObserved, "not observed yet", m.generation})
 	case !found:
-	case c.status == "":
-		m.set(c, v)
-	case m.keepsLastKnown(c, v):
+	case c.status != "" && m.keepsLastKnown(c, v):
 	default:
-		if entry(v.reason).Inconclusive && gradeOf(c.leaf.Type, v) != fine && gradeOf(c.leaf.Type, c.modelValue) >= fails && c.generation == m.generation {
-			v = c.modelValue
-		}
-		m.set(c, c.limits.damp(c.leaf.Type, c.modelValue, v, m.now, m.backoffEnd))
+		m.set(c, v)
 	}
 }
 
@@ -240,7 +232,7 @@ func (c *modelCondition) window(rollup conditions.Type, grace, from, at int) (ba
 	return bad, outages
 }
 
-func (m *model) isExcused(c *modelCondition) bool {
+func (m *model) isHidden(c *modelCondition) bool {
 	return c.grade() != fatal && slices.ContainsFunc(m.blockers(c), func(b *modelCondition) bool {
 		if c.grade() < fails {
 			return isUnhealthy(b)
@@ -261,7 +253,7 @@ func (m *model) rollUp(r merge.Rollup) {
 	for _, t := range r.From {
 		c, grace := m.of(t), graceOf(r, t)
 		if !against(r.Type, c.grade()) {
-			delete(rollup.excusedUntil, t)
+			delete(rollup.hiddenUntil, t)
 			for second := max(0, m.now-seconds(r.Recovery)); second <= m.now; second++ {
 				sum, outages := c.window(r.Type, grace, 0, second)
 				flapping = flapping || second == m.now && outages >= 2 && sum >= grace
@@ -269,14 +261,14 @@ func (m *model) rollUp(r merge.Rollup) {
 			}
 			continue
 		}
-		if m.isExcused(c) {
-			rollup.excusedUntil[t] = -1
+		if m.isHidden(c) {
+			rollup.hiddenUntil[t] = -1
 			continue
 		}
-		if rollup.excusedUntil[t] < 0 {
-			rollup.excusedUntil[t] = m.now
+		if rollup.hiddenUntil[t] < 0 {
+			rollup.hiddenUntil[t] = m.now
 		}
-		sum, _ := c.window(r.Type, grace, rollup.excusedUntil[t], m.now)
+		sum, _ := c.window(r.Type, grace, rollup.hiddenUntil[t], m.now)
 		counts = counts || c.grade() == fatal || negative && c.overdue || sum >= grace
 		rollup.causes, definite, longest = append(rollup.causes, t), definite || c.seenUnhealthy(), max(longest, grace)
 	}
@@ -298,128 +290,27 @@ func (m *model) rollUp(r merge.Rollup) {
 	case flapping:
 		v.status = badStatus(r.Type)
 	}
-	if rollup.status != "" && slices.Contains(r.From, conditions.Type(theirs)) {
-		v = rollup.limits.damp(r.Type, rollup.modelValue, v, m.now, m.backoffEnd)
-	}
 	m.set(rollup, v)
-}
-
-// modelLimits are the rate limits of one condition.
-type modelLimits struct {
-	started                 bool
-	last, flips, improvedAt int
-	failing                 bool
-	failedAt, easedAt       int
-	reasons, messages       modelBucket
-}
-
-type modelBucket struct {
-	// owed is the time, as of at, until all five tokens are back.
-	owed, at, restless int
-	seen, allowed      string
-	used               bool
-}
-
-func (l *modelLimits) damp(t conditions.Type, stored, wanted modelValue, now, backoffEnd int) modelValue {
-	was, is := min(gradeOf(t, stored), waits), min(gradeOf(t, wanted), waits)
-	if now-l.improvedAt >= 15 {
-		l.flips = 0
-	}
-	if !l.started {
-		l.last, l.started, l.failing = was, true, gradeOf(t, stored) >= fails
-	}
-	failing := gradeOf(t, wanted) >= fails
-	if failing && !l.failing {
-		l.failedAt = now
-	}
-	if l.failing && !failing {
-		if waited := l.failedAt - l.easedAt; waited >= 15 && waited > now-l.failedAt {
-			l.reasons = modelBucket{}
-		}
-		l.easedAt = now
-	}
-	l.failing = failing
-	if is < l.last {
-		l.flips, l.improvedAt = l.flips+1, now
-	}
-	l.last = is
-	switch {
-	case is < was && l.flips > 3 && now-l.improvedAt < 10:
-		return stored
-	case stored.status != wanted.status:
-		worse := gradeOf(t, wanted) > gradeOf(t, stored)
-		l.reasons.restart(string(wanted.reason), worse)
-		l.messages.restart(wanted.message, worse)
-		return wanted
-	case stored.generation != wanted.generation:
-		return wanted
-	case stored == wanted:
-		l.reasons.see(string(stored.reason))
-		l.messages.see(stored.message)
-		return stored
-	case stored.reason == wanted.reason:
-		if l.reasons.see(string(stored.reason)); l.messages.take(wanted.message, now, backoffEnd) {
-			return wanted
-		}
-	case gradeOf(t, wanted) > gradeOf(t, stored):
-		l.reasons.allowed, l.reasons.seen = "", ""
-		return wanted
-	case l.reasons.take(string(wanted.reason), now, backoffEnd):
-		return wanted
-	}
-	return stored
-}
-
-func (b *modelBucket) restart(text string, worse bool) {
-	if b.seen = text; !worse || b.restless < 5 {
-		*b = modelBucket{}
-	}
-}
-
-func (b *modelBucket) see(text string) {
-	if text == b.seen {
-		b.restless = 0
-	}
-	b.seen = text
-}
-
-func (b *modelBucket) backoffEnd() int {
-	if b.restless < 5 {
-		return 0
-	}
-	return b.at + []int{30, 120, 480, 600}[min(b.restless-5, 3)]
-}
-
-func (b *modelBucket) take(text string, now, backoffEnd int) bool {
-	if b.used && text == b.allowed {
-		return true
-	}
-	b.see(text)
-	owed, backsOff := max(b.owed-(now-b.at), 0), b.restless >= 5 && now < min(backoffEnd, b.at+600)
-	if owed > 4*30 || backsOff {
-		return false
-	}
-	b.owed, b.at, b.allowed, b.used = owed+30, now, text, true
-	b.restless++
-	return true
 }
 
 func TestMergerAgreesWithAModelOfTheRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := newRig(t, drawPolicy(t))
+		// Exact leaves, and passes 15 seconds apart, meet no rate limit.
+		policy := drawPolicy(t)
+		for i := range policy.Leaves {
+			policy.Leaves[i].Exact = true
+		}
+		r := newRig(t, policy)
 		m := &model{policy: r.policy, generation: 1, conditions: map[conditions.Type]*modelCondition{}}
 		foreign := merge.Policy{Leaves: leaves(theirs)}
 		input := stored(theirs.FromError(nil), start, 0)
 		var observed []metav1.Condition
 		for range rapid.IntRange(1, 24).Draw(t, "passes") {
-			switch pick(t, "event", "observe", "observe", "observe", "reword", "reword", "spec") {
+			switch pick(t, "event", "observe", "observe", "observe", "repeat", "spec") {
 			case "spec":
 				m.generation++
 			case "observe":
 				observed = drawPass(t, r.policy, false)
-			}
-			for i := range observed {
-				observed[i].Message = pick(t, "message", "one", "two", "three", "four")
 			}
 			for _, c := range drawPass(t, foreign, false) { // This writer stamps the time anew in each of its writes.
 				input = stored(c, r.clock.Now(), 0)
@@ -427,10 +318,6 @@ func TestMergerAgreesWithAModelOfTheRules(t *testing.T) {
 			_, err := merge.ApplyList(r.merger, &r.Status.Conditions, merge.Subject{Generation: m.generation, Inputs: []metav1.Condition{input}}, observed...)
 			require.NoError(t, err)
 
-			m.backoffEnd = 0
-			for _, c := range m.conditions {
-				m.backoffEnd = max(m.backoffEnd, c.limits.reasons.backoffEnd(), c.limits.messages.backoffEnd())
-			}
 			for _, leaf := range m.policy.Leaves {
 				c := m.of(leaf.Type)
 				c.leaf = leaf
@@ -449,7 +336,7 @@ func TestMergerAgreesWithAModelOfTheRules(t *testing.T) {
 				require.Equal(t, want.since, seconds(got.LastTransitionTime.Sub(start)))
 			}
 
-			step := pick(t, "step", 1, 1, 2, 7, 31, 43, 59, 131)
+			step := pick(t, "step", 15, 16, 31, 43, 59, 131)
 			for range step {
 				m.tick()
 			}

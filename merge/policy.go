@@ -24,6 +24,8 @@ import (
 type Policy struct {
 	Leaves  []Leaf
 	Rollups []Rollup
+	// Inputs say how conditions that other controllers write count in roll-ups. One that only a From names counts as it is.
+	Inputs []Input
 	// Retired names types that an earlier release wrote. They are removed.
 	Retired []string
 	// PausedBy names a leaf, such as conditions.Paused. While it is True, no grace or deadline runs.
@@ -81,6 +83,19 @@ type Rollup struct {
 	Unless conditions.Type
 	// HealthyReason and UnhealthyReason are as for a [Leaf].
 	HealthyReason, UnhealthyReason reasons.Reason
+	// HealthyMessage is stored while the roll-up has no cause.
+	HealthyMessage string
+}
+
+// Input says how a condition that another controller writes counts in the roll-ups whose From names it.
+type Input struct {
+	Type conditions.Type
+	// Deadline is as for a [Leaf].
+	Deadline time.Duration
+	// OnlyIf names conditions, yours or others', that must all be True. Otherwise the input is ignored.
+	OnlyIf []conditions.Type
+	// Ignore names the reasons with which the input is ignored. A missing input has the reason NotYetObserved.
+	Ignore []reasons.Reason
 }
 
 // ReadyRollups returns Ready, Reconciling and Stalled as kstatus reads them:
@@ -98,6 +113,10 @@ func ReadyRollups(stallAfter time.Duration) []Rollup {
 func (p Policy) withDefaults() Policy {
 	p.Leaves, p.Rollups, p.Retired = slices.Clone(p.Leaves), slices.Clone(p.Rollups), slices.Clone(p.Retired)
 	p.Patterns.Secrets, p.Patterns.Identifiers = slices.Clone(p.Patterns.Secrets), slices.Clone(p.Patterns.Identifiers)
+	p.Inputs = slices.Clone(p.Inputs)
+	for i, in := range p.Inputs {
+		p.Inputs[i].OnlyIf, p.Inputs[i].Ignore = slices.Clone(in.OnlyIf), slices.Clone(in.Ignore)
+	}
 	if p.Clock == nil {
 		p.Clock = clock.RealClock{}
 	}

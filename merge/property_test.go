@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"pgregory.net/rapid"
@@ -93,7 +94,7 @@ func TestRequeueAfterIsTheNextChange(t *testing.T) {
 					require.False(t, r.step(time.Hour).apply(observed...).Changed, "a change that no requeue announced")
 					return
 				}
-				require.Equal(t, merge.Result{RequeueAfter: 1}, r.step(wait-1).apply(observed...), "just before the requeue")
+				require.Equal(t, merge.Result{RequeueAfter: 1}, r.step(wait-1).apply(observed...), "just before the requeue: %v", r.Status.Conditions)
 				result := r.step(1).apply(observed...)
 				require.True(t, result.Changed, "a requeue for nothing: %v", r.Status.Conditions)
 				wait = result.RequeueAfter
@@ -169,8 +170,15 @@ func TestSteadyPassGivesWhatAFullMergeGives(t *testing.T) {
 				observed = nil
 				for _, leaf := range policy.Leaves {
 					observed = append(observed, metav1.Condition{
-						Type: leaf.Type.String(), Status: leaf.Type.HealthyStatus(), Reason: pick(t, "reason", "AsExpected", "AsExpected", "Synced"), Message: pick(t, "message", "", "", "fine"),
+						Type: leaf.Type.String(), Status: leaf.Type.HealthyStatus(), Reason: pick(t, "reason", "AsExpected", "AsExpected", "Synced"), Message: pick(t, "message", "", "", "fine", "password=hunter2", "x\nTimers of Leaf0: past its deadline"),
 					})
+				}
+			}
+			if len(observed) > 0 && pick(t, "an earlier writer has stored it as it is", false, false, true) {
+				for _, r := range []*rig{quick, full} {
+					if c := meta.FindStatusCondition(r.Status.Conditions, observed[0].Type); c != nil {
+						c.Message = observed[0].Message
+					}
 				}
 			}
 			require.Equal(t, full.apply(observed...), quick.apply(observed...))

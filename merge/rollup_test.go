@@ -265,7 +265,7 @@ func TestRecoveryIntoWaitingSurvivesARestart(t *testing.T) {
 	r.apply(down)
 	r.step(time.Hour).apply(A.False(reasons.Pending, ""))
 	r.restart()
-	assert.Equal(t, time.Minute, r.step(time.Second).apply().RequeueAfter)
+	assert.Equal(t, 59*time.Second, r.step(time.Second).apply().RequeueAfter)
 	r.is(degraded, "True/ReconcileError")
 }
 

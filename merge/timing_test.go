@@ -79,7 +79,7 @@ func TestUnknownEndsNoFailure(t *testing.T) {
 	})
 }
 
-func TestUnknownBlockerExcusesNoFailure(t *testing.T) {
+func TestUnknownBlockerHidesNoFailure(t *testing.T) {
 	r := newRig(t, policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, damped...))
 	failing := B.FromError(errDown)
 	r.apply(pending, failing)
@@ -424,30 +424,49 @@ func TestRateLimitDoesNotProlongShortFailures(t *testing.T) {
 			require.NoError(t, err)
 			_, err = r.step(time.Second).merger.Apply(r.Widget, pending)
 			require.NoError(t, err)
-			require.Equal(t, "Pending", r.get(A).Reason)
 			r.is(degraded, "False/AsExpected")
 		}
+		r.restart()
+		r.step(time.Second).apply(down)
+		r.is(degraded, "False/AsExpected")
 	}
 }
 
-func TestRollupsOfOneRestlessInputShareTheirWrites(t *testing.T) {
-	from := []conditions.Type{A}
-	r := newRig(t, policyOf(nil, merge.Rollup{Type: available, From: from, Grace: time.Minute}, merge.Rollup{Type: degraded, From: from, Grace: 2 * time.Minute}), up)
-	r.apply()
-	writes := 0
-	for i := range 360 {
-		r.Status.Conditions[0] = stored(A.False(reasons.Timeout, fmt.Sprint("attempt ", i)), start, 0)
-		result, err := r.merger.Apply(r.Widget)
+func TestTextsThatNeverHoldStillShareTheirWrites(t *testing.T) {
+	r, writes := newRig(t, policyOf(leaves(A, B, C))), 0
+	for i := range 8640 {
+		var observed []metav1.Condition
+		for k, leaf := range []conditions.Positive{A, B, C} { // Each begins at another time.
+			observed = append(observed, leaf.False(reasons.Timeout, fmt.Sprint("attempt ", max(i-17*k, 0))))
+		}
+		result, err := r.step(10*time.Second).merger.Apply(r.Widget, observed...)
 		require.NoError(t, err)
 		if result.Changed {
 			writes++
 		}
-		r.step(10 * time.Second)
 	}
-	assert.LessOrEqual(t, writes, 15)
+	assert.LessOrEqual(t, writes, 180, "each alone takes 150")
 }
 
-func TestRestartDoesNotLetABlockerExcuseAnOlderFailure(t *testing.T) {
+func TestLeafThatFailsAndWaitsInTurnQuietens(t *testing.T) {
+	for _, rollups := range [][]merge.Rollup{merge.ReadyRollups(2 * time.Minute), damped} {
+		for _, deadline := range []time.Duration{0, 10 * time.Minute} {
+			for _, failures := range []int{1, 3, 5} { // in six passes
+				r, writes := newRig(t, policyOf([]merge.Leaf{{Type: A, Deadline: deadline}}, rollups...)), 0
+				for i := range 8640 {
+					result, err := r.step(10*time.Second).merger.Apply(r.Widget, []metav1.Condition{down, pending}[min(i%6/failures, 1)])
+					require.NoError(t, err)
+					if result.Changed {
+						writes++
+					}
+				}
+				assert.LessOrEqual(t, writes, 320, "deadline %v, %d failures, %s", deadline, failures, rollups[0].Type)
+			}
+		}
+	}
+}
+
+func TestRestartDoesNotLetABlockerHideAnOlderFailure(t *testing.T) {
 	policy := policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, damped...)
 	withAndWithoutRestarts(t, policy, func(r *rig, restart func()) {
 		failing := B.FromError(errDown)
@@ -462,7 +481,7 @@ func TestRestartDoesNotLetABlockerExcuseAnOlderFailure(t *testing.T) {
 	})
 }
 
-func TestRestartLetsABlockerGoOnExcusingALaterFailure(t *testing.T) {
+func TestRestartLetsABlockerGoOnHidingALaterFailure(t *testing.T) {
 	policy := policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, damped...)
 	withAndWithoutRestarts(t, policy, func(r *rig, restart func()) {
 		r.apply(up, B.False(reasons.Pending, "soon"))

@@ -127,7 +127,7 @@ func TestRestartLosesMemory(t *testing.T) {
 	tl.Observe(DatabaseReady.Unknown(reasons.ObservationFailed, "cannot look"))
 	tl.Advance(3 * time.Minute)
 	tl.Restart(time.Minute)
-	assert.Contains(t, tl.String(), "4m        restart: no write, requeue in 5m\n", "the last known value gets a whole new period")
+	assert.Contains(t, tl.String(), "4m        restart: write, requeue in 5m\n", "the last known value gets one new period, whose start is written")
 }
 
 func TestTimelineMovesTheCallersClock(t *testing.T) {

@@ -8,12 +8,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
@@ -71,12 +73,14 @@ type Report struct {
 type Union struct {
 	options   UnionOptions
 	operators *expiring.Locked[engine.Key, unionMemory]
+	started   atomic.Pointer[time.Time]
 }
 
 // unionMemory is what a Union remembers about one ClusterOperator.
 type unionMemory struct {
-	timers timers.Timers
-	limits ratelimit.Limits
+	timers   timers.Timers
+	limits   ratelimit.Limits
+	restored bool
 }
 
 // NewUnion returns a Union, or an error that says why o makes no sense.
@@ -116,11 +120,12 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 	}
 	var result merge.Result
 	change := access.Change{Now: u.options.Clock.Now()}
+	u.started.CompareAndSwap(nil, ptr.To(change.Now))
 	u.operators.Update(engine.KeyOf(co), change.Now, func(m *unionMemory) bool {
 		m.limits.Start(m.timers.Start(change.Now))
 		for _, t := range unionTypes {
 			stored, _, _ := list.Get(t.String()) // A typed list can always be read.
-			one := uniting{options: &u.options, timers: &m.timers, limits: &m.limits, now: change.Now, typ: t, stored: stored}
+			one := uniting{options: &u.options, timers: &m.timers, limits: &m.limits, now: change.Now, typ: t, stored: stored, restored: m.restored, started: *u.started.Load()}
 			c := one.merge(u.inputsOf(t, r.Conditions), r.Unmanaged)
 			if c != stored {
 				change.Set = append(change.Set, c)
@@ -129,6 +134,7 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 				result.Transitions = append(result.Transitions, merge.Transition{Type: t, From: stored.Status, To: c})
 			}
 		}
+		m.restored = true
 		timerWait, timing := m.timers.Finish()
 		limitWait, limiting := m.limits.Finish()
 		result.RequeueAfter = when.Sooner(timerWait, limitWait)

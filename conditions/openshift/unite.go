@@ -10,6 +10,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/ratelimit"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
@@ -34,16 +35,41 @@ type uniting struct {
 	now     time.Time
 	typ     conditions.Type
 	stored  metav1.Condition
+	// restored says that the timers are running. started is the time of the Union's first pass.
+	restored bool
+	started  time.Time
 }
 
 // merge returns what to store. Reasons are not repaired: a ClusterOperator accepts "_SyncError", and alerts match on it.
 func (u uniting) merge(inputs []operatorv1.OperatorCondition, isUnmanaged bool) metav1.Condition {
-	c := u.unite(inputs, isUnmanaged)
+	if isUnmanaged {
+		inputs = nil
+	}
+	said, storedMessage := grammar.Parse(u.stored.Message, nil), u.stored.Message
+	u.stored.Message = said.Text
+	rollup, samples := u.rollupOf(inputs)
+	if !u.restored {
+		u.restore(rollup, samples, said.Timers)
+	}
+	for i := range rollup.Inputs {
+		rollup.Inputs[i].State = u.timers.Track(rollup.Inputs[i].Name, samples[i])
+	}
+	phase := u.timers.Weigh(rollup).Phase
+
+	c := u.unite(inputs, phase, isUnmanaged)
 	c.Message = text.Message(c.Message)
 	if valid.Status(u.stored.Status) {
 		c = u.limits.Choose(u.typ.String(), ratelimit.Update{Stored: u.stored, StoredGrade: u.gradeOf(u.stored), Wanted: c, WantedGrade: u.gradeOf(c)})
 	}
-	return valid.Dated(u.stored, c, c.Status == u.typ.HealthyStatus(), u.now)
+	c = valid.Dated(u.stored, c, c.Status == u.typ.HealthyStatus(), u.now)
+	// The lines about timers go with a write that is due anyway.
+	lines := grammar.TimerLines(u.unreadable(rollup, samples, phase, c))
+	if c == u.stored && (lines != "" || phase != timers.Clear) {
+		c.Message = storedMessage
+	} else {
+		c.Message = grammar.WithTimers(c.Message, lines, text.MaxMessage)
+	}
+	return c
 }
 
 // gradeOf goes by the status alone, since a union's reason is made of several.
@@ -54,12 +80,12 @@ func (u uniting) gradeOf(c metav1.Condition) grade.Grade {
 	return grade.Of(grade.Negative, c.Status, reasons.Failing)
 }
 
-func (u uniting) unite(inputs []operatorv1.OperatorCondition, isUnmanaged bool) metav1.Condition {
+func (u uniting) unite(inputs []operatorv1.OperatorCondition, phase timers.Phase, isUnmanaged bool) metav1.Condition {
 	unknown := metav1.Condition{Type: u.typ.String(), Status: metav1.ConditionUnknown, Reason: noData}
 	if isUnmanaged {
-		unknown.Reason, inputs = unmanaged, nil
+		unknown.Reason = unmanaged
 	}
-	phase, bad := u.weigh(inputs), badOf(u.typ, inputs)
+	bad := badOf(u.typ, inputs)
 	switch {
 	case len(inputs) == 0:
 		return unknown
@@ -82,8 +108,9 @@ func (u uniting) isRaised() bool {
 	return u.stored.Status == opposite(u.typ)
 }
 
-func (u uniting) weigh(inputs []operatorv1.OperatorCondition) timers.Phase {
-	rollup := timers.Rollup{Name: u.typ.String(), Polarity: grade.Negative, Raised: u.isRaised() && len(inputs) > 0}
+// rollupOf returns the condition as the timers take it, and a sample for each input.
+func (u uniting) rollupOf(inputs []operatorv1.OperatorCondition) (rollup timers.Rollup, samples []timers.Sample) {
+	rollup = timers.Rollup{Name: u.typ.String(), Polarity: grade.Negative, Raised: u.isRaised() && len(inputs) > 0}
 	rollup.NeverHealthy = u.typ.HealthyStatus() == metav1.ConditionTrue && u.stored.Status != metav1.ConditionTrue
 	var grace time.Duration
 	switch u.typ {
@@ -94,18 +121,17 @@ func (u uniting) weigh(inputs []operatorv1.OperatorCondition) timers.Phase {
 	}
 	retention := u.options.retention()
 	for i, c := range inputs {
-		in := timers.Input{Name: c.Type, Grace: grace, Transition: valid.Usable(c.LastTransitionTime.Time, u.now)}
+		in := timers.Input{Name: c.Type, Grace: grace}
 		if own, ok := u.options.GraceFor[c.Type]; ok {
 			in.Grace = own
 		}
 		if i > 0 && inputs[i-1].Type == c.Type { // A duplicate has a history of its own.
 			in.Name += "#" + strconv.Itoa(i)
 		}
-		in.State = u.timers.Track(in.Name, timers.Sample{Grade: u.gradeOfInput(c), Transition: in.Transition, Retention: retention})
+		samples = append(samples, timers.Sample{Grade: u.gradeOfInput(c), Transition: valid.Usable(c.LastTransitionTime.Time, u.now), Retention: retention})
 		rollup.Inputs = append(rollup.Inputs, in)
 	}
-	rollup.Stored = func() timers.Stored { return u.past(inputs) }
-	return u.timers.Weigh(rollup).Phase
+	return rollup, samples
 }
 
 // gradeOfInput makes every bad input a failing one, as library-go has it: Unknown too, and one whose reason means waiting.
@@ -115,19 +141,4 @@ func (u uniting) gradeOfInput(c operatorv1.OperatorCondition) grade.Grade {
 	}
 	entry, _ := u.options.Vocabulary.Lookup(reasons.Reason(c.Reason))
 	return max(grade.Of(grade.Negative, metav1.ConditionTrue, entry.Class), grade.Failing)
-}
-
-// past returns what the stored condition tells of its past. Its reason has a part for each input that was bad.
-func (u uniting) past(inputs []operatorv1.OperatorCondition) timers.Stored {
-	past := timers.Stored{
-		Transition: valid.Usable(u.stored.LastTransitionTime.Time, u.now),
-		Recovering: strings.HasPrefix(u.stored.Message, recoveringLine),
-	}
-	parts := "::" + u.stored.Reason + "::"
-	for _, c := range inputs {
-		if name := "::" + strings.TrimSuffix(c.Type, u.typ.String()); strings.Contains(parts, name+"_") || strings.Contains(parts, name+"::") {
-			past.Blamed = append(past.Blamed, c.Type)
-		}
-	}
-	return past
 }

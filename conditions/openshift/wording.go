@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -110,7 +111,7 @@ func labelled(c operatorv1.OperatorCondition) string {
 	var lines []string
 	seen := map[string]bool{}
 	// Secrets go first: a label on each line would break up a PEM block.
-	for line := range strings.SplitSeq(text.Message(c.Message), "\n") {
+	for line := range strings.SplitSeq(text.Message(grammar.Parse(c.Message, nil).Text), "\n") {
 		if !seen[line] {
 			seen[line] = true
 			lines = append(lines, c.Type+": "+line)

@@ -1,8 +1,18 @@
 // Package engine merges observations into one list of conditions. It takes a value and returns one, and does no I/O.
+//
+// A merge visits each node of the policy after those that it depends on, and gives it two values. The one that was
+// observed goes to the timers. The one that is shown is what the rate limit lets through, and is stored.
+// A roll-up rises by the timers, takes its words from what is shown, and does not recover before its inputs are shown to.
+//
+// A restart finds the timers in what is stored. Say that DatabaseReady has been False since 10:00, and that Progressing
+// turned False at 10:06, when no input changed its status. Then the leaf waited for six minutes, and has failed since.
+// Each write tries that reading on the list as it will be stored. Where it would be wrong, one
+// message ends with a line such as "Timers of DatabaseReady: failing since 2026-01-01T10:06:00Z".
 package engine
 
 import (
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,12 +28,20 @@ import (
 type Engine struct {
 	policy *Policy
 	lists  *expiring.Locked[Key, memory]
+	// started is the time of the first merge.
+	started atomic.Pointer[time.Time]
 }
 
 // memory is what is remembered about one list. Nothing is, once it has long been healthy.
 type memory struct {
 	timers timers.Timers
 	limits ratelimit.Limits
+	// restored says that the timers have been started from what is stored.
+	restored bool
+	// restartedAt is when the engine started, if the list is older than that.
+	restartedAt time.Time
+	// unwritten holds the leaves' last observations, where the rate limit shows something worse.
+	unwritten map[string]observation
 }
 
 // New returns an Engine for a policy that package merge has checked.

@@ -1,117 +1,139 @@
 package engine
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
 
-// mergeLeaf returns the value of leaf i.
-func (x *merging) mergeLeaf(i int, stored *metav1.Condition) metav1.Condition {
-	n := &x.Nodes[i]
-	if e := &x.entries[i]; e.observed != nil {
-		// What was copied from the stored entry has its cause in the message already.
-		if !isAbsent(stored) && saysTheSame(e.observed, e.stored) {
-			return x.mergeObservation(n, stored, stored)
-		}
-		return x.mergeObservation(n, stored, e.observed)
-	}
-	if n.Optional && isAbsent(stored) {
-		return *stored
-	}
-	if b := slices.IndexFunc(n.Blockers, x.isObservedUnhealthy); b >= 0 {
-		blocked := unknown(reasons.Blocked, "not checked, because "+x.Nodes[n.Blockers[b]].Name+" is unhealthy")
-		return x.mergeObservation(n, stored, &blocked)
-	}
-	if isAbsent(stored) || x.isNoLongerBlocked(n, stored) {
-		c := unknown(reasons.NotYetObserved, "not observed yet")
-		c.ObservedGeneration = x.Generation
-		return x.fit(n, c)
-	}
-	if x.ConfirmsRest {
-		x.timers.ConfirmKnown(n.Name)
-		x.limits.Confirm(n.Name, *stored, x.Patterns)
-	}
-	return *stored
+// observation is what a leaf was last seen to be.
+type observation struct {
+	metav1.Condition
+	// byHelper means that a helper set it. That leaves no trace when it sets the stored value again.
+	byHelper bool
 }
 
-func saysTheSame(a, b *metav1.Condition) bool {
-	return a.Status == b.Status && a.Reason == b.Reason && a.Message == b.Message
-}
-
-func (x *merging) mergeObservation(n *Node, stored, observed *metav1.Condition) metav1.Condition {
-	var c metav1.Condition
-	if observed.Status != valid.Absent {
-		// An observation need not come from a builder.
-		c = valid.Text(*observed, x.Patterns)
-		c.ObservedGeneration = x.Generation
-		c = x.fit(n, c)
+// mergeLeaf sets what a leaf shows, and returns what counts as observed.
+func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) metav1.Condition {
+	given := givenFor(entries, e)
+	last, isUnwritten := m.unwritten[e.Name]
+	if confirmed := given == nil && r.ConfirmsRest; !isUnwritten || confirmed && last.byHelper {
+		last, isUnwritten = observation{Condition: e.was}, false
 	}
-	if stored.ObservedGeneration > x.Generation {
-		return *stored
-	}
-	wasKnown := !isAbsent(stored) && stored.Status != metav1.ConditionUnknown
+	isNew := false
 	switch {
-	case x.timers.KeepsLastKnown(n.Name, wasKnown && c.Status == metav1.ConditionUnknown, x.ByHelper[n.Name], n.KeepLastKnown):
-		return *stored
-	case n.Exact, isAbsent(stored) && !n.Optional:
-		return c
-	case x.hasLostEvidence(n, stored, &c):
-		c.Status, c.Reason, c.Message = stored.Status, stored.Reason, stored.Message
+	case given != nil:
+		var c metav1.Condition
+		if c, isNew = accept(p, r, e, given, &last.Condition, &m.timers); isNew {
+			last = observation{c, r.ByHelper[e.Name]}
+		}
+	case isAbsent(&e.was) && !e.Optional, isNoLongerBlocked(entries, e):
+		c := unknown(reasons.NotYetObserved, "not observed yet")
+		c.ObservedGeneration = r.Generation
+		last, isUnwritten = observation{Condition: e.fit(c, r.Limits)}, false
+	case r.ConfirmsRest:
+		m.timers.ConfirmKnown(e.Name)
+		m.limits.Confirm(e.Name, e.was, p.Patterns)
 	}
-	return x.damp(n, stored, &c, false)
+
+	shown := last.Condition
+	if isFirst := isAbsent(&e.was) && !e.Optional; (isNew || isUnwritten) && !e.Exact && !isFirst {
+		shown = limit(p, r, e, &last.Condition, false, &m.limits)
+	}
+	e.shown = e.dated(shown, r)
+	e.flips, _ = m.limits.MayHold(e.Name)
+	if delete(m.unwritten, e.Name); gradeOf(p, e.Node, &shown) != gradeOf(p, e.Node, &last.Condition) {
+		if m.unwritten == nil {
+			m.unwritten = map[string]observation{}
+		}
+		m.unwritten[e.Name] = last
+	}
+	return last.Condition
 }
 
-// hasLostEvidence reports whether c says no more than that the evidence for the stored failure is gone.
-func (x *merging) hasLostEvidence(n *Node, stored, c *metav1.Condition) bool {
-	if x.gradeOf(n, stored) < grade.Failing || x.gradeOf(n, c) == grade.Healthy || isNewGeneration(stored, c) {
+// givenFor returns what a pass has observed for a leaf, or nil. To skip it behind a blocker that was seen unhealthy is an observation too.
+func givenFor(entries []entry, e *entry) *metav1.Condition {
+	if c := e.observed; c != nil {
+		// What was copied from the stored entry has its cause in the message already.
+		if !isAbsent(&e.was) && c.Status == e.stored.Status && c.Reason == e.stored.Reason && c.Message == e.stored.Message {
+			return &e.was
+		}
+		return c
+	}
+	for _, b := range e.Blockers {
+		if blocker := &entries[b]; blocker.observed != nil && blocker.isUnhealthy() && (!e.Optional || !isAbsent(&e.was)) {
+			return ptr.To(unknown(reasons.Blocked, "not checked, because "+blocker.Name+" is unhealthy"))
+		}
+	}
+	return nil
+}
+
+// accept returns an observation as it can be stored, and whether it replaces the last one.
+func accept(p *Policy, r *Request, e *entry, given, last *metav1.Condition, t *timers.Timers) (c metav1.Condition, replaces bool) {
+	if given.Status != valid.Absent {
+		c = valid.Text(*given, p.Patterns) // An observation need not come from a builder.
+		if p.Carrier == None {
+			c.Message = grammar.Plain(c.Message)
+		}
+		c.ObservedGeneration = r.Generation
+		c = e.fit(c, r.Limits)
+	}
+	if e.was.ObservedGeneration > r.Generation {
+		return c, false
+	}
+	wasKnown := !isAbsent(&e.was) && e.was.Status != metav1.ConditionUnknown
+	if t.KeepsLastKnown(e.Name, wasKnown && c.Status == metav1.ConditionUnknown, r.ByHelper[e.Name], e.KeepLastKnown) {
+		return c, false
+	}
+	if !e.Exact && hasLostEvidence(p, e.Node, last, &c) {
+		c.Status, c.Reason, c.Message = last.Status, last.Reason, last.Message
+	}
+	return c, true
+}
+
+// hasLostEvidence reports whether c says no more than that the evidence for the last failure is gone.
+func hasLostEvidence(p *Policy, n *Node, last, c *metav1.Condition) bool {
+	if gradeOf(p, n, last) < grade.Failing || gradeOf(p, n, c) == grade.Healthy || isNewGeneration(last, c) {
 		return false
 	}
-	if !x.meaningOf(c).Inconclusive || x.meaningOf(stored).Inconclusive {
+	was, _ := p.Vocabulary.Lookup(reasons.Reason(last.Reason))
+	if is, _ := p.Vocabulary.Lookup(reasons.Reason(c.Reason)); !is.Inconclusive || was.Inconclusive {
 		return false
 	}
 	// A recreated Service does not inherit the failures of the old one.
 	uid := text.MarkedUID(c.Message)
-	return uid == "" || uid == text.MarkedUID(stored.Message)
+	return uid == "" || uid == text.MarkedUID(last.Message)
 }
 
 // needsRetry reports whether a leaf fails or could not be observed. A leaf that the pass
 // has skipped counts too, unless a terminal reason or a pause explains the skipping.
-func (x *merging) needsRetry() bool {
-	stopped := x.PausedBy != None && x.entries[x.PausedBy].value.Status == metav1.ConditionTrue
+func needsRetry(p *Policy, entries []entry) bool {
+	isWorthRetrying := func(n *Node, c *metav1.Condition) bool {
+		g := gradeOf(p, n, c)
+		couldNotLook := g == grade.Unknown && c.Status != valid.Absent && !isUnchecked(c)
+		return g == grade.Failing || couldNotLook
+	}
+	stopped := p.PausedBy != None && entries[p.PausedBy].shown.Status == metav1.ConditionTrue
 	skippedTrouble := false
-	for i := range x.Leaves {
-		n, e := &x.Nodes[i], &x.entries[i]
-		if e.observed != nil && x.isWorthRetrying(n, e.observed) {
+	for i := range p.Leaves {
+		e := &entries[i]
+		if e.observed != nil && isWorthRetrying(e.Node, e.observed) {
 			return true
 		}
-		stopped = stopped || e.state.Grade == grade.Terminal
-		if e.observed == nil && x.isWorthRetrying(n, &e.value) {
-			skippedTrouble = true
-		}
+		stopped = stopped || e.counts.Grade == grade.Terminal
+		skippedTrouble = skippedTrouble || e.observed == nil && isWorthRetrying(e.Node, &e.shown)
 	}
 	return skippedTrouble && !stopped
 }
 
-func (x *merging) isWorthRetrying(n *Node, c *metav1.Condition) bool {
-	g := x.gradeOf(n, c)
-	couldNotLook := g == grade.Unknown && c.Status != valid.Absent && !isUnchecked(c)
-	return g == grade.Failing || couldNotLook
-}
-
-func (x *merging) isUnhealthy(i int) bool { return x.entries[i].state.Grade != grade.Healthy }
-
-func (x *merging) isObservedUnhealthy(i int) bool {
-	return x.entries[i].observed != nil && x.isUnhealthy(i)
-}
-
-func (x *merging) isNoLongerBlocked(n *Node, stored *metav1.Condition) bool {
-	return stored.Reason == string(reasons.Blocked) && len(n.Blockers) > 0 && !slices.ContainsFunc(n.Blockers, x.isUnhealthy)
+func isNoLongerBlocked(entries []entry, e *entry) bool {
+	return e.was.Reason == string(reasons.Blocked) && len(e.Blockers) > 0 && !anyOf(entries, e.Blockers, (*entry).isUnhealthy)
 }
 
 // isUnchecked reports whether c stands for a check that was not made.

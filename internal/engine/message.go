@@ -1,65 +1,65 @@
 package engine
 
 import (
-	"strings"
-	"time"
+	"cmp"
+	"slices"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/text"
 )
 
-// A roll-up's message has a line for each cause. After a restart it is also the
-// record of which inputs were failing, so this file both writes and reads it.
-const (
-	maxCauses    = 10
-	maxCauseText = 1024
+const maxCauseText = 1024
 
-	inGrace         = "Pending, within the grace period: "
-	recovering      = "Recovering from: "
-	lastSeenFailing = " (last seen failing)"
-	pastDeadline    = " (past its deadline; waiting since "
-)
-
-func recoveringFrom(message string) string {
-	return recovering + strings.TrimPrefix(message, recovering)
+// describe returns the lines for a roll-up's causes. One that reaches it in two ways is named once, by the shorter.
+func describe(p *Policy, r *Request, entries []entry, e *entry, causes []int) string {
+	message, _ := describeOnce(p, r, entries, e, causes, map[int]bool{})
+	return message
 }
 
-func (x *merging) describe(n *Node, causes []int) string {
-	lines := make([]string, min(len(causes), maxCauses))
-	for k := range lines {
-		lines[k] = x.describeCause(causes[k])
-		if n.Polarity == grade.Negative && x.entries[causes[k]].state.LastFailure != "" {
-			lines[k] += lastSeenFailing
+// describeOnce leaves out what has been named already, and reports whether that was anything.
+func describeOnce(p *Policy, r *Request, entries []entry, e *entry, causes []int, named map[int]bool) (message string, shortened bool) {
+	fresh := slices.DeleteFunc(slices.Clone(causes), func(i int) bool { return named[i] })
+	for _, i := range fresh {
+		named[i] = true
+	}
+	var lines []grammar.Cause
+	total := 0
+	for _, i := range fresh {
+		source, rest := &entries[i], ""
+		if len(source.causes) > 0 {
+			if said, differs := describeOnce(p, r, entries, source, source.causes, named); differs {
+				if rest, shortened = said, true; rest == "" {
+					continue
+				}
+			}
+		}
+		if total++; total <= grammar.MaxCauses {
+			line := causeLine(p, r, source, rest)
+			line.LastSeenFailing = e.Polarity == grade.Negative && source.lastFailure() != ""
+			lines = append(lines, line)
 		}
 	}
-	return strings.Join(text.AndMore(lines, len(causes), ""), "\n")
+	return grammar.Causes(lines, total, e.isInput), shortened || len(fresh) < len(causes)
 }
 
-func (x *merging) describeCause(i int) string {
-	n, e := &x.Nodes[i], &x.entries[i]
-	c := n.Reasons.encode(e.value, n.Polarity)
+// causeLine returns an input as a cause. instead replaces its message, if it is not empty.
+func causeLine(p *Policy, r *Request, e *entry, instead string) grammar.Cause {
+	c := e.shown
+	c.Message = cmp.Or(instead, c.Message)
+	c = e.Reasons.encode(c, e.Polarity)
 	said := c.Message
 	switch {
 	case isAbsent(&c):
 		said = "not reported yet"
 	case said == "":
 		said = reasonOf(&c)
-	case n.Role == Foreign && len(said) > maxCauseText: // It is not redacted yet, and a cut could hide a secret's shape.
-		said = x.Patterns.Message(said)
+	case e.Role == Foreign && len(said) > maxCauseText: // It is not redacted yet, and a cut could hide a secret's shape.
+		said = p.Patterns.Message(said)
 	}
-	line := n.Name + ": " + text.Cut(said, maxCauseText)
-	if !e.state.Overdue || n.Role != Leaf || e.state.LastFailure != "" || x.gradeOf(n, &e.value).IsFailing() {
-		return line
+	line := grammar.Cause{Name: e.Name, Text: text.Cut(said, maxCauseText), Nested: e.Role == Rollup}
+	if e.counts.Overdue && !line.Nested && e.lastFailure() == "" && !gradeOf(p, e.Node, &e.shown).IsFailing() {
+		line.WaitingSince = cmp.Or(e.transition(r.Now), e.counts.Since)
 	}
-	since := x.transitionOf(&c)
-	if since.IsZero() {
-		since = x.timers.UnhealthySince(n.Name)
-	}
-	return line + pastDeadline + since.UTC().Format(time.RFC3339) + ")"
-}
-
-// namesCause reports whether a roll-up's message gives the named input as a cause, now or before a recovery.
-func namesCause(message, name string) bool {
-	message = strings.TrimPrefix(strings.TrimPrefix(message, inGrace), recovering)
-	return strings.HasPrefix(message, name+": ") || strings.Contains(message, "\n"+name+": ")
+	return line
 }

@@ -16,12 +16,12 @@ import (
 
 // Split sorts conditions into observations of leaves, and others that the policy does not declare.
 // One that cannot be stored is left out, with an error, so that a mistake does not hide the rest.
-func (g *Policy) Split(all []metav1.Condition) (observed, others []metav1.Condition, err error) {
-	if g.areAllLeaves(all) {
+func (p *Policy) Split(all []metav1.Condition) (observed, others []metav1.Condition, err error) {
+	if p.areAllLeaves(all) {
 		return all, nil, nil
 	}
 	for _, c := range all {
-		own := g.Declared(c.Type)
+		own := p.Declared(c.Type)
 		var problem string
 		switch absent := c.Status == valid.Absent; {
 		case !absent && !valid.Status(c.Status):
@@ -44,9 +44,9 @@ func (g *Policy) Split(all []metav1.Condition) (observed, others []metav1.Condit
 	return observed, others, err
 }
 
-func (g *Policy) areAllLeaves(all []metav1.Condition) bool {
+func (p *Policy) areAllLeaves(all []metav1.Condition) bool {
 	for k := range all {
-		if i, known := g.lookup(all[k].Type, k); !known || i >= g.Leaves || !valid.Status(all[k].Status) {
+		if i, known := p.lookup(all[k].Type, k); !known || i >= p.Leaves || !valid.Status(all[k].Status) {
 			return false
 		}
 	}
@@ -80,11 +80,11 @@ func othersOf(r *Request, patterns text.Patterns) []other {
 func (o other) differs() bool { return o.stored != o.wanted }
 
 // setOthers returns the change that sets the undeclared conditions, and shows the result to the roll-ups that read them.
-func (x *merging) setOthers(others []other) (change access.Change) {
-	if x.ConfirmsRest {
-		for _, c := range x.Stored {
-			if x.Declared(c.Type) == nil && !slices.ContainsFunc(others, func(o other) bool { return o.name == c.Type }) {
-				x.limits.Confirm(c.Type, c, x.Patterns)
+func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *ratelimit.Limits) (change access.Change) {
+	if r.ConfirmsRest {
+		for _, c := range r.Stored {
+			if p.Declared(c.Type) == nil && !slices.ContainsFunc(others, func(o other) bool { return o.name == c.Type }) {
+				limits.Confirm(c.Type, c, p.Patterns)
 			}
 		}
 	}
@@ -92,8 +92,8 @@ func (x *merging) setOthers(others []other) (change access.Change) {
 		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
 			// State machines read a status or reason back, so only a message waits. Nobody decides by our own report of errors.
 			newReason := o.stored.Reason != o.wanted.Reason && o.name != string(conditions.ReconcileFailing)
-			o.wanted = x.limits.Choose(o.name, ratelimit.Update{
-				Stored: o.stored, Wanted: o.wanted, Patterns: x.Patterns, Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
+			o.wanted = limits.Choose(o.name, ratelimit.Update{
+				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns, Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
 			})
 		}
 		var value *metav1.Condition
@@ -105,8 +105,9 @@ func (x *merging) setOthers(others []other) (change access.Change) {
 		default:
 			change.Set, value = append(change.Set, o.wanted), &o.wanted
 		}
-		if i, isInput := x.Index[o.name]; isInput {
-			x.entries[i].stored = value
+		if i, isInput := p.Index[o.name]; isInput {
+			entries[i].stored = value
+			entries[i].read(r.Current, false)
 		}
 	}
 	return change

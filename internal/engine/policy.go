@@ -22,6 +22,9 @@ type Policy struct {
 	// Recheck is the shortest of the leaves', and Longest the longest time that any timer looks back.
 	Recheck, Longest time.Duration
 
+	// Carrier is the roll-up whose message holds the lines about timers. If it is None, each leaf holds its own.
+	Carrier int
+
 	Retired    []string
 	Patterns   text.Patterns
 	Vocabulary reasons.Vocabulary
@@ -40,7 +43,7 @@ const (
 	Foreign
 )
 
-// Node is one condition type that a policy names. Its settings are those of merge.Leaf and merge.Rollup.
+// Node is one condition type that a policy names. Its settings are those of merge.Leaf, merge.Rollup and merge.Input.
 type Node struct {
 	Type     conditions.Type
 	Name     string
@@ -55,11 +58,19 @@ type Node struct {
 	Optional, Exact         bool
 	// Blockers are the leaves that a leaf needs, directly or not, root causes first.
 	Blockers []int
+	// Blocks are the leaves that need this one.
+	Blocks []int
 
-	Inputs       []Input
-	Recovery     time.Duration
-	Unless       int
-	ReadsForeign bool
+	OnlyIf []int
+	Ignore []reasons.Reason
+
+	Inputs []Input
+	// Graces holds the grace of each input, by name.
+	Graces         map[string]time.Duration
+	HealthyMessage string
+	Recovery       time.Duration
+	Unless         int
+	ReadsForeign   bool
 }
 
 // Input is one node that a roll-up reads.
@@ -71,12 +82,34 @@ type Input struct {
 }
 
 // Empty returns a policy that declares nothing.
-func Empty() *Policy { return &Policy{PausedBy: None} }
+func Empty() *Policy { return &Policy{PausedBy: None, Carrier: None} }
 
 // Declared returns the leaf or roll-up of that name, or nil.
-func (g *Policy) Declared(name string) *Node {
-	if i, known := g.Index[name]; known && i < g.Own {
-		return &g.Nodes[i]
+func (p *Policy) Declared(name string) *Node {
+	if i, known := p.Index[name]; known && i < p.Own {
+		return &p.Nodes[i]
 	}
 	return nil
+}
+
+func (n *Node) isInput(name string) bool {
+	_, is := n.Graces[name]
+	return is
+}
+
+// lookup finds a node by name. Lists mostly come in the policy's order, so it tries a guess first.
+func (p *Policy) lookup(name string, guess int) (int, bool) {
+	if guess < len(p.Nodes) && p.Nodes[guess].Name == name {
+		return guess, true
+	}
+	i, known := p.Index[name]
+	return i, known
+}
+
+// carrierOf returns the node whose message holds the lines about node i's timers.
+func (p *Policy) carrierOf(i int) int {
+	if p.Carrier == None {
+		return i
+	}
+	return p.Carrier
 }

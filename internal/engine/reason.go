@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -64,13 +65,14 @@ func (n *Node) reasonFrom(source *Node, cause string) string {
 
 // causeOf returns the reason that decides c's class. A roll-up may have taken
 // an input's UnhealthyReason, and then has the cause's own in its first line.
-func (g *Policy) causeOf(n *Node, c metav1.Condition) string {
-	for _, in := range n.Inputs {
-		source := &g.Nodes[in.Node]
-		if said, isFirst := strings.CutPrefix(strings.TrimPrefix(c.Message, recovering), source.Name+": "); isFirst {
-			said, _, _ = strings.Cut(said, "\n")
-			return g.causeOf(source, source.Reasons.decode(unknown(reasons.Reason(c.Reason), said), source.Polarity))
-		}
+func causeOf(p *Policy, n *Node, c metav1.Condition) string {
+	if n.Role != Rollup {
+		return c.Reason
 	}
-	return c.Reason
+	causes := grammar.Parse(c.Message, n.isInput).Causes
+	if len(causes) == 0 {
+		return c.Reason
+	}
+	source := &p.Nodes[p.Index[causes[0].Name]]
+	return causeOf(p, source, source.Reasons.decode(unknown(reasons.Reason(c.Reason), causes[0].Text), source.Polarity))
 }

@@ -43,17 +43,17 @@ type found struct {
 }
 
 // sortByNode sorts what is stored and what was observed by node. All that can be refused is refused here.
-func (g *Policy) sortByNode(r *Request) ([]found, error) {
-	entries := make([]found, len(g.Nodes))
+func (p *Policy) sortByNode(r *Request) ([]found, error) {
+	entries := make([]found, len(p.Nodes))
 	for k := range r.Observed {
 		c := &r.Observed[k]
-		i, known := g.lookup(c.Type, k)
+		i, known := p.lookup(c.Type, k)
 		switch {
-		case !known || g.Nodes[i].Role == Foreign:
+		case !known || p.Nodes[i].Role == Foreign:
 			return nil, fmt.Errorf("cannot observe %q: it is not a leaf of the policy", text.Cut(c.Type, 320))
-		case g.Nodes[i].Role == Rollup:
+		case p.Nodes[i].Role == Rollup:
 			return nil, fmt.Errorf("cannot observe %s: it is a roll-up, which is computed from its inputs", c.Type)
-		case c.Status == valid.Absent && !g.Nodes[i].Optional:
+		case c.Status == valid.Absent && !p.Nodes[i].Optional:
 			return nil, fmt.Errorf("cannot observe %s as absent: the leaf is not Optional", c.Type)
 		case c.Status != valid.Absent && !valid.Status(c.Status):
 			return nil, fmt.Errorf("cannot observe %s with status %q: it must be True, False or Unknown", c.Type, text.Cut(string(c.Status), 64))
@@ -61,7 +61,7 @@ func (g *Policy) sortByNode(r *Request) ([]found, error) {
 		entries[i].observed = c
 	}
 	for k := range r.Stored {
-		switch i, known := g.lookup(r.Stored[k].Type, k); {
+		switch i, known := p.lookup(r.Stored[k].Type, k); {
 		case !known:
 		case entries[i].stored != nil:
 			entries[i].duplicated = true
@@ -70,18 +70,9 @@ func (g *Policy) sortByNode(r *Request) ([]found, error) {
 		}
 	}
 	for k := range r.Inputs {
-		if i, known := g.Index[r.Inputs[k].Type]; known && g.Nodes[i].Role == Foreign {
+		if i, known := p.Index[r.Inputs[k].Type]; known && p.Nodes[i].Role == Foreign {
 			entries[i].stored = &r.Inputs[k]
 		}
 	}
 	return entries, nil
-}
-
-// lookup finds a node by name. Lists mostly come in the policy's order, so it tries a guess first.
-func (g *Policy) lookup(name string, guess int) (int, bool) {
-	if guess < len(g.Nodes) && g.Nodes[guess].Name == name {
-		return guess, true
-	}
-	i, known := g.Index[name]
-	return i, known
 }

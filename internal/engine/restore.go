@@ -3,249 +3,176 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/when"
 )
 
-// restore starts the timers of node i from what is stored, if it is unhealthy and
-// nothing is remembered. Its own transition time does not say whether it waited or
-// failed since then, or what it was before it turned Unknown. The stored roll-ups do.
-func (x *merging) restore(i int, stored *metav1.Condition) {
-	n := &x.Nodes[i]
-	g := x.gradeOf(n, stored)
-	if g == grade.Healthy || x.timers.Knows(n.Name) {
-		return
-	}
-	s := x.sampleOf(n, stored, g)
-	if n.Role != Foreign { // Another writer's condition may have turned unhealthy since the last merge.
-		s.Generation = x.lastGeneration()
-	}
-	since := x.transitionOf(stored)
-	if since.IsZero() {
-		since = x.Now.Truncate(time.Second)
-	}
-
-	switch b := x.blameFor(i); {
-	case b.overdue && !g.IsFailing() && n.Deadline > 0:
-		since, s.Blocked, s.Skipped = when.Earlier(since, b.since.Add(-n.Deadline)), false, false
-	case b.blamed && g == grade.Unknown:
-		since, s.Grade = x.beforeBlockers(i, x.withoutPause(i, when.Earlier(since, b.since), true)), grade.Failing
-		s.Reason = cmp.Or(b.reason, s.Reason)
-	case g == grade.Failing && b.raised:
-		since = x.beforeBlockers(i, since)
-	case g.IsFailing() && b.raised:
-	case g.IsFailing():
-		since = x.afterBlockers(i, x.withoutPause(i, when.Later(since, x.stoppedWaitingAt(i)), true))
-	default:
-		since = x.withoutPause(i, x.startedWaitingAt(i, since, isUnchecked(stored)), false)
-	}
-	s.Transition = since
-	x.timers.Track(n.Name, s)
-}
-
-// lastGeneration returns the newest generation that the stored conditions were merged at.
-func (x *merging) lastGeneration() (last int64) {
-	for i := range x.Own {
-		last = max(last, x.storedValue(i).ObservedGeneration)
-	}
-	if last == 0 {
-		return x.Generation
-	}
-	return last
-}
-
-// blame is what the stored negative roll-ups say about one input.
-type blame struct {
-	// blamed means that one gives the input as a cause, and raised that this one is True.
-	blamed, raised, overdue bool
-	// since is the latest that the input can have begun to fail.
-	since time.Time
-	// reason is that of a raised one.
-	reason string
-}
-
-func (x *merging) blameFor(i int) blame {
-	b := blame{since: x.Now}
-	for _, r := range x.Nodes[i].Readers {
-		rollup, stored := &x.Nodes[r], x.storedValue(r)
-		// A positive roll-up does not say whether its first cause fails, but the negative ones that read it do.
-		if rollup.Polarity == grade.Positive && !b.blamed && strings.HasPrefix(stored.Message, x.Nodes[i].Name+": ") {
-			b = x.blameFor(r)
-		}
-		past := x.pastOf(rollup, &stored)
-		raised := isRaised(rollup, &stored)
-		// A raised roll-up whose message names none of its inputs may be raised for any of them.
-		unexplained := raised && len(past.Blamed) == 0
-		blames := unexplained || namesCause(stored.Message, x.Nodes[i].Name)
-		if rollup.Polarity != grade.Negative || past.Recovering || !blames {
-			continue
-		}
-		b.blamed, b.raised = true, b.raised || raised
-		b.overdue = b.overdue || strings.Contains(stored.Message, pastDeadline)
-		if raised {
-			b.reason = reasonOf(&stored)
-		}
-		if raised && !past.Transition.IsZero() {
-			b.since = when.Earlier(b.since, past.Transition.Add(-rollup.inputFor(i).Grace))
+// restore starts the timers from what is stored.
+func restore(p *Policy, r *Request, entries []entry, t *timers.Timers) {
+	var lastGeneration int64
+	for _, i := range p.Order {
+		e := &entries[i]
+		if e.shown, e.ignored = e.was, isIgnored(entries, e); e.Role != Foreign {
+			lastGeneration = max(lastGeneration, e.was.ObservedGeneration)
 		}
 	}
-	return b
-}
-
-// beforeBlockers moves the start of node i's failure to before that of its blockers' trouble,
-// if a raised roll-up names it beside them. It would have been left out had it failed later.
-func (x *merging) beforeBlockers(i int, since time.Time) time.Time {
-	for _, r := range x.Nodes[i].Readers {
-		rollup, stored := &x.Nodes[r], x.storedValue(r)
-		if !isRaised(rollup, &stored) || !namesCause(stored.Message, x.Nodes[i].Name) {
-			continue
+	pasts := readPasts(p, entries, r.Now, func(i int, _ timers.Past) timers.Past {
+		return entries[p.carrierOf(i)].said.Timers[entries[i].Name]
+	})
+	for _, i := range p.Order {
+		e, past := &entries[i], pasts[i].Postponed(pausedFor(p, entries, r.Now))
+		s := sampleOf(p, r, entries, e, &e.was)
+		if e.Role != Foreign { // Another writer's condition may have turned unhealthy since the last merge.
+			s.Generation = cmp.Or(lastGeneration, r.Generation)
 		}
-		for _, b := range rollup.inputFor(i).Blockers {
-			if x.isSeenUnhealthy(b) && x.storedValue(b).Status == x.entries[b].value.Status {
-				since = when.Earlier(since, x.timers.UnhealthySince(x.Nodes[b].Name).Add(-time.Second))
+		if e.Role == Rollup {
+			rollup, _ := weighing(entries, e, t)
+			for k, in := range e.Inputs {
+				rollup.Inputs[k].UnblockedAt = unblockedAt(entries, in.Blockers, r.Now)
+			}
+			t.RestoreRollup(rollup, past)
+			if !past.Failing.IsZero() {
+				s.Grade = max(s.Grade, grade.Failing)
 			}
 		}
+		e.timed = t.Restore(e.Name, past, s)
+		e.counts = e.timed
 	}
-	return since
 }
 
-// afterBlockers dates node i's failure no earlier than its blockers began to wait, if a stored
-// roll-up does not name the node. Had the node failed first, the roll-up would report both.
-func (x *merging) afterBlockers(i int, since time.Time) time.Time {
-	for _, r := range x.Nodes[i].Readers {
-		rollup, stored := &x.Nodes[r], x.storedValue(r)
-		named := x.pastOf(rollup, &stored).Blamed
-		leavesOut := !isAbsent(&stored) && len(named) < maxCauses && !slices.Contains(named, x.Nodes[i].Name)
-		if rollup.Polarity == grade.Neutral || !leavesOut {
-			continue
-		}
-		for _, b := range rollup.inputFor(i).Blockers {
-			blocker := x.storedValue(b)
-			if x.gradeOf(&x.Nodes[b], &blocker) == grade.Waiting && x.entries[b].state.Grade == grade.Waiting {
-				since = when.Later(since, x.timers.UnhealthySince(x.Nodes[b].Name))
-			}
-		}
+// reading is what a roll-up that is stored tells of its inputs.
+type reading struct {
+	grammar.Message
+	causes map[string]grammar.Cause
+	// turned is when one of them changed between waiting and failing, or zero. Such a change
+	// moves no time of the input's own, so it is a transition of the roll-up that no input shares.
+	turned time.Time
+}
+
+func readingOf(entries []entry, e *entry, now time.Time) reading {
+	r := reading{Message: grammar.Parse(e.shown.Message, e.isInput), causes: map[string]grammar.Cause{}, turned: e.transition(now)}
+	for _, c := range r.Causes {
+		r.causes[c.Name] = c
 	}
-	return since
+	if r.turned.IsZero() {
+		return r
+	}
+	if !e.isRaised(&e.shown) {
+		r.turned = r.turned.Add(-e.Recovery)
+	}
+	if slices.ContainsFunc(e.Inputs, func(in Input) bool { return !timers.Differ(entries[in.Node].transition(now), r.turned) }) {
+		r.turned = time.Time{}
+	}
+	return r
 }
 
-// inputFor returns the input by which roll-up n reads node i, which it must.
-func (n *Node) inputFor(i int) Input {
-	return n.Inputs[slices.IndexFunc(n.Inputs, func(in Input) bool { return in.Node == i })]
-}
-
-// pastOf returns what the stored roll-up n tells of its past.
-func (x *merging) pastOf(n *Node, stored *metav1.Condition) timers.Stored {
-	past := timers.Stored{Transition: x.transitionOf(stored), Recovering: strings.HasPrefix(stored.Message, recovering)}
-	for _, in := range n.Inputs {
-		if name := x.Nodes[in.Node].Name; namesCause(stored.Message, name) {
-			past.Blamed = append(past.Blamed, name)
+// readPasts returns the past of each node, as the shown values tell it. written gives what
+// the lines about timers say instead. The times are those of the last moment outside a pause.
+func readPasts(p *Policy, entries []entry, now time.Time, written func(i int, read timers.Past) timers.Past) []timers.Past {
+	readings, pasts := make([]reading, len(entries)), make([]timers.Past, len(entries))
+	for i := p.Leaves; i < p.Own; i++ {
+		readings[i] = readingOf(entries, &entries[i], now)
+	}
+	for _, i := range p.Order {
+		e := &entries[i]
+		var past timers.Past
+		if g := gradeOf(p, e.Node, &e.shown); g != grade.Healthy && !e.ignored {
+			past = readTrouble(p, entries, readings, e, g, now)
 		}
+		if e.Role == Rollup && e.isRaised(&e.shown) {
+			readInputs(p, entries, pasts, e, &readings[i], &past, now)
+		}
+		pasts[i] = written(i, past).Over(past)
+	}
+	return pasts
+}
+
+// readTrouble returns the past of a node that is unhealthy. A clock that no time can start runs from now.
+func readTrouble(p *Policy, entries []entry, readings []reading, e *entry, g grade.Grade, now time.Time) (past timers.Past) {
+	end := now.Add(-pausedFor(p, entries, now))
+	began := cmp.Or(countsSince(entries, e, now), now)
+	var waitingEnded, failingEnded time.Time
+	counted := false
+	for _, i := range e.Readers {
+		reader, read := &entries[i], &readings[i]
+		cause, named := read.causes[e.Name]
+		switch raised := reader.isRaised(&reader.shown); {
+		case reader.Polarity == grade.Neutral && !raised:
+			waitingEnded = when.Later(waitingEnded, read.turned)
+		case reader.Polarity == grade.Neutral, reader.Polarity == grade.Negative && !raised:
+			failingEnded = when.Later(failingEnded, read.turned)
+		}
+		switch {
+		case read.Recovering:
+		case cause.LastSeenFailing && g == grade.Unknown:
+			past.Reason = cmp.Or(past.Reason, reasonOf(&reader.shown))
+		case !cause.WaitingSince.IsZero() && e.Deadline > 0:
+			past.Overdue = true
+		}
+		counted = counted || named || isAbsent(&reader.shown)
+	}
+	if len(e.Ignore) > 0 && !counted {
+		began = now // It may have been ignored at the last merge.
+	}
+	if p.PausedBy != None && entries[p.PausedBy].shown.Status != metav1.ConditionTrue {
+		began = when.Later(began, entries[p.PausedBy].transition(now))
+	}
+
+	past.Unhealthy = when.Earlier(began, end)
+	switch {
+	case g.IsFailing() || past.Reason != "" || past.Overdue:
+		past.Failing = when.Earlier(when.Later(began, waitingEnded), end)
+		past.Waited = past.Failing.Sub(past.Unhealthy)
+		past.Overdue = past.Overdue || e.Deadline > 0 && past.Waited >= e.Deadline
+	case !isUnchecked(&e.shown):
+		past.Waiting = when.Earlier(when.Later(began, failingEnded), end)
+	case !slices.ContainsFunc(e.Blockers, func(b int) bool { return gradeOf(p, entries[b].Node, &entries[b].shown) != grade.Healthy }):
+		past.Waiting = when.Earlier(when.Later(began, unblockedAt(entries, e.Blockers, now)), end)
 	}
 	return past
 }
 
-// stoppedWaitingAt returns when a neutral roll-up that reads node i last came to rest, or zero.
-func (x *merging) stoppedWaitingAt(i int) (at time.Time) {
-	for _, r := range x.Nodes[i].Readers {
-		if rollup, stored := &x.Nodes[r], x.storedValue(r); rollup.Polarity == grade.Neutral && stored.Status == metav1.ConditionFalse {
-			at = when.Later(at, x.causesEndedAt(rollup, &stored))
+// readInputs adds to the past of a raised roll-up what the pasts of its inputs say.
+func readInputs(p *Policy, entries []entry, pasts []timers.Past, e *entry, read *reading, past *timers.Past, now time.Time) {
+	var failing time.Time
+	for _, c := range read.Causes {
+		i := p.Index[c.Name]
+		switch source := pasts[i]; {
+		case source.Unhealthy.IsZero():
+			past.Recovering = when.Later(past.Recovering, cmp.Or(entries[i].transition(now), now))
+		case read.Recovering:
+			past.Recovering = when.Later(past.Recovering, source.Failing, source.Waiting)
+		case !source.Failing.IsZero():
+			failing = when.Earlier(cmp.Or(failing, source.Failing), source.Failing)
+		}
+	}
+	if read.Recovering {
+		past.Recovering = cmp.Or(past.Recovering, now)
+	} else if !failing.IsZero() && e.Polarity != grade.Neutral { // It counts as its causes do.
+		past.Clocks = timers.Clocks{Failing: when.Later(past.Unhealthy, failing)}
+	}
+}
+
+// unblockedAt returns when the last of the blockers that are healthy turned so, or zero.
+func unblockedAt(entries []entry, blockers []int, now time.Time) (at time.Time) {
+	for _, b := range blockers {
+		if blocker := &entries[b]; blocker.shown.Status == blocker.Polarity.Status(true) {
+			at = when.Later(at, blocker.transition(now))
 		}
 	}
 	return at
 }
 
-// causesEndedAt returns when a stored roll-up that is healthy lost its last cause, or zero.
-func (x *merging) causesEndedAt(n *Node, stored *metav1.Condition) time.Time {
-	switch at := x.transitionOf(stored); {
-	case stored.LastTransitionTime.After(x.Now): // The clock has stepped back since.
-		return x.Now
-	case at.IsZero():
-		return at
-	default:
-		return at.Add(-n.Recovery)
+// pausedFor returns how long the pause that is shown has lasted.
+func pausedFor(p *Policy, entries []entry, now time.Time) time.Duration {
+	if p.PausedBy == None || entries[p.PausedBy].shown.Status != metav1.ConditionTrue {
+		return 0
 	}
-}
-
-// startedWaitingAt returns when node i, whose own transition time is since, began to wait.
-func (x *merging) startedWaitingAt(i int, since time.Time, unchecked bool) time.Time {
-	var notBefore time.Time
-	for _, r := range x.Nodes[i].Readers {
-		switch rollup, stored := &x.Nodes[r], x.storedValue(r); {
-		case rollup.Polarity == grade.Neutral && stored.Status == metav1.ConditionTrue:
-			since = when.Earlier(since, x.soleCauseSince(rollup, &stored, i))
-		case rollup.Polarity != grade.Negative:
-		case stored.Status == metav1.ConditionFalse: // It would be True if the node were failing.
-			notBefore = when.Later(notBefore, x.causesEndedAt(rollup, &stored))
-		case strings.HasPrefix(stored.Message, recovering):
-			notBefore = x.Now
-		}
-	}
-	// A leaf that could not be checked waits from when it can be.
-	for _, b := range x.Nodes[i].Blockers {
-		if unchecked && !x.isUnhealthy(b) {
-			notBefore = when.Later(notBefore, x.transitionOf(&x.entries[b].value))
-		}
-	}
-	return when.Later(since, notBefore)
-}
-
-// soleCauseSince returns since when only input i can have kept the stored neutral roll-up n True, or now.
-func (x *merging) soleCauseSince(n *Node, stored *metav1.Condition, i int) time.Time {
-	since := x.transitionOf(stored)
-	if since.IsZero() || n.Recovery > 0 {
-		return x.Now
-	}
-	for _, in := range n.Inputs {
-		other := x.storedValue(in.Node)
-		changed := x.transitionOf(&other)
-		switch {
-		case in.Grace > 0: // The roll-up may have stayed True through healthy moments.
-			return x.Now
-		case in.Node == i:
-		case changed.IsZero(), x.gradeOf(&x.Nodes[in.Node], &other) != grade.Healthy:
-			return x.Now
-		default:
-			since = when.Later(since, changed)
-		}
-	}
-	return since
-}
-
-// withoutPause moves the start of node i's timer on, so that the stored pause does not count.
-func (x *merging) withoutPause(i int, since time.Time, failing bool) time.Time {
-	if x.PausedBy == None {
-		return since
-	}
-	pause := x.storedValue(x.PausedBy)
-	changed := x.transitionOf(&pause)
-	if pause.Status != metav1.ConditionTrue {
-		return when.Later(since, changed)
-	}
-	ran := max(changed.Sub(since), 0)
-	if x.isTooLongToBeTrue(i, ran, failing) { // The time must include an earlier pause.
-		return x.Now
-	}
-	return x.Now.Add(-ran)
-}
-
-// isTooLongToBeTrue reports whether a roll-up that is stored as healthy would not be, had node i failed or waited for that long.
-func (x *merging) isTooLongToBeTrue(i int, ran time.Duration, failing bool) bool {
-	deadline := x.Nodes[i].Deadline
-	return slices.ContainsFunc(x.Nodes[i].Readers, func(r int) bool {
-		switch rollup, stored := &x.Nodes[r], x.storedValue(r); {
-		case rollup.Polarity == grade.Neutral, stored.Status != rollup.Polarity.Status(true):
-			return false
-		case failing, rollup.Polarity == grade.Positive:
-			return ran >= rollup.inputFor(i).Grace
-		default:
-			return deadline > 0 && ran >= deadline
-		}
-	})
+	return now.Sub(cmp.Or(entries[p.PausedBy].transition(now), now))
 }

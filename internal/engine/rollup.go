@@ -6,162 +6,182 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/reasons"
 )
 
-// rollUp returns the value of roll-up n, whose inputs have been merged. If n is positive
-// or negative and reports causes, it also returns how these count. Otherwise the State is zero.
-func (x *merging) rollUp(n *Node, stored *metav1.Condition) (metav1.Condition, timers.State) {
-	c, worst := x.sumUp(n, stored)
-	if c.Message != stored.Message { // Another writer's text may not be redacted yet.
-		c.Message = x.Patterns.Message(c.Message)
+// mergeRollup sets what a roll-up shows, after its inputs have been merged.
+func mergeRollup(p *Policy, r *Request, entries []entry, e *entry, m *memory) {
+	c, worst := sumUp(p, r, entries, e, &m.timers)
+	if c.Message != e.was.Message { // Another writer's text may not be redacted yet.
+		c.Message = p.Patterns.Message(c.Message)
 	}
-	c = x.fit(n, c)
+	c = e.fit(c, r.Limits)
 	// Leaves have rate limits of their own, but another writer's conditions may not.
-	if n.ReadsForeign && !isAbsent(stored) {
-		c = x.damp(n, stored, &c, x.isWriteDue())
+	if e.ReadsForeign && !isAbsent(&e.was) {
+		c = limit(p, r, e, &c, isWriteDue(entries[:p.Leaves], r.Limits), &m.limits)
 	}
-	if n.Polarity == grade.Neutral {
-		return c, timers.State{}
+	e.shown = e.dated(c, r)
+	if worst.Grade == grade.Healthy || e.Polarity == grade.Neutral {
+		track(p, r, entries, e, &e.shown, &m.timers)
+		return
 	}
-	return c, worst
+	// A roll-up counts as its causes do. Its reason cannot say that one is overdue, or failed before it turned Unknown.
+	s := sampleOf(p, r, entries, e, &e.shown)
+	s.Grade = max(worst.Grade, grade.Waiting)
+	m.timers.Track(e.Name, s)
+	e.observedGrade, e.counts, e.timed = s.Grade, worst, worst
 }
 
-// sumUp returns what the inputs of n add up to, and the worst of the causes that it reports.
-func (x *merging) sumUp(n *Node, stored *metav1.Condition) (c metav1.Condition, worst timers.State) {
-	inputs := make([]timers.Input, len(n.Inputs))
-	var causes []int
-	// The object may be newer than the observations, and nothing claims a generation that nobody has reconciled.
-	reconciled := max(x.Generation, stored.ObservedGeneration)
-	c = metav1.Condition{Status: n.Polarity.Status(true), Reason: string(reasons.AsExpected), ObservedGeneration: reconciled}
-	for k, in := range n.Inputs {
-		e := &x.entries[in.Node]
-		inputs[k] = timers.Input{Name: x.Nodes[in.Node].Name, State: e.state, Grace: in.Grace, Hidden: x.isHidden(in), Transition: x.transitionOf(&e.value)}
-		if inputs[k].IsCause(n.Polarity) {
+// weighing returns a roll-up as the timers take it, and the inputs that are shown as its causes.
+func weighing(entries []entry, e *entry, t *timers.Timers) (r timers.Rollup, causes []int) {
+	r = timers.Rollup{
+		Name: e.Name, Polarity: e.Polarity, Recovery: e.Recovery, Inputs: make([]timers.Input, len(e.Inputs)),
+		Raised: e.isRaised(&e.was), NeverHealthy: e.Polarity == grade.Positive && isAbsent(&e.was),
+	}
+	for k, in := range e.Inputs {
+		source := &entries[in.Node]
+		shown := timers.Input{State: source.counts, Hidden: isHidden(entries, in, t)}
+		isCause := shown.IsCause(e.Polarity)
+		if isCause {
 			causes = append(causes, in.Node)
 		}
-		c.ObservedGeneration = min(c.ObservedGeneration, x.generationOf(in.Node))
+		// A wait behind a failure that is still shown is no cause yet.
+		r.Inputs[k] = timers.Input{Name: source.Name, State: source.timed, Grace: in.Grace, Hidden: !isCause}
 	}
-	slices.SortStableFunc(causes, x.compareCauses)
-	verdict := x.timers.Weigh(timers.Rollup{
-		Name: n.Name, Polarity: n.Polarity, Recovery: n.Recovery, Inputs: inputs,
-		Raised: isRaised(n, stored), NeverHealthy: n.Polarity == grade.Positive && isAbsent(stored),
-		Stored: func() timers.Stored { return x.pastOf(n, stored) },
-	})
-	if n.Unless != None && x.isUnhealthy(n.Unless) {
-		other := &x.entries[n.Unless].value
+	return r, causes
+}
+
+// sumUp returns what the inputs of a roll-up add up to, and the worst of the causes that it reports.
+func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (c metav1.Condition, worst timers.State) {
+	rollup, causes := weighing(entries, e, t)
+	slices.SortStableFunc(causes, func(a, b int) int { return compareCauses(&entries[a], &entries[b], r) })
+	verdict := t.Weigh(rollup)
+	if e.phase = verdict.Phase; len(causes) > 0 && e.phase != timers.Raised && e.phase != timers.InGrace {
+		// The causes have gone, but the rate limit still shows them.
+		if e.phase = timers.InGrace; rollup.Raised || verdict.Phase == timers.Flapping {
+			e.phase = timers.Raised
+		}
+	}
+
+	// The object may be newer than the observations, and nothing claims a generation that nobody has reconciled.
+	reconciled := max(r.Generation, e.was.ObservedGeneration)
+	c = metav1.Condition{Status: e.Polarity.Status(true), Reason: string(reasons.AsExpected), ObservedGeneration: reconciled}
+	for _, in := range e.Inputs {
+		c.ObservedGeneration = min(c.ObservedGeneration, entries[in.Node].vouchesFor(r.Current))
+	}
+	if e.Unless != None && entries[e.Unless].isUnhealthy() {
+		other := &entries[e.Unless].shown
 		c.Message, c.ObservedGeneration = "Stopped while "+other.Type+" is "+string(other.Status), other.ObservedGeneration
+		e.phase = timers.Clear
 		return c, worst
 	}
 
-	switch verdict.Phase {
+	switch e.phase {
 	case timers.Raised:
-		c, worst = x.raised(n, causes)
-		c.ObservedGeneration = min(c.ObservedGeneration, reconciled)
+		e.causes = causes
+		c, worst = raised(entries, e)
+		c.Message, c.ObservedGeneration = describe(p, r, entries, e, causes), min(entries[causes[0]].vouchesFor(r.Current), reconciled)
 	case timers.InGrace:
-		if !isAbsent(stored) {
-			c.ObservedGeneration = stored.ObservedGeneration
+		if !isAbsent(&e.was) {
+			c.ObservedGeneration = e.was.ObservedGeneration
 		}
-		c.Message = inGrace + x.describe(n, causes)
+		c.Message = grammar.InGrace(describe(p, r, entries, e, causes))
 	case timers.Recovering:
-		c.Status, c.Reason, c.Message = stored.Status, reasonOf(stored), recoveringFrom(stored.Message)
+		c.Status, c.Reason, c.Message = e.was.Status, reasonOf(&e.was), grammar.RecoveringFrom(e.was.Message)
 		// The reason is about the spec that failed, and not about one that has replaced it.
-		c.ObservedGeneration = stored.ObservedGeneration
+		c.ObservedGeneration = e.was.ObservedGeneration
 	case timers.Flapping:
-		source := &x.Nodes[x.Index[verdict.Input]]
-		said := unknown(reasons.Reason(verdict.Reason), "keeps turning unhealthy ("+verdict.Reason+")")
-		c.Status, c.Reason = n.Polarity.Status(false), n.reasonFrom(source, verdict.Reason)
-		c.Message = recoveringFrom(source.Name + ": " + source.Reasons.encode(said, source.Polarity).Message)
+		source := &p.Nodes[p.Index[verdict.Input]]
+		reason := cmp.Or(verdict.Reason, string(reasons.Unspecified))
+		said := source.Reasons.encode(unknown(reasons.Reason(reason), "keeps turning unhealthy ("+reason+")"), source.Polarity)
+		c.Status, c.Reason = e.Polarity.Status(false), e.reasonFrom(source, reason)
+		c.Message = grammar.RecoveringFrom(grammar.Causes([]grammar.Cause{{Name: source.Name, Text: said.Message}}, 1, e.isInput))
 	case timers.Clear:
+		c.Message = e.HealthyMessage
 	}
 	return c, worst
 }
 
-// raised returns roll-up n as it reads when its causes, worst first, count.
-func (x *merging) raised(n *Node, causes []int) (c metav1.Condition, worst timers.State) {
-	source, first := &x.Nodes[causes[0]], &x.entries[causes[0]]
-	c = metav1.Condition{
-		Status: n.Polarity.Status(false), Reason: n.reasonFrom(source, reasonOf(&first.value)),
-		Message: x.describe(n, causes), ObservedGeneration: x.generationOf(causes[0]),
-	}
-	if n.Polarity == grade.Positive && !slices.ContainsFunc(causes, x.isSeenUnhealthy) {
+// raised returns the status and reason of a roll-up whose causes count, and how the worst of them does.
+func raised(entries []entry, e *entry) (c metav1.Condition, worst timers.State) {
+	first := &entries[e.causes[0]]
+	c = metav1.Condition{Status: e.Polarity.Status(false), Reason: e.reasonFrom(first.Node, reasonOf(&first.shown))}
+	if e.Polarity == grade.Positive && !anyOf(entries, e.causes, (*entry).isSeenUnhealthy) {
 		c.Status = metav1.ConditionUnknown
 	}
-	switch last := first.state.LastFailure; {
+	switch last := first.lastFailure(); {
 	case last == "":
-	case n.Polarity == grade.Negative:
-		c.Reason = n.reasonFrom(source, last)
+	case e.Polarity == grade.Negative:
+		c.Reason = e.reasonFrom(first.Node, last)
 	default:
-		worst.LastFailure = n.reasonFrom(source, last)
+		worst.LastFailure = e.reasonFrom(first.Node, last)
 	}
-	for _, i := range causes {
-		state := x.entries[i].state
-		worst.Grade, worst.Overdue = max(worst.Grade, state.Grade), worst.Overdue || state.Overdue
+	for _, i := range e.causes {
+		worst.Grade, worst.Overdue = max(worst.Grade, entries[i].counts.Grade), worst.Overdue || entries[i].counts.Overdue
 	}
 	return c, worst
 }
 
-// isRaised reports whether a stored roll-up is unhealthy. Unknown is so for Ready, but not for Degraded or Progressing.
-func isRaised(n *Node, stored *metav1.Condition) bool {
-	if n.Polarity == grade.Positive {
-		return !isAbsent(stored) && stored.Status != metav1.ConditionTrue
+// lastFailure returns the reason that an input which is shown as Unknown was last seen failing with.
+func (e *entry) lastFailure() string {
+	if e.Role != Rollup && e.isSeenUnhealthy() {
+		return ""
 	}
-	return stored.Status == metav1.ConditionTrue
+	return e.counts.LastFailure
 }
 
 // isHidden reports whether a roll-up reports an input's blocker instead of the input. It
 // reports both if the input's reason is terminal, or if the input is failing
 // and the blocker is Unknown or began to wait only after the failure.
-func (x *merging) isHidden(in Input) bool {
-	g := x.entries[in.Node].state.Grade
+func isHidden(entries []entry, in Input, t *timers.Timers) bool {
+	source := &entries[in.Node]
+	g := source.counts.Grade
 	if g == grade.Healthy || g == grade.Terminal {
 		return false
 	}
-	return slices.ContainsFunc(in.Blockers, func(b int) bool {
-		switch {
-		case g < grade.Failing:
-			return x.isUnhealthy(b)
-		case !x.isSeenUnhealthy(b):
-			return false
-		default:
-			return x.entries[b].state.Grade >= grade.Failing || !x.timers.FailedBefore(x.Nodes[in.Node].Name, x.Nodes[b].Name)
+	return anyOf(entries, in.Blockers, func(blocker *entry) bool {
+		if g < grade.Failing {
+			return blocker.isUnhealthy()
 		}
+		cameFirst := !blocker.flips && !t.FailedBefore(source.Name, blocker.Name)
+		return blocker.isSeenUnhealthy() && (blocker.counts.Grade >= grade.Failing || cameFirst)
 	})
 }
 
 // compareCauses puts causes that were seen at this generation first, and then the worst.
-func (x *merging) compareCauses(a, b int) int {
-	age := func(i int) int {
+func compareCauses(a, b *entry, r *Request) int {
+	age := func(e *entry) int {
 		// A generation of 0 says nothing, since the schema may be pruning the field.
-		if g := x.generationOf(i); g != 0 && g < x.Generation {
+		if g := e.vouchesFor(r.Current); g != 0 && g < r.Generation {
 			return 1
 		}
 		return 0
 	}
-	return cmp.Or(age(a)-age(b), cmp.Compare(x.entries[b].state.Grade, x.entries[a].state.Grade))
+	return cmp.Or(age(a)-age(b), cmp.Compare(b.counts.Grade, a.counts.Grade))
 }
 
-// generationOf returns the generation that input i vouches for.
-// An absent input sets no limit, nor does another writer's that states none.
-func (x *merging) generationOf(i int) int64 {
-	value := &x.entries[i].value
-	stated := value.ObservedGeneration > 0 && value.ObservedGeneration <= x.Current
-	foreignAndSilent := x.Nodes[i].Role == Foreign && !stated
-	if isAbsent(value) || foreignAndSilent {
-		return x.Current
+// vouchesFor returns the generation that an input vouches for.
+// One that is absent or ignored sets no limit, nor does another writer's that states none.
+func (e *entry) vouchesFor(current int64) int64 {
+	stated := e.shown.ObservedGeneration > 0 && e.shown.ObservedGeneration <= current
+	if isAbsent(&e.shown) || e.ignored || e.Role == Foreign && !stated {
+		return current
 	}
-	return value.ObservedGeneration
+	return e.shown.ObservedGeneration
 }
 
-// isWriteDue reports whether a leaf has changed in more than a missing generation, which a schema may prune.
-func (x *merging) isWriteDue() bool {
-	for i := range x.Leaves {
-		c, changed := x.toStore(i)
-		if stored := x.entries[i].stored; changed && stored != nil && stored.ObservedGeneration == 0 {
+// isWriteDue reports whether an entry has changed in more than a missing generation, which a schema may prune.
+func isWriteDue(entries []entry, limits access.Limits) bool {
+	for i := range entries {
+		e := &entries[i]
+		c, changed := e.toStore(limits, e.said.TimerLines)
+		if changed && e.stored != nil && e.stored.ObservedGeneration == 0 {
 			c.ObservedGeneration = 0
-			changed = c != *stored
+			changed = c != *e.stored
 		}
 		if changed {
 			return true

@@ -6,6 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/grammar"
+	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
@@ -13,11 +15,11 @@ import (
 // isSteady reports whether everything is healthy and stored as it was observed, so that a merge
 // would change nothing unless a timer is running. Nearly all passes are such, and to see that
 // here makes a whole pass several times as fast. A test checks it against the full merge.
-func (eng *Engine) isSteady(r *Request, found []found) bool {
-	hasRetired := len(eng.policy.Retired) > 0 &&
-		slices.ContainsFunc(r.Stored, func(c metav1.Condition) bool { return slices.Contains(eng.policy.Retired, c.Type) })
-	// A pattern may be newer than the stored message. The builders know the standard ones, and have applied them.
-	if hasRetired || len(eng.policy.Patterns.Secrets) > 0 {
+func isSteady(p *Policy, r *Request, found []found) bool {
+	hasRetired := len(p.Retired) > 0 &&
+		slices.ContainsFunc(r.Stored, func(c metav1.Condition) bool { return slices.Contains(p.Retired, c.Type) })
+	// A pattern may be newer than the stored message.
+	if hasRetired || r.Limits.MaxMessage > 0 || len(p.Patterns.Secrets) > 0 {
 		return false
 	}
 	generation := r.Generation
@@ -25,7 +27,7 @@ func (eng *Engine) isSteady(r *Request, found []found) bool {
 		generation = 0
 	}
 	for i := range found {
-		if !eng.policy.Nodes[i].isSteady(&found[i], generation) {
+		if !p.Nodes[i].isSteady(&found[i], generation) {
 			return false
 		}
 	}
@@ -47,7 +49,7 @@ func (n *Node) isSteady(f *found, generation int64) bool {
 	reason, message := stored.Reason, stored.Message
 	switch {
 	case n.Role == Rollup:
-		reason, message = string(reasons.AsExpected), ""
+		reason, message = string(reasons.AsExpected), n.HealthyMessage
 	case observed != nil && observed.Status == stored.Status:
 		reason, message = valid.Reason(observed.Reason), observed.Message
 	case observed != nil:
@@ -56,5 +58,9 @@ func (n *Node) isSteady(f *found, generation int64) bool {
 	if reason == string(reasons.AsExpected) {
 		reason = string(cmp.Or(n.Reasons.Healthy, reasons.AsExpected))
 	}
-	return stored.Reason == reason && stored.Message == message && reason != string(reasons.Blocked)
+	if stored.Reason != reason || stored.Message != message || reason == string(reasons.Blocked) {
+		return false
+	}
+	// An observation need not come from a builder, and an earlier writer may have stored it as it is.
+	return message == "" || grammar.Plain(message) == message && (observed == nil || text.Message(message) == message)
 }

@@ -4,19 +4,25 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/jsontree"
 	"github.com/condkit/condkit/internal/text"
 )
 
 // withSafeMessages returns after with each new message, in any list named conditions, masked and cut to its schema's limit.
-func withSafeMessages(before, after object, patterns text.Patterns, limits map[string]int) object {
-	stored := map[string]bool{}
+func withSafeMessages(before, after object, merged []engine.Outcome, patterns text.Patterns, limits map[string]int) object {
+	safe := map[string]bool{}
+	for _, outcome := range merged { // The engine has masked these, and a second masking could reach into its lines about timers.
+		for _, c := range outcome.Change.Set {
+			safe[c.Message] = true
+		}
+	}
 	mapMessages("status", before, func(_, message string) string {
-		stored[message] = true
+		safe[message] = true
 		return message
 	})
 	return jsontree.AsObject(mapMessages("status", after, func(list, message string) string {
-		if stored[message] {
+		if safe[message] {
 			return message
 		}
 		return text.Cut(patterns.Message(message), cmp.Or(limits[list], text.MaxMessage))

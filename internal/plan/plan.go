@@ -102,7 +102,7 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 	for _, outcome := range nested {
 		p.noteTimers(outcome)
 	}
-	p.Before, p.After, p.Metadata = jsontree.Without(before), withSafeMessages(before, after, r.Top.Patterns, stored.MaxMessage), changes.Metadata
+	p.Before, p.After, p.Metadata = jsontree.Without(before), withSafeMessages(before, after, append(nested, top.Outcome), r.Top.Patterns, stored.MaxMessage), changes.Metadata
 	p.Merged, p.Read = TypesIn(top.Change.Set), TypesIn(slices.Concat(in.Observed, in.Others))
 	if !sawStored {
 		if err := p.checkAgainst(in.Seen, stored.Object); err != nil {

@@ -25,8 +25,8 @@ type Policy struct {
 func PolicyOf(eng *engine.Engine) Policy {
 	p := Policy{Policy: eng.Policy(), engine: eng, read: map[string]bool{}}
 	for _, n := range p.Nodes {
-		for _, blocker := range n.Blockers {
-			p.read[p.Nodes[blocker].Name] = true
+		for _, needed := range slices.Concat(n.Blockers, n.OnlyIf) {
+			p.read[p.Nodes[needed].Name] = true
 		}
 		for _, in := range n.Inputs {
 			p.read[p.Nodes[in.Node].Name] = true

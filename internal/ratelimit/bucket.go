@@ -29,7 +29,7 @@ func (b *bucket) confirm(stored string, p text.Patterns) {
 
 // restart prepares for a new status, which is written with the given text.
 func (b *bucket) restart(written string, keepBackoff bool) {
-	if keepBackoff && b.backoff() > 0 {
+	if keepBackoff && backoff(b.changes) > 0 {
 		b.seen = written
 	} else {
 		*b = bucket{}
@@ -47,7 +47,7 @@ func (b *bucket) take(wanted string, p text.Patterns, now, sharedEnd time.Time) 
 	}
 	b.seen, b.seenAt = wanted, now
 	free := b.full.Add(-(burst - 1) * interval)
-	if b.backoff() > 0 {
+	if backoff(b.changes) > 0 {
 		free = when.Later(free, when.Earlier(when.Later(b.backoffEnd(), sharedEnd), b.allowedAt.Add(maxInterval)))
 	}
 	if free.After(now) {
@@ -60,19 +60,8 @@ func (b *bucket) take(wanted string, p text.Patterns, now, sharedEnd time.Time) 
 
 // backoffEnd returns when the back-off ends, or zero if there is none.
 func (b *bucket) backoffEnd() time.Time {
-	if b.backoff() == 0 {
+	if backoff(b.changes) == 0 {
 		return time.Time{}
 	}
-	return b.allowedAt.Add(b.backoff())
-}
-
-func (b *bucket) backoff() time.Duration {
-	if b.changes < burst {
-		return 0
-	}
-	pause := interval
-	for range min(b.changes-burst, 3) {
-		pause *= backoffFactor
-	}
-	return min(pause, maxInterval)
+	return b.allowedAt.Add(backoff(b.changes))
 }

@@ -83,31 +83,17 @@ type damper struct {
 	flips      int
 	improvedAt time.Time
 
-	// failing means that a failure was last wanted. failedAt and easedAt are when that last began and ended.
-	failing           bool
-	failedAt, easedAt time.Time
+	// eases counts the times that a failure has given way to a wait, and easedAt is the last of them.
+	// eased means that no failure has been wanted since.
+	eases   int
+	easedAt time.Time
+	eased   bool
 
 	reasons, messages bucket
 }
 
-// noteFailure frees the reason from its limit when a short failure interrupts a longer wait.
-// The timers count what is stored, so holding on to the failure would use up the grace.
-func (d *damper) noteFailure(failing bool, now time.Time) {
-	switch {
-	case failing == d.failing:
-	case failing:
-		d.failedAt = now
-	default:
-		if waited := d.failedAt.Sub(d.easedAt); waited >= flipWindow && waited > now.Sub(d.failedAt) {
-			d.reasons = bucket{}
-		}
-		d.easedAt = now
-	}
-	d.failing = failing
-}
-
 func (d *damper) neededUntil() time.Time {
-	return when.Later(d.improvedAt.Add(flipWindow), when.Later(d.reasons.seenAt, d.messages.seenAt).Add(2*maxInterval))
+	return when.Later(d.improvedAt.Add(flipWindow), when.Later(d.reasons.seenAt, d.messages.seenAt, d.easedAt).Add(2*maxInterval))
 }
 
 // statusOf reduces a grade to the three statuses: healthy, Unknown and unhealthy.
@@ -122,14 +108,14 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 
 	d, differs := l.dampers[name], !sameStatus || !sameText
 	if d == nil && differs {
-		d = &damper{last: statusOf(u.StoredGrade), failing: u.StoredGrade.IsFailing()}
+		d = &damper{last: statusOf(u.StoredGrade)}
 		if l.dampers == nil {
 			l.dampers = map[string]*damper{}
 		}
 		l.dampers[name] = d
 	}
 	if d != nil {
-		d.noteFailure(u.WantedGrade.IsFailing(), l.now)
+		d.eased = d.eased && !u.WantedGrade.IsFailing()
 	}
 	switch {
 	case d != nil && l.stillFlipping(d, statusOf(u.StoredGrade), statusOf(u.WantedGrade)):
@@ -140,6 +126,9 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 		worse := u.WantedGrade > u.StoredGrade
 		d.reasons.restart(u.Wanted.Reason, worse)
 		d.messages.restart(u.Wanted.Message, worse)
+		if u.WantedGrade == grade.Healthy {
+			d.eases = 0
+		}
 		return u.Wanted
 	case u.Unlimited:
 		return u.Wanted
@@ -188,7 +177,46 @@ func (l *Limits) mayReword(d *damper, u Update) bool {
 		// Forget the last texts, or an alternating reason bypasses the rate limit.
 		d.reasons.allowed, d.reasons.seen = nil, ""
 		return true
+	case u.StoredGrade.IsFailing() && !u.WantedGrade.IsFailing():
+		return l.mayEase(d)
 	default:
 		return !l.waitsUntil(d.reasons.take(u.Wanted.Reason, u.Patterns, l.now, l.backoffEnd))
 	}
+}
+
+// mayEase reports whether a stored failure gives way to a wait now. Each next failure is written
+// at once, so a fault that looks like a wait on every other try would never settle.
+func (l *Limits) mayEase(d *damper) bool {
+	if d.eased { // The write may have failed.
+		return true
+	}
+	if l.now.Sub(d.easedAt) >= 2*maxInterval {
+		d.eases = 0
+	}
+	if l.waitsUntil(d.easedAt.Add(backoff(d.eases))) {
+		return false
+	}
+	d.eases, d.easedAt, d.eased = d.eases+1, l.now, true
+	return true
+}
+
+// MayHold reports whether a better status, and a wait in place of a failure, would be held back if the next pass wanted it.
+func (l *Limits) MayHold(name string) (status, class bool) {
+	d := l.dampers[name]
+	if d == nil {
+		return false, false
+	}
+	return d.flips >= freeFlips && l.now.Sub(d.improvedAt) < flipWindow, l.now.Before(d.easedAt.Add(backoff(d.eases)))
+}
+
+// backoff returns the pause after a number of changes in a row.
+func backoff(changes int) time.Duration {
+	if changes < burst {
+		return 0
+	}
+	pause := interval
+	for range min(changes-burst, 3) {
+		pause *= backoffFactor
+	}
+	return min(pause, maxInterval)
 }

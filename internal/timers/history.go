@@ -30,6 +30,8 @@ type State struct {
 	Grade grade.Grade
 	// Overdue means that the condition has waited past its deadline, and has not been healthy since.
 	Overdue bool
+	// Since is when an overdue condition was last healthy, by the clock.
+	Since time.Time
 	// LastFailure is the reason that an Unknown condition was last seen failing with, if it has been no better since.
 	LastFailure string
 }
@@ -37,8 +39,9 @@ type State struct {
 // history is what is remembered about a condition that is, or lately was, unhealthy.
 type history struct {
 	periods periods
-	// began is the start of the first period, and tracked the last pass.
-	began, tracked time.Time
+	// tracked is the last pass, and generation the one that it was made at.
+	tracked    time.Time
+	generation int64
 	// transition is the last Sample.Transition, to tell a new one from an old one.
 	transition time.Time
 	reason     string
@@ -77,22 +80,27 @@ func (t *Timers) Track(name string, s Sample) State {
 		h.passDeadline(t.now)
 	}
 	at := h.changedAt(t.fromClock(s.Transition), t.now)
-	if h.began.IsZero() {
-		h.began = at
-	} else if s.Grade != grade.Healthy {
+	if s.Grade != grade.Healthy {
 		// Trouble that another writer reported during a pause has used no time yet.
 		at = when.Later(at, t.lastPaused)
 	}
 	h.record(s, at)
 	h.passDeadline(t.now)
 	h.periods = h.periods.endingAfter(t.now.Add(-s.Retention))
-	h.tracked = t.now
-
-	if h.failingSince.IsZero() {
-		return State{Grade: s.Grade}
+	h.tracked, h.generation = t.now, s.Generation
+	state := h.state(s.Grade)
+	if state.Overdue {
+		state.Since = h.unhealthySince.Add(-t.skew)
 	}
-	state := State{Grade: max(s.Grade, grade.Failing), Overdue: h.overdue}
-	if h.failed && s.Grade == grade.Unknown {
+	return state
+}
+
+func (h *history) state(g grade.Grade) State {
+	if h.failingSince.IsZero() {
+		return State{Grade: g}
+	}
+	state := State{Grade: max(g, grade.Failing), Overdue: h.overdue}
+	if h.failed && g == grade.Unknown {
 		state.LastFailure = h.reason
 	}
 	return state
@@ -102,11 +110,6 @@ func (t *Timers) Track(name string, s Sample) State {
 func (t *Timers) FailedBefore(name, other string) bool {
 	h, o := t.histories[name], t.histories[other]
 	return h != nil && o != nil && !h.failingSince.IsZero() && h.failingSince.Unix() < o.unhealthySince.Unix()
-}
-
-// UnhealthySince returns when the named condition, which must be unhealthy, was last healthy.
-func (t *Timers) UnhealthySince(name string) time.Time {
-	return t.histories[name].unhealthySince.Add(-t.skew)
 }
 
 // changedAt returns when a change that this pass sees took place. Transition
@@ -128,7 +131,7 @@ func (h *history) changedAt(transition, now time.Time) time.Time {
 // record notes that the condition has been as s says since at.
 func (h *history) record(s Sample, at time.Time) {
 	if s.Grade == grade.Healthy {
-		*h = history{periods: h.periods.end(at), began: h.began, transition: h.transition, reason: h.reason, waitedAt: s.Generation}
+		*h = history{periods: h.periods.end(at), transition: h.transition, reason: h.reason, waitedAt: s.Generation}
 		return
 	}
 	if h.unhealthySince.IsZero() {
@@ -202,9 +205,5 @@ func (h *history) postpone(d time.Duration) {
 	if open := h.periods.open(); open != nil {
 		open.start = open.start.Add(d)
 	}
-	for _, at := range []*time.Time{&h.unhealthySince, &h.failingSince, &h.waitingSince, &h.due} {
-		if !at.IsZero() {
-			*at = at.Add(d)
-		}
-	}
+	shift(d, &h.unhealthySince, &h.failingSince, &h.waitingSince, &h.due)
 }

@@ -100,6 +100,15 @@ func (ps periods) fold() periods {
 	return slices.Delete(ps, b, b+1)
 }
 
+// ended returns the periods that have ended, folded into at most n, which must be three or more.
+func (ps periods) ended(n int) periods {
+	ps = slices.DeleteFunc(slices.Clone(ps), func(s period) bool { return !s.end.After(s.start) })
+	for len(ps) > n {
+		ps = ps.fold()
+	}
+	return ps
+}
+
 func (ps periods) endingAfter(cutoff time.Time) periods {
 	return slices.DeleteFunc(ps, func(s period) bool { return !s.end.IsZero() && !s.end.After(cutoff) })
 }
@@ -131,7 +140,10 @@ func (ps periods) window(grace time.Duration, at time.Time) (bad time.Duration, 
 			continue
 		}
 		bad += part
-		if s.start.After(lastEnd) || s.healthyShare > 0 {
+		if s.start.After(lastEnd) {
+			outages++
+		}
+		if s.healthyShare > 0 { // It stands for several.
 			outages++
 		}
 		lastEnd = s.end

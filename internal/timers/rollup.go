@@ -18,8 +18,6 @@ type Rollup struct {
 	Raised bool
 	// NeverHealthy means that there is no healthy value for a grace to hold on to.
 	NeverHealthy bool
-	// Stored is consulted only if Raised is set and nothing is remembered, as after a restart.
-	Stored func() Stored
 }
 
 // Input is one tracked condition that a roll-up reads.
@@ -29,8 +27,8 @@ type Input struct {
 	Grace time.Duration
 	// Hidden means that the roll-up reports the input's blocker in its place.
 	Hidden bool
-	// Transition is when the input took its status, or zero.
-	Transition time.Time
+	// UnblockedAt is when its last blocker turned healthy. Only RestoreRollup reads it.
+	UnblockedAt time.Time
 }
 
 // Phase is where a roll-up stands.
@@ -73,11 +71,12 @@ type outage struct {
 	seen time.Time
 	// hiddenUntil says when each bad input stopped being hidden. It is zero while the input still is.
 	hiddenUntil map[string]time.Time
-
-	// These stand in for the history that a restart has lost.
+	// inherited is when the outage counts from, if that is before any of its present causes began.
+	inherited time.Time
+	// clearAt is when the last input that is not bad now stopped counting, or will.
+	clearAt time.Time
+	// clearNotBefore stands in for the history that a restart has lost.
 	clearNotBefore time.Time
-	assumedFor     string
-	assumed        periods
 }
 
 func (o *outage) postpone(d time.Duration) {
@@ -97,11 +96,10 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 	var o outage
 	if known := t.outages[r.Name]; known != nil {
 		o = *known
-	} else if r.Raised {
-		o = t.restore(r, r.Stored())
 	}
 	t.noteBlockers(&o, r)
 	clearAt, lastInput := t.clearAt(&o, r)
+	o.clearAt = clearAt
 	countsAt := t.countsAt(&o, r)
 	hasCause := !countsAt.IsZero()
 	flapping := t.now.Before(clearAt) && t.Knows(lastInput)
@@ -185,9 +183,6 @@ func (t *Timers) periodsOf(o *outage, r Rollup, name string) (against periods) {
 	if h := t.histories[name]; h != nil {
 		against = h.periods.against(r.Polarity)
 	}
-	if name == o.assumedFor {
-		against = slices.Concat(o.assumed, against)
-	}
 	if until := o.hiddenUntil[name]; !until.IsZero() {
 		against = against.endingAfter(until)
 		against[0].start = when.Later(against[0].start, until)
@@ -231,7 +226,7 @@ func (t *Timers) countsAt(o *outage, r Rollup) time.Time {
 		}
 		starts, longest = append(starts, start), max(longest, in.Grace)
 	}
-	if len(counts) == 0 {
+	if o.inherited = (time.Time{}); len(counts) == 0 {
 		o.since, o.grace = time.Time{}, 0
 		return time.Time{}
 	}
@@ -241,5 +236,8 @@ func (t *Timers) countsAt(o *outage, r Rollup) time.Time {
 		o.since, o.grace = start, 0
 	}
 	o.grace, o.seen = max(o.grace, longest), t.now
+	if since := o.since.Add(o.grace - longest); since.Before(start) {
+		o.inherited = since
+	}
 	return when.Earlier(slices.MinFunc(counts, time.Time.Compare), o.since.Add(o.grace))
 }

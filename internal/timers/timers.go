@@ -1,7 +1,12 @@
-// Package timers holds everything about conditions that depends on time:
-// deadlines, grace and recovery, flapping, and the limits on how often a
-// condition is rewritten. It records what was observed, never an intended
-// write, so a pass whose write failed can be repeated.
+// Package timers runs the deadlines, graces and recoveries of one list of conditions. It counts what
+// was observed, never an intended write, so a pass whose write failed can be repeated.
+//
+// Each condition has a history of periods in which it was waiting or failing. A pass calls [Timers.Track]
+// for each condition, and then [Timers.Weigh] for each roll-up, which sums up its inputs' periods.
+//
+// Say that a leaf with a deadline of ten minutes waits from 10:00, fails from 10:06, and waits again from 10:07.
+// One minute of failure is within a grace of two, so Degraded stays False. The deadline's clock stood still for
+// that minute, and passes at 10:11. From then on the leaf counts as failing, until it is healthy.
 package timers
 
 import (
@@ -84,9 +89,10 @@ func (t *Timers) KeepsLastKnown(name string, unknown, byHelper bool, period time
 	}
 	run, running := t.unknowns[name]
 	if !running {
-		run = unknownRun{since: t.now, byHelper: byHelper}
-		put(&t.unknowns, name, run)
+		run.since = t.now
 	}
+	run.byHelper = byHelper
+	put(&t.unknowns, name, run)
 	return t.waitsUntil(run.since.Add(period))
 }
 

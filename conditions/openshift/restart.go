@@ -1,0 +1,68 @@
+package openshift
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/grammar"
+	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/when"
+)
+
+// A union's inputs are only ever healthy or failing, so their transition times tell nearly all of their past.
+
+// restore starts the timers from the inputs' times, and from what the stored message says instead.
+func (u uniting) restore(rollup timers.Rollup, samples []timers.Sample, written map[string]timers.Past) {
+	for i, s := range samples {
+		in := &rollup.Inputs[i]
+		since := cmp.Or(s.Transition, u.now)
+		in.State = u.timers.Restore(in.Name, written[in.Name].Over(timers.Past{Unhealthy: since, Clocks: timers.Clocks{Failing: since}}), s)
+	}
+	u.timers.RestoreRollup(rollup, written[rollup.Name].Over(timers.Past{Recovering: u.recoveredAt(rollup, samples, u.stored)}))
+}
+
+// recoveredAt returns when the inputs that c blames turned healthy. Its reason has a part for each of them.
+func (u uniting) recoveredAt(rollup timers.Rollup, samples []timers.Sample, c metav1.Condition) (at time.Time) {
+	blamed := map[string]bool{}
+	for part := range strings.SplitSeq(c.Reason, "::") {
+		name, _, _ := strings.Cut(part, "_")
+		blamed[name+rollup.Name], blamed[part+rollup.Name] = true, true
+	}
+	for i, in := range rollup.Inputs {
+		if blamed[in.Name] && samples[i].Grade == grade.Healthy {
+			at = when.Later(at, cmp.Or(samples[i].Transition, u.now))
+		}
+	}
+	if at.IsZero() && strings.HasPrefix(c.Message, recoveringLine) { // An input that was removed has left no time behind.
+		return u.now
+	}
+	return at
+}
+
+// unreadable returns what a restart would not read from the inputs' times, once c is stored.
+func (u uniting) unreadable(rollup timers.Rollup, samples []timers.Sample, phase timers.Phase, c metav1.Condition) (all []grammar.Timer) {
+	// Every blip would add a line, so earlier failures are written only for an alarm, or soon after a restart.
+	restarted := u.stored.LastTransitionTime.Unix() < u.started.Unix() && u.now.Sub(u.started) < u.options.retention()
+	for i, in := range rollup.Inputs {
+		past, timer := u.timers.PastOf(in.Name, samples[i].Grade), grammar.Timer{Name: in.Name}
+		if in.Grace > 0 && (restarted || phase >= timers.Raised && u.timers.IsFlapping(in.Name, rollup.Polarity, in.Grace)) {
+			timer.Earlier = past.Earlier
+		}
+		if phase == timers.InGrace && !past.Failing.IsZero() && timers.Differ(past.Failing, samples[i].Transition) && (restarted || !samples[i].Transition.IsZero()) {
+			timer.Failing = past.Failing
+		}
+		all = append(all, timer)
+	}
+	past, timer := u.timers.PastOf(rollup.Name, grade.Healthy), grammar.Timer{Name: rollup.Name}
+	switch read := u.recoveredAt(rollup, samples, c); {
+	case phase == timers.InGrace:
+		timer.Outage = past.Outage
+	case phase == timers.Recovering && (timers.Differ(past.Recovering, read) || restarted && read.Equal(u.now)):
+		timer.Recovering = past.Recovering
+	}
+	return append(all, timer)
+}
