@@ -56,12 +56,11 @@ const reach = 512
 type table struct {
 	rules          []rule
 	patterns, each []func() *regexp.Regexp
-	prefilter      *prefilter
+	cues           trie
 }
 
 func newTable(rules []rule) *table {
 	t := &table{rules: rules}
-	var cues []cue
 	for i, r := range rules {
 		t.patterns = append(t.patterns, lazy(`^(?:`+r.pattern+`)`))
 		t.each = append(t.each, lazy(r.each))
@@ -71,11 +70,10 @@ func newTable(rules []rule) *table {
 		}
 		for _, label := range labels {
 			for _, c := range r.cues {
-				cues = append(cues, cue{label + c, i, len(c)})
+				t.cues.add(label+c, cue{i, len(c)})
 			}
 		}
 	}
-	t.prefilter = newPrefilter(cues)
 	return t
 }
 
@@ -87,7 +85,7 @@ func lazy(pattern string) func() *regexp.Regexp {
 // find returns the values in s. They are in no order, and those of different rules may overlap.
 func (t *table) find(s string) []span {
 	search := search{table: t, text: s}
-	t.prefilter.scan(s, search.try)
+	t.cues.each(s, search.try)
 	return search.found
 }
 

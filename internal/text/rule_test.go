@@ -69,28 +69,3 @@ func TestVolatileExamples(t *testing.T) {
 		}
 	}
 }
-
-func TestPrefilterFindsOverlappingCues(t *testing.T) {
-	p := newPrefilter([]cue{{"she", 0, 3}, {"he", 1, 2}, {"hers0", 2, 1}})
-	var got [][2]int
-	p.scan("uSHErs7 h\xffe he", func(rule, at int) { got = append(got, [2]int{rule, at}) })
-	assert.Equal(t, [][2]int{{1, 2}, {0, 1}, {2, 6}, {1, 12}}, got)
-}
-
-func TestPrefilterMissesNoCue(t *testing.T) {
-	for _, table := range []*table{secrets(), volatile()} {
-		for _, cues := range table.prefilter.cues {
-			for _, c := range cues {
-				for _, before := range []string{"", "x", "a longer text: "} {
-					found := false
-					table.prefilter.scan(before+c.literal+" and more", func(rule, at int) {
-						if rule == c.rule && at == len(before)+len(c.literal)-c.length {
-							found = true
-						}
-					})
-					assert.True(t, found, "%q after %q", c.literal, before)
-				}
-			}
-		}
-	}
-}

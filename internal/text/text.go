@@ -2,7 +2,7 @@
 // two messages say the same.
 //
 // Two tables of rules do the work: secrets, and volatile for the text that
-// differs on every try. One pass of a prefilter finds the few places at which
+// differs on every try. One pass through a trie finds the few places at which
 // a rule's pattern is worth a try, so ordinary text meets no regular expression.
 package text
 
