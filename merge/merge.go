@@ -8,7 +8,7 @@ import (
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -165,7 +165,7 @@ func (x *merging) meaningOf(c *metav1.Condition) reasons.Entry {
 	return e
 }
 
-func (x *merging) patterns() text.Patterns { return text.Patterns(x.policy.Patterns) }
+func (x *merging) patterns() messages.Patterns { return messages.Patterns(x.policy.Patterns) }
 
 func (x *merging) sampleOf(n *node, c *metav1.Condition, g grade.Grade) timers.Sample {
 	s := timers.Sample{Grade: g, Generation: x.generation, Deadline: n.leaf.Deadline, Retention: n.retention}

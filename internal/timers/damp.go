@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 )
 
 // Each write wakes the reconciler, so whatever can change on every pass needs a rate limit.
@@ -29,7 +29,7 @@ const (
 type Update struct {
 	Stored, Wanted           metav1.Condition
 	StoredGrade, WantedGrade grade.Grade
-	Patterns                 text.Patterns
+	Patterns                 messages.Patterns
 	// Unlimited lets a new reason or message through, because a write is due anyway.
 	Unlimited bool
 	// Repeated means that the same pass has wanted this before, which does not show that the text holds still.
@@ -112,7 +112,7 @@ func (t *Timers) Damp(name string, u Update) metav1.Condition {
 }
 
 // Reaffirm notes that a pass found the stored condition still right.
-func (t *Timers) Reaffirm(name string, stored metav1.Condition, p text.Patterns) {
+func (t *Timers) Reaffirm(name string, stored metav1.Condition, p messages.Patterns) {
 	if t.unknowns[name].byHelper {
 		delete(t.unknowns, name)
 	}
@@ -165,7 +165,7 @@ type limiter struct {
 	restless int
 }
 
-func (l *limiter) reaffirm(stored string, p text.Patterns) {
+func (l *limiter) reaffirm(stored string, p messages.Patterns) {
 	if p.Same(l.seen, stored) {
 		l.restless = 0
 	}
@@ -183,7 +183,7 @@ func (l *limiter) restart(written string, keepBackoff bool) {
 
 // take returns when the text may be written, and spends a token if that is now. A text that
 // has backed off waits for the others that have, until sharedEnd, so that one write serves all.
-func (l *limiter) take(wanted string, p text.Patterns, now, sharedEnd time.Time) time.Time {
+func (l *limiter) take(wanted string, p messages.Patterns, now, sharedEnd time.Time) time.Time {
 	if l.allowed != nil && p.Same(*l.allowed, wanted) {
 		return now
 	}

@@ -5,14 +5,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 )
 
 // Absent is the status of the observation that a condition does not apply. It is never stored.
 const Absent metav1.ConditionStatus = "Absent"
 
 // Text returns c with a legal reason and generation, and its message cleaned, redacted and cut.
-func Text(c metav1.Condition, p text.Patterns) metav1.Condition {
+func Text(c metav1.Condition, p messages.Patterns) metav1.Condition {
 	c.Reason, c.Message, c.ObservedGeneration = Reason(c.Reason), p.Message(c.Message), max(c.ObservedGeneration, 0)
 	return c
 }
@@ -20,7 +20,7 @@ func Text(c metav1.Condition, p text.Patterns) metav1.Condition {
 // Over returns what to store when c is set over stored, which is zero if there
 // is none. That is stored itself if c says nothing new. The transition time
 // moves only with the status: to c's own if that is later, and else to now.
-func Over(stored, c metav1.Condition, now time.Time, p text.Patterns) metav1.Condition {
+func Over(stored, c metav1.Condition, now time.Time, p messages.Patterns) metav1.Condition {
 	sameStatus := stored.Status == c.Status
 	if sameStatus && stored.Reason == c.Reason && stored.ObservedGeneration == c.ObservedGeneration && p.Same(stored.Message, c.Message) {
 		c.Message = stored.Message

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -46,7 +47,7 @@ func Reason(r string) string {
 	if r == string(reasons.AsExpected) {
 		return r
 	}
-	return cmp.Or(text.Reason(r), string(reasons.Unspecified))
+	return cmp.Or(redact.Reason(r), string(reasons.Unspecified))
 }
 
 // Placeholder reports whether t stands for "no time": null, year 1 or the first day of 1970.
@@ -68,7 +69,7 @@ func Repair(list []metav1.Condition, now time.Time) []metav1.Condition {
 	for _, c := range list {
 		done, legal := seen[c.Type]
 		if !legal {
-			c.Type = text.Head(text.Reason(c.Type), 63)
+			c.Type = text.Head(redact.Reason(c.Type), 63)
 			// A repaired name must not push out the entry that owns it.
 			if _, done = seen[c.Type]; !Type(c.Type) {
 				continue
@@ -90,7 +91,7 @@ func Repaired(c metav1.Condition, now time.Time) metav1.Condition {
 	c.Reason = Reason(c.Reason)
 	// A CRD counts characters, so a longer message in bytes may be stored rightly.
 	if len(c.Message) > text.MaxMessage && utf8.RuneCountInString(c.Message) > text.MaxMessage {
-		c.Message = text.Message(c.Message)
+		c.Message = redact.Message(c.Message)
 	}
 	if c.LastTransitionTime.IsZero() {
 		c.LastTransitionTime = Stamp(now)

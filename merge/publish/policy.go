@@ -9,6 +9,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/merge"
@@ -142,7 +143,7 @@ type listMerge struct {
 // mergeList sets the conditions that are not the policy's, as conditions.Set would, and then merges the observations.
 func (w *write) mergeList(p *policy, draft access.Draft, observed, others []metav1.Condition) (listMerge, error) {
 	m := listMerge{list: draft.Conditions}
-	patterns := text.Patterns(p.Patterns)
+	patterns := messages.Patterns(p.Patterns)
 	for _, c := range others {
 		stored, found := conditions.Find(draft.Conditions, conditions.Positive(c.Type))
 		if c.Status == valid.Absent {

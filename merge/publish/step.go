@@ -9,6 +9,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -46,7 +47,7 @@ func (p *pass) step(t conditions.Type, err error) (healthy bool) {
 	s := step{typ: t, err: err, class: reasons.Healthy, condition: conditions.Positive(t.String()).FromError(nil)}
 	if !errtree.IsNil(err) {
 		entry := worstIn(err, vocabulary, 0)
-		s.class, s.condition = entry.Class, conditions.Positive(t.String()).False(entry.Reason, errtree.Text(err))
+		s.class, s.condition = entry.Class, conditions.Positive(t.String()).False(entry.Reason, messages.OfError(err))
 	}
 	switch {
 	case s.class == reasons.Healthy:
