@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/volatile"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -82,7 +84,7 @@ func (t *tally) groupFor(c cause) *group {
 	if t.byCause == nil {
 		t.byCause = map[cause]*group{}
 	}
-	key := cause{c.grade, reasons.Reason(valid.Reason(string(c.reason))), text.Stable(c.message)}
+	key := cause{c.grade, reasons.Reason(valid.Reason(string(c.reason))), volatile.Stable(c.message)}
 	g := t.byCause[key]
 	if g == nil {
 		g = &group{cause: cause{c.grade, key.reason, c.message}, stable: key.message}
@@ -148,7 +150,7 @@ func keepFirst[T any](sorted []T, v T, limit int, compare func(a, b T) int) []T 
 
 func (t *tally) message(total int, worst []*group) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%d of %d %s", t.healthy, total, text.Bounded(t.options.Label, maxMemberText))
+	fmt.Fprintf(&b, "%d of %d %s", t.healthy, total, redact.Bounded(t.options.Label, maxMemberText))
 	if t.options.AtLeast > 0 {
 		fmt.Fprintf(&b, ", %d needed", t.options.AtLeast)
 	}
@@ -175,14 +177,14 @@ func (t *tally) message(total int, worst []*group) string {
 func (g *group) writeTo(b *strings.Builder) {
 	names := make([]string, len(g.first))
 	for i, m := range g.first {
-		names[i] = text.Bounded(cmp.Or(text.Qualified(m.namespace, m.name), "<unnamed>"), maxMemberText)
+		names[i] = redact.Bounded(cmp.Or(text.Qualified(m.namespace, m.name), "<unnamed>"), maxMemberText)
 		if m.current != 0 {
 			names[i] += " [" + generations(m.observed, m.current) + "]"
 		}
 	}
 	b.WriteString(text.Some(names, g.size))
 	b.WriteString(" (" + string(g.reason))
-	if message := text.OneLine(text.Bounded(g.message, maxCauseText)); message != "" {
+	if message := text.OneLine(redact.Bounded(g.message, maxCauseText)); message != "" {
 		b.WriteString(": " + message)
 	}
 	b.WriteByte(')')

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
@@ -92,5 +92,5 @@ func failure(t string, status metav1.ConditionStatus, err error) metav1.Conditio
 }
 
 func build(t string, status metav1.ConditionStatus, r reasons.Reason, message string) metav1.Condition {
-	return metav1.Condition{Type: t, Status: status, Reason: valid.Reason(string(r)), Message: text.Message(message)}
+	return metav1.Condition{Type: t, Status: status, Reason: valid.Reason(string(r)), Message: redact.Message(message)}
 }

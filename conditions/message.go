@@ -1,8 +1,8 @@
 package conditions
 
 import (
-	"github.com/condkit/condkit/internal/errtree"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
+	"github.com/condkit/condkit/internal/redact"
 )
 
 // Redact returns err with the given secret values masked in its text, for
@@ -14,7 +14,7 @@ import (
 // their shape, and so does Redact. All of this is best effort: keep secrets
 // out of errors where you can.
 func Redact(err error, secrets ...string) error {
-	return masked(err, func(s string) string { return text.Redact(text.RedactValues(s, secrets)) })
+	return masked(err, func(s string) string { return redact.Secrets(redact.Values(s, secrets)) })
 }
 
 // masked returns err with mask applied to its text before any of it is cut.
@@ -22,7 +22,7 @@ func masked(err error, mask func(string) string) error {
 	if err == nil {
 		return nil
 	}
-	return &redacted{err: err, text: errtree.Masked(err, mask)}
+	return &redacted{err: err, text: messages.Masked(err, mask)}
 }
 
 type redacted struct {
@@ -36,5 +36,5 @@ func (r *redacted) Unwrap() error { return r.err }
 // Names lists names for a message: sorted, each once, and past ten only counted.
 // The order in which they were collected, from a map say, does not show.
 func Names(names ...string) string {
-	return text.List(names, 10)
+	return redact.List(names, 10)
 }

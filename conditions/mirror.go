@@ -6,8 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/errtree"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -57,7 +57,7 @@ func MirrorWith(target Type, upstream metav1.Object, source Type, getErr error, 
 	rd := reader{MirrorOptions: o, source: source.String(), polarity: polarityOf(source)}
 	switch {
 	case reasons.Of(getErr) == reasons.NotFound:
-		return rd.notFound(errtree.Text(getErr)).as(target)
+		return rd.notFound(messages.OfError(getErr)).as(target)
 	case getErr != nil:
 		return unreadable(upstream, getErr).as(target)
 	case access.IsNil(upstream):
@@ -101,7 +101,7 @@ func (rd *reader) notFound(message string) cause {
 }
 
 func unreadable(upstream metav1.Object, err error) cause {
-	return cause{grade.Unknown, reasons.ObservationFailed, "cannot read " + describe(upstream) + ": " + errtree.Text(err)}
+	return cause{grade.Unknown, reasons.ObservationFailed, "cannot read " + describe(upstream) + ": " + messages.OfError(err)}
 }
 
 // describe returns "Kind namespace/name", or as much of it as is known.

@@ -3,8 +3,8 @@ package conditions
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/errtree"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -42,7 +42,7 @@ func causeOf(err error, v reasons.Vocabulary) cause {
 		status = metav1.ConditionUnknown
 	}
 	entry, _ := v.Lookup(reason)
-	return cause{grade.Of(grade.Positive, status, entry.Class), reason, errtree.Text(err)}
+	return cause{grade.Of(grade.Positive, status, entry.Class), reason, messages.OfError(err)}
 }
 
 // standIn reads an error that an option gives in place of a condition.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -141,7 +141,7 @@ func worstSection(all []sectionReport) report {
 			names = append(names, s.section.Noun+" "+s.section.Name)
 		}
 	}
-	worst.sections = " for " + text.List(names, maxMembers)
+	worst.sections = " for " + redact.List(names, maxMembers)
 	return worst.report
 }
 

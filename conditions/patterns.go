@@ -5,7 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 )
 
 // Patterns describe the secrets and identifiers of your own systems, in
@@ -26,7 +26,7 @@ func (p Patterns) Set(list *[]metav1.Condition, c metav1.Condition) (changed boo
 	if list == nil {
 		return false
 	}
-	own := text.Patterns(p)
+	own := messages.Patterns(p)
 	c.Message = own.Message(c.Message)
 	if stored, ok := Find(*list, Positive(c.Type)); ok && own.Same(stored.Message, c.Message) {
 		unchanged := c
@@ -42,5 +42,5 @@ func (p Patterns) Set(list *[]metav1.Condition, c metav1.Condition) (changed boo
 // Redact returns err with all known secrets and these patterns' masked in its
 // text, for logs and events. The error keeps its reason and still unwraps to err; nil stays nil.
 func (p Patterns) Redact(err error) error {
-	return masked(err, text.Patterns(p).Redact)
+	return masked(err, messages.Patterns(p).Redact)
 }

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/valid"
 )
 
@@ -37,7 +37,7 @@ func Set(list *[]metav1.Condition, c metav1.Condition) (changed bool) {
 	case !valid.Status(c.Status):
 		return false
 	default:
-		c = valid.Over(stored, valid.Text(c, text.Patterns{}), change.Now, text.Patterns{})
+		c = valid.Over(stored, valid.Text(c, messages.Patterns{}), change.Now, messages.Patterns{})
 		if c == stored || !valid.Type(c.Type) {
 			return false
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -134,5 +135,5 @@ type secrets []string
 
 // quote makes foreign text fit for an error. It masks first, so that the cut cannot split a secret.
 func (s secrets) quote(foreign string, limit int) string {
-	return text.Line(text.RedactValues(foreign, s), limit)
+	return redact.Line(redact.Values(foreign, s), limit)
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -60,7 +61,7 @@ func (b *balancer) diagnose(source eventSource) error {
 		reason, parts = reasons.Deleting, append([]string{b.deletion()}, texts(h.failures)...)
 	case len(b.ports) > 0:
 		const maxPorts = 10
-		reason, parts = reasons.LoadBalancerPortsError, []string{b.name() + " cannot serve some ports: " + text.List(b.ports, maxPorts)}
+		reason, parts = reasons.LoadBalancerPortsError, []string{b.name() + " cannot serve some ports: " + redact.List(b.ports, maxPorts)}
 		if !b.addressed {
 			parts = append(append(parts, "it "+b.lack()), texts(h.failures)...)
 		}
@@ -142,7 +143,7 @@ func (b *balancer) lack() string {
 func (b *balancer) deletion() string {
 	message := b.name() + " is being deleted (since " + b.meta.DeletionTimestamp.UTC().Format(time.RFC3339) + ")"
 	if len(b.meta.Finalizers) > 0 {
-		message += ", held by " + text.List(b.meta.Finalizers, maxShown)
+		message += ", held by " + redact.List(b.meta.Finalizers, maxShown)
 	}
 	return message
 }

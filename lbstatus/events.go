@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/condkit/condkit/internal/event"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/volatile"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -116,7 +116,7 @@ func (n *newest) add(e *corev1.Event, at time.Time) {
 		return
 	}
 	s := sighting{at: at, reason: e.Reason, message: tidy(e.Message)}
-	s.key = text.Stable(s.message)
+	s.key = volatile.Stable(s.message)
 	if i := slices.IndexFunc(list, func(o sighting) bool { return o.reason == s.reason && o.key == s.key }); i < 0 {
 		list = append(list, s)
 	} else if newerFirst(s, list[i]) < 0 {

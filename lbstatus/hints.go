@@ -11,8 +11,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/scheduler"
-	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -72,7 +72,7 @@ func ingressHints(ing *networkingv1.Ingress) []string {
 }
 
 func classHint(field, class string) string {
-	return fmt.Sprintf("it needs a controller for %s %q", field, text.Bounded(class, maxLabel))
+	return fmt.Sprintf("it needs a controller for %s %q", field, redact.Bounded(class, maxLabel))
 }
 
 // addPods reports k3s's load balancer pods that have no node, once for each verdict of the scheduler.
@@ -92,7 +92,7 @@ func (b *balancer) addPods(pods []corev1.Pod) {
 			names[i] = pod.Name
 		}
 		verdict, _, _ := strings.Cut(tidy(g.Verbatim), " preemption:")
-		b.shown = append(b.shown, finding{g.Reason, quote("no node for pod "+text.List(names, 1), verdict, "")})
+		b.shown = append(b.shown, finding{g.Reason, quote("no node for pod "+redact.List(names, 1), verdict, "")})
 	}
 }
 

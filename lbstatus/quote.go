@@ -3,8 +3,10 @@ package lbstatus
 import (
 	"strings"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/refusal"
 	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/volatile"
 )
 
 const (
@@ -16,12 +18,12 @@ const (
 // tidy makes one redacted line of a provider's text, without what differs from one retry to the next.
 func tidy(message string) string {
 	message = strings.TrimPrefix(message, "(combined from similar events): ")
-	message = text.OneLine(withoutHTML(text.Bounded(message, maxRead)))
+	message = text.OneLine(withoutHTML(redact.Bounded(message, maxRead)))
 
 	var b strings.Builder
 	copied := 0
-	text.EachVolatile(message, func(kind string, from, to int) {
-		if kind == text.RequestID {
+	volatile.Each(message, func(kind string, from, to int) {
+		if kind == volatile.RequestID {
 			b.WriteString(message[copied:from])
 			b.WriteString("[id]")
 			copied = to
@@ -57,10 +59,10 @@ func withoutHTML(s string) string {
 
 // quote shows a tidy message under its label. The code that decided the reason survives a cut.
 func quote(label, message, code string) string {
-	label = text.Line(label, maxLabel)
-	shown := text.Bounded(message, maxQuoted)
+	label = redact.Line(label, maxLabel)
+	shown := redact.Bounded(message, maxQuoted)
 	if !strings.Contains(shown, code) {
-		shown += " (" + text.Bounded(code, maxLabel) + ")"
+		shown += " (" + redact.Bounded(code, maxLabel) + ")"
 	}
 	if label == "" || shown == "" {
 		return label + shown

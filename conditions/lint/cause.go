@@ -5,14 +5,15 @@ import (
 	"time"
 
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
 func (o *object) cause(e *entry, health Health) Cause {
 	return Cause{
-		Health: health, Path: e.path, Type: brief(e.typ), Status: e.status, Reason: reasons.Reason(text.Line(e.reason, text.MaxReason)),
-		Message: text.Message(e.message), Since: o.began(e), Action: o.action(e, health),
+		Health: health, Path: e.path, Type: brief(e.typ), Status: e.status, Reason: reasons.Reason(redact.Line(e.reason, text.MaxReason)),
+		Message: redact.Message(e.message), Since: o.began(e), Action: o.action(e, health),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
@@ -122,4 +122,4 @@ func parseTime(v any) (time.Time, bool) {
 }
 
 // brief makes the subject's text fit to quote in a finding.
-func brief(s string) string { return text.Line(s, 120) }
+func brief(s string) string { return redact.Line(s, 120) }

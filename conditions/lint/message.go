@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/volatile"
 )
 
 var roundDuration = regexp.MustCompile(`^\d+ ?[a-z]+(0m)?(0s)?$`)
@@ -16,19 +18,19 @@ func (c *checker) checkText(e *entry) {
 	if clean != e.message && clean != strings.ReplaceAll(e.message, "\r\n", "\n") {
 		c.report(controlText, e.place, "the message of %s holds control characters", e.name())
 	}
-	if text.Redact(clean) != clean {
+	if redact.Secrets(clean) != clean {
 		c.report(secret, e.place, "the message of %s seems to hold a credential", e.name())
-	} else if !text.ValidReason(e.reason) && text.Redact(e.reason) != e.reason {
+	} else if !text.ValidReason(e.reason) && redact.Secrets(e.reason) != e.reason {
 		c.report(secret, e.place, "the reason of %s seems to hold a credential", e.name())
 	}
 	var kinds []string
-	text.EachVolatile(clean, func(kind string, from, to int) {
+	volatile.Each(clean, func(kind string, from, to int) {
 		if !fixed(kind, clean[:from], clean[from:to], clean[to:]) && !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	})
 	if kinds != nil {
-		c.report(volatile, e.place, "the message of %s holds volatile text: %s", e.name(), strings.Join(kinds, ", "))
+		c.report(volatileText, e.place, "the message of %s holds volatile text: %s", e.name(), strings.Join(kinds, ", "))
 	}
 }
 
@@ -39,9 +41,9 @@ func fixed(kind, before, part, after string) bool {
 		return slices.ContainsFunc(phrases, func(p string) bool { return strings.HasSuffix(before, p+" ") })
 	}
 	switch kind {
-	case text.ClockTime:
+	case volatile.ClockTime:
 		return follows("since", "Since", "until", "creation at")
-	case text.Age:
+	case volatile.Age:
 		counted := follows("for", "took", "waited") || strings.HasPrefix(after, " ago") || strings.HasPrefix(after, " elapsed")
 		return !counted && roundDuration.MatchString(part)
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -38,7 +38,7 @@ func (o *object) phaseCauses() (causes []Cause, good bool) {
 			good = true
 		case Waiting, Failing:
 			causes = append(causes, Cause{
-				Health: health, Path: path, Reason: reasons.Reason(text.Reason(brief(phase))),
+				Health: health, Path: path, Reason: reasons.Reason(redact.Reason(brief(phase))),
 				Message: phaseMessage(path, phase, holder), Action: generalAction(health),
 			})
 		}
@@ -81,5 +81,5 @@ func phaseMessage(path, phase string, holder any) string {
 	if why != "" {
 		message += ": " + why
 	}
-	return text.Message(message)
+	return redact.Message(message)
 }

@@ -136,7 +136,7 @@ var (
 	secret = &Rule{"CK025", "secret",
 		"The message or the reason holds what looks like a credential.",
 		"Redact it before writing, and rotate the credential.", always(Error)}
-	volatile = &Rule{"CK026", "volatile-text",
+	volatileText = &Rule{"CK026", "volatile-text",
 		"The message holds a request id, a source port, a temporary path, a pointer, an age or a clock time other than a start time.",
 		"Leave it out or ignore it when comparing, or every pass writes and wakes the next.", always(Note)}
 	controlText = &Rule{"CK027", "control-characters",
@@ -160,5 +160,5 @@ var rules = []*Rule{
 	malformed, missingType, invalidType, invalidStatus, missingReason, invalidReason, invalidMessage, missingTime,
 	invalidTime, duplicateType, invalidGeneration, unexplained, successReason, failureReason, failureText, opposites,
 	stalledPair, staleGeneration, futureGeneration, placeholderTime, futureTime, longProgress, foreignType, absentType,
-	secret, volatile, controlText, unlistedReason, noGeneration, readyMismatch, doubtfulPolarity,
+	secret, volatileText, controlText, unlistedReason, noGeneration, readyMismatch, doubtfulPolarity,
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/condkit/condkit/conditions/workload"
 	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/errtree"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -55,7 +55,7 @@ func (o *object) workloadVerdict() (Cause, bool) {
 	health := healthOfClass(entry.Class)
 	return Cause{
 		Health: health, Path: workloadPath, Reason: entry.Reason,
-		Message: text.Message(errtree.Text(err)), Action: cmp.Or(entry.Action, generalAction(health)),
+		Message: redact.Message(messages.OfError(err)), Action: cmp.Or(entry.Action, generalAction(health)),
 	}, true
 }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -71,7 +72,7 @@ func ClusterFailing(operators []configv1.ClusterOperator, errs ...error) (metav1
 	other := conditions.Failing.FromError(errors.Join(errs...))
 
 	const maxOther = 8000
-	parts := []string{down.describe("not available"), degraded.describe("degraded"), text.Bounded(other.Message, maxOther), silent.describe("in an unknown state")}
+	parts := []string{down.describe("not available"), degraded.describe("degraded"), redact.Bounded(other.Message, maxOther), silent.describe("in an unknown state")}
 	message := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
 	switch {
 	case len(down.names) > 0:
@@ -98,7 +99,7 @@ func (f *finding) add(name string, c configv1.ClusterOperatorStatusCondition) {
 	const maxDetail = 900
 	f.names = append(f.names, name)
 	if said := strings.Trim(c.Reason+": "+c.Message, ": "); said != "" {
-		f.details = append(f.details, text.OneLine(text.Bounded("* "+name+": "+said, maxDetail)))
+		f.details = append(f.details, text.OneLine(redact.Bounded("* "+name+": "+said, maxDetail)))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -54,6 +54,6 @@ func Record(r Recorder, name string, transitions []merge.Transition) {
 		if _, activity := t.Type.(conditions.Neutral); t.Type != nil && !activity && t.To.Status == opposite(t.Type) {
 			send = r.Warning
 		}
-		send(reason, text.Bounded(note, maxNote))
+		send(reason, redact.Bounded(note, maxNote))
 	}
 }

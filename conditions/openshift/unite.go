@@ -10,7 +10,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
@@ -37,7 +37,7 @@ type uniting struct {
 // merge returns what to store. Reasons are not repaired: a ClusterOperator accepts "_SyncError", and alerts match on it.
 func (u uniting) merge(inputs []operatorv1.OperatorCondition, isUnmanaged bool) metav1.Condition {
 	c := u.unite(inputs, isUnmanaged)
-	c.Message = text.Message(c.Message)
+	c.Message = redact.Message(c.Message)
 	if valid.Status(u.stored.Status) {
 		c = u.timers.Damp(u.typ.String(), timers.Update{Stored: u.stored, StoredGrade: u.gradeOf(u.stored), Wanted: c, WantedGrade: u.gradeOf(c)})
 	}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -68,16 +69,16 @@ func joinReasons(parts []string) string {
 	const separator, room = "::", text.MaxReason - len("::And1000000More")
 	slices.Sort(parts)
 	if joined := strings.Join(parts, separator); len(joined) <= text.MaxReason {
-		return text.Bounded(joined, text.MaxReason)
+		return redact.Bounded(joined, text.MaxReason)
 	}
-	reason, shown := text.Head(text.Message(parts[0]), room), 1
+	reason, shown := text.Head(redact.Message(parts[0]), room), 1
 	for ; shown < len(parts) && len(reason)+len(separator)+len(parts[shown]) <= room; shown++ {
 		reason += separator + parts[shown]
 	}
 	if shown < len(parts) {
 		reason += fmt.Sprintf("%sAnd%dMore", separator, len(parts)-shown)
 	}
-	return text.Bounded(reason, text.MaxReason)
+	return redact.Bounded(reason, text.MaxReason)
 }
 
 // appendMessages adds a "Type: line" for each distinct line of each input. If
@@ -100,7 +101,7 @@ func appendMessages(lines []string, inputs []operatorv1.OperatorCondition) []str
 		if left < minShare {
 			return append(lines, fmt.Sprintf("and %d more", len(blocks)-i))
 		}
-		block = text.Bounded(block, max(left/(len(blocks)-i), minShare)-1)
+		block = redact.Bounded(block, max(left/(len(blocks)-i), minShare)-1)
 		lines, left = append(lines, block), left-len(block)-1
 	}
 	return lines
@@ -110,7 +111,7 @@ func labelled(c operatorv1.OperatorCondition) string {
 	var lines []string
 	seen := map[string]bool{}
 	// Secrets go first: a label on each line would break up a PEM block.
-	for line := range strings.SplitSeq(text.Message(c.Message), "\n") {
+	for line := range strings.SplitSeq(redact.Message(c.Message), "\n") {
 		if !seen[line] {
 			seen[line] = true
 			lines = append(lines, c.Type+": "+line)

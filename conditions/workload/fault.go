@@ -6,7 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
+	"github.com/condkit/condkit/internal/volatile"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -46,7 +47,7 @@ var (
 
 // quote makes one line of foreign text, without what differs from one try to the next.
 func quote(s string) string {
-	s = text.Line(s, maxRead)
+	s = redact.Line(s, maxRead)
 	if strings.Contains(s, "rpc error: ") {
 		s = rpcPrefix.ReplaceAllString(s, "")
 	}
@@ -56,7 +57,7 @@ func quote(s string) string {
 		}
 		return "<id>"
 	})
-	return text.Bounded(text.Stable(s), maxQuote)
+	return redact.Bounded(volatile.Stable(s), maxQuote)
 }
 
 // anonymous takes a pod's own name, UID and addresses out of s.

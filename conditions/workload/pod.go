@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/scheduler"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
@@ -210,7 +211,7 @@ var missingReference = regexp.MustCompile(
 func (p *pod) quote(s string) string {
 	// These names come from the spec, so they hold still even if they look generated or equal the pod's.
 	if missingReference.MatchString(s) {
-		return text.Line(s, maxQuote)
+		return redact.Line(s, maxQuote)
 	}
 	return remember(p.survey.quoted, anonymous(p.Pod, s), quote)
 }

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/scheduler"
-	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -125,7 +125,7 @@ func (s *survey) waits() string {
 			waits = append(waits, v.message)
 		}
 	}
-	return text.List(waits, maxListed)
+	return redact.List(waits, maxListed)
 }
 
 // summary groups the live pods, and the given failed ones, by their faults.

@@ -102,3 +102,8 @@ func TestTopLevelPackagesAreLight(t *testing.T) {
 func TestExamplesCanBeCopied(t *testing.T) {
 	assert.Empty(t, matching(goList(t, `{{join .Imports " "}}`, "./examples/..."), module+"internal/"))
 }
+
+// An API package that only names reasons should not carry the tables of secrets and volatile text.
+func TestReasonsLinksNoScanner(t *testing.T) {
+	assert.Empty(t, matching(dependencies(t, "reasons"), module+"internal/scan"))
+}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 )
 
@@ -31,7 +32,7 @@ var wordings = []struct {
 
 // parseVerdict reads a message of the form "0/5 nodes are available: 2 ..., 3 ...".
 func parseVerdict(message string) (v Verdict, ok bool) {
-	message = text.OneLine(text.Message(message))
+	message = text.OneLine(redact.Message(message))
 	head := opening.FindStringSubmatch(message)
 	if head == nil {
 		return Verdict{}, false

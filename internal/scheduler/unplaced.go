@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/volatile"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -71,7 +71,7 @@ func reportOn(pod *corev1.Pod) (report, bool) {
 
 func (r report) group() *Group {
 	worded := func(reason reasons.Reason, message string) *Group {
-		return &Group{Reason: reason, Message: message, Verbatim: r.message, key: "text " + string(reason) + text.Stable(message)}
+		return &Group{Reason: reason, Message: message, Verbatim: r.message, key: "text " + string(reason) + volatile.Stable(message)}
 	}
 	asWritten := func(reason reasons.Reason) *Group {
 		return worded(reason, cmp.Or(quote(r.message), quote(r.reason), "the scheduler gave no reason"))

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 )
 
@@ -84,7 +85,7 @@ func (v *Verdict) list(withCounts bool) string {
 			part = strconv.Itoa(v.counts[c]) + " " + part
 		}
 		if c == Tainted && len(v.taints) > 0 {
-			part += " (" + text.List(slices.Collect(maps.Keys(v.taints)), maxListed) + ")"
+			part += " (" + redact.List(slices.Collect(maps.Keys(v.taints)), maxListed) + ")"
 		}
 		parts = append(parts, part)
 	}
@@ -101,4 +102,4 @@ func (v *Verdict) onlyPorts() bool {
 	return v.counts[portsTaken] > 0
 }
 
-func quote(s string) string { return text.Line(s, maxQuote) }
+func quote(s string) string { return redact.Line(s, maxQuote) }

@@ -51,14 +51,13 @@ var plainBytes = func() (plain [256]bool) {
 func replacement(s string) (size int, with string, replace bool) {
 	r, size := utf8.DecodeRuneInString(s)
 	switch {
-	case r == '\r' && at(s, 1) == '\n', r == '\uFEFF':
+	case strings.HasPrefix(s, "\r\n"), r == '\uFEFF':
 		return size, "", true
 	case r == '\r', r == '\u0085', r == '\u2028', r == '\u2029':
 		return size, "\n", true
-	case r == '\x1b' && at(s, 1) == '[':
-		end := skip(s, 2, func(c byte) bool { return isDigit(c) || c == ';' })
-		if at(s, end) == 'm' {
-			return end + 1, "", true
+	case strings.HasPrefix(s, "\x1b["):
+		if rest, isColour := strings.CutPrefix(strings.TrimLeft(s[2:], "0123456789;"), "m"); isColour {
+			return len(s) - len(rest), "", true
 		}
 		return size, "\uFFFD", true
 	case r == utf8.RuneError && size == 1, r < 0xA0, r == 0xFFFE, r == 0xFFFF,

@@ -6,17 +6,6 @@ import (
 	"strings"
 )
 
-// List joins the distinct items in sorted order, and counts those past limit: "a, b and 3 more".
-func List(items []string, limit int) string {
-	const maxItem = 320 // fits a namespace and a name
-	items = slices.Compact(slices.Sorted(slices.Values(items)))
-	shown := items[:min(len(items), limit)]
-	for i, item := range shown {
-		shown[i] = Bounded(item, maxItem)
-	}
-	return Some(shown, len(items))
-}
-
 // Some joins the first few of total items as they are, and counts the rest: "a, b and 3 more".
 func Some(first []string, total int) string {
 	list := strings.Join(first, ", ")
@@ -44,10 +33,4 @@ func Qualified(namespace, name string) string {
 		return name
 	}
 	return namespace + "/" + name
-}
-
-// Line returns s as one cleaned and redacted line of at most limit bytes.
-func Line(s string, limit int) string {
-	// Some secrets are known by where their line ends, so redaction comes before the folding too.
-	return Bounded(OneLine(Message(s)), limit)
 }

@@ -33,8 +33,7 @@ func Reason(r string) string {
 	}
 	var b strings.Builder
 	wordStart := true
-	// An error's text is a common mistake for a reason, and may hold a secret.
-	for _, c := range []byte(Redact(window(r, MaxReason))) {
+	for _, c := range []byte(r) {
 		if b.Len() == MaxReason {
 			break
 		}
@@ -53,3 +52,7 @@ func Reason(r string) string {
 	}
 	return b.String()
 }
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }

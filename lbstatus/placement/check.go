@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/scheduler"
-	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -58,10 +58,10 @@ func Check(pod *corev1.PodSpec, nodes []corev1.Node) error {
 		for key, value := range pod.NodeSelector {
 			pairs = append(pairs, key+"="+value)
 		}
-		message += "; the node selector is " + text.List(pairs, maxListed)
+		message += "; the node selector is " + redact.List(pairs, maxListed)
 	}
 	if f.invalid != nil {
-		message += "; the node affinity is invalid: " + text.Line(f.invalid.Error(), maxQuote)
+		message += "; the node affinity is invalid: " + redact.Line(f.invalid.Error(), maxQuote)
 	}
 	return reasons.Unschedulable.Errorf("%s", message)
 }

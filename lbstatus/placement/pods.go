@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/scheduler"
 	"github.com/condkit/condkit/internal/text"
 )
@@ -39,7 +40,7 @@ func CheckPods(pods []corev1.Pod) error {
 		for i, pod := range g.Pods {
 			names[i] = text.Qualified(pod.Namespace, pod.Name)
 		}
-		parts = append(parts, text.List(names, maxListed)+": "+g.Message)
+		parts = append(parts, redact.List(names, maxListed)+": "+g.Message)
 	}
 	subject := "pods have"
 	if unplaced == 1 {

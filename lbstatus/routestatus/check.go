@@ -14,6 +14,7 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -63,7 +64,7 @@ func (c Checker) Check(route *routev1.Route) error {
 	}
 	reason, message := c.explain(route)
 	if writer := LastWriter(route, c.WriterAnnotation); writer != "" {
-		message += "; last status writer: " + text.Line(writer, maxName)
+		message += "; last status writer: " + redact.Line(writer, maxName)
 	}
 	return reason.Errorf("%s: %s", describe(route), message)
 }
@@ -144,7 +145,7 @@ func (c Checker) silence(route *routev1.Route, others []string) string {
 		message += " since its creation at " + created.UTC().Format(time.RFC3339)
 	}
 	if len(others) > 0 {
-		message += ", only from " + text.List(others, maxRouters)
+		message += ", only from " + redact.List(others, maxRouters)
 	}
 	return message
 }
@@ -167,10 +168,10 @@ func judge(entry *routev1.RouteIngress) finding {
 
 func why(c *routev1.RouteIngressCondition) string {
 	var s string
-	if reason := text.Line(c.Reason, maxName); reason != "" {
+	if reason := redact.Line(c.Reason, maxName); reason != "" {
 		s += " (" + reason + ")"
 	}
-	if message := text.Line(c.Message, maxQuote); message != "" {
+	if message := redact.Line(c.Message, maxQuote); message != "" {
 		s += ": " + message
 	}
 	return s
@@ -180,13 +181,13 @@ func router(name string) string {
 	if name == "" {
 		return "an unnamed router"
 	}
-	return `router "` + text.Line(name, maxName) + `"`
+	return `router "` + redact.Line(name, maxName) + `"`
 }
 
 func describe(route *routev1.Route) string {
-	s := strings.TrimSpace("Route " + text.Line(text.Qualified(route.Namespace, route.Name), maxName))
+	s := strings.TrimSpace("Route " + redact.Line(text.Qualified(route.Namespace, route.Name), maxName))
 	if route.Spec.Host != "" {
-		s += " for " + text.Line(route.Spec.Host, maxName)
+		s += " for " + redact.Line(route.Spec.Host, maxName)
 	}
 	return s
 }

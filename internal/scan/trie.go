@@ -1,4 +1,4 @@
-package text
+package scan
 
 import "strings"
 
@@ -17,9 +17,9 @@ type trie struct {
 
 func fold(c byte) byte {
 	switch {
-	case isDigit(c):
+	case IsDigit(c):
 		return '0'
-	case isUpper(c):
+	case IsUpper(c):
 		return c | 0x20
 	}
 	return c

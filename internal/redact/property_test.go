@@ -1,4 +1,4 @@
-package text
+package redact
 
 import (
 	"encoding/base64"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/condkit/condkit/internal/scan/scantest"
 )
 
 const punctuation = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ "
@@ -155,15 +157,15 @@ func TestNoNamedSecretSurvives(t *testing.T) {
 			secret, asJSON(secret), strconv.Quote(asJSON(secret)), strconv.QuoteToASCII(secret), url.QueryEscape(secret), url.PathEscape(secret),
 			url.UserPassword("app", secret).String(), html.EscapeString(secret), parseError("postgres://app:" + secret + "@db/shop"),
 		} {
-			out := Redact(RedactValues(in, []string{secret}))
+			out := Secrets(Values(in, []string{secret}))
 			for _, run := range p.runs {
 				require.NotContains(t, out, run, "in %s", in)
 			}
 		}
 		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
-			require.Equal(t, "a "+Mask+" b", RedactValues("a "+encoding.EncodeToString([]byte(secret))+" b", []string{secret}))
+			require.Equal(t, "a "+Mask+" b", Values("a "+encoding.EncodeToString([]byte(secret))+" b", []string{secret}))
 			for _, user := range []string{"a:", "ab:", "abc:"} {
-				out := RedactValues(encoding.EncodeToString([]byte(user+secret+"\n")), []string{secret})
+				out := Values(encoding.EncodeToString([]byte(user+secret+"\n")), []string{secret})
 				require.Less(t, len(out), len(Mask)+12, out)
 			}
 		}
@@ -171,9 +173,9 @@ func TestNoNamedSecretSurvives(t *testing.T) {
 }
 
 func TestNamedSecrets(t *testing.T) {
-	assert.Equal(t, "x [redacted] y", RedactValues("x abcdef y", []string{"abcd", "cdef", "", " "}), "values that overlap")
-	assert.Equal(t, "[redacted] [redacted]", RedactValues("[redacted] act", []string{"act"}), "a mask stays whole")
-	assert.Equal(t, `parse "http://app:[redacted]": invalid port ":[redacted]" after host`, RedactValues(parseError("http://app:abc#d@h"), []string{"abc#d"}))
+	assert.Equal(t, "x [redacted] y", Values("x abcdef y", []string{"abcd", "cdef", "", " "}), "values that overlap")
+	assert.Equal(t, "[redacted] [redacted]", Values("[redacted] act", []string{"act"}), "a mask stays whole")
+	assert.Equal(t, `parse "http://app:[redacted]": invalid port ":[redacted]" after host`, Values(parseError("http://app:abc#d@h"), []string{"abc#d"}))
 }
 
 func TestLongSecretsGoWhole(t *testing.T) {
@@ -185,7 +187,7 @@ func TestLongSecretsGoWhole(t *testing.T) {
 		"key «-----BEGIN PRIVATE KEY-----\n" + lines + "ab==\n-----END PRIVATE KEY-----» is weak", "«eyJ" + long + "." + long + "» a",
 		"redis-cli " + strings.Repeat("web-0.web.shop.svc:6379 ", 100) + "-a «abc» ping", "Authorization: Bearer «" + long + "» a",
 	} {
-		assert.Equal(t, masked(example), Message(unmark(example)))
+		assert.Equal(t, masked(example), Message(scantest.Unmark(example)))
 	}
 }
 

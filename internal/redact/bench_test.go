@@ -1,8 +1,10 @@
-package text
+package redact
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/condkit/condkit/internal/text"
 )
 
 var ordinaryMessages = []struct{ name, text string }{
@@ -27,37 +29,17 @@ func BenchmarkMessage(b *testing.B) {
 	}
 }
 
-func BenchmarkSame(b *testing.B) {
-	const lead = "cannot create the load balancer for shop/web: InvalidParameterValue: bad range, status code: 400, "
-	for _, pair := range [][3]string{
-		{"equal", lead, strings.Clone(lead)},
-		{"changed", lead + "3 of 7", lead + "4 of 7"},
-		{"request", lead + "request id: 11111111-1111-4111-8111-111111111111", lead + "request id: 22222222-2222-4222-8222-222222222222"},
-		{"time", lead + "at 2025-03-01T10:00:00Z", lead + "at 2025-03-01T10:00:05Z"},
-		{"age", lead + "for 5m3s", lead + "for 5m8s"},
-	} {
-		b.Run(pair[0], func(b *testing.B) {
-			b.ReportAllocs()
-			Same(pair[1], pair[2]) // the first call builds the table
-			for b.Loop() {
-				Same(pair[1], pair[2])
-			}
-		})
-	}
-}
-
 // BenchmarkWorstCase repeats each cue, and the starts of values, through a message of the greatest length.
 func BenchmarkWorstCase(b *testing.B) {
 	for _, unit := range []string{
-		"a", ":", "-", ")", "@", "://a:", "://a:@ ", "a:b@/", "@( ", "a:b@c ", "token=", "token:", "token: a/", "token \"", "token='a", "Bearer ", "eyJ", "1s ", "-----BEGIN A-----",
-		"password='", "request id: ", "ghp_", "sk-", "10:00:00 ", `"data":{"`, "data:map[a:", "data:\n ", "mysql -p", " -p ", "login -p ", " nil}", "value:", `near "`, "/tmp/", "-bcdfg",
+		"a", ":", "-", ")", "@", "://a:", "://a:@ ", "a:b@/", "@( ", "a:b@c ", "token=", "token:", "token: a/", "token \"", "token='a", "Bearer ", "eyJ", "-----BEGIN A-----",
+		"password='", "ghp_", "sk-", `"data":{"`, "data:map[a:", "data:\n ", "mysql -p", " -p ", "login -p ", " nil}", "value:", `near "`,
 		`invalid port ":`, "<token>", "identified ",
 	} {
-		s := strings.Repeat(unit, (MaxMessage-2)/len(unit))
+		s := strings.Repeat(unit, (text.MaxMessage-2)/len(unit))
 		b.Run(unit, func(b *testing.B) {
 			for b.Loop() {
 				Message(s)
-				Same(s+" a", s+" b")
 			}
 		})
 	}

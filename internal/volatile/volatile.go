@@ -1,11 +1,21 @@
-package text
+// Package volatile tells whether two messages say the same.
+//
+// A table of rules for package scan finds the parts that differ on every try,
+// each of a kind. Two texts are the same if all else is equal, and their times
+// are near. So "failed for 5m3s, request id: 1a" says the same as "failed for
+// 5m8s, request id: 2b", but not as "failed for 2h, request id: 2b".
+package volatile
 
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/condkit/condkit/internal/scan"
+	"github.com/condkit/condkit/internal/text"
 )
 
 // Kinds of volatile text.
@@ -22,31 +32,31 @@ const (
 	expiry        = "expiry"
 )
 
-// volatile is the table of text that differs on every try. To teach it another kind, add a row to the part that fits.
-var volatile = sync.OnceValue(func() *table { return newTable(slices.Concat(identifierRules, timeRules)) })
+// table knows the text that differs on every try. To teach it another kind, add a row to the part that fits.
+var table = sync.OnceValue(func() *scan.Table { return scan.NewTable(slices.Concat(identifierRules, timeRules)) })
 
-// volatileParts returns the volatile parts of s in order. Of two that overlap, the first counts.
-func volatileParts(s string) []span {
-	found := volatile().find(s)
-	sortSpans(found)
+// partsOf returns the volatile parts of s in order. Of two that overlap, the first counts.
+func partsOf(s string) []scan.Span {
+	found := table().Find(s)
+	scan.SortSpans(found)
 	parts, end := found[:0], 0
 	for _, part := range found {
-		if part.from < end {
+		if part.From < end {
 			continue
 		}
-		if part.kind == ClockTime && endsValidity(s[:part.from]) {
-			part.kind = expiry
+		if part.Kind == ClockTime && endsValidity(s[:part.From]) {
+			part.Kind = expiry
 		}
-		parts, end = append(parts, part), part.to
+		parts, end = append(parts, part), part.To
 	}
 	return parts
 }
 
-// EachVolatile calls visit with the kind and span of each part of s that is likely to differ on the next try.
-func EachVolatile(s string, visit func(kind string, from, to int)) {
-	for _, part := range volatileParts(s) {
-		if part.kind != generatedName && part.kind != expiry {
-			visit(part.kind, part.from, part.to)
+// Each calls visit with the kind and span of each part of s that is likely to differ on the next try.
+func Each(s string, visit func(kind string, from, to int)) {
+	for _, part := range partsOf(s) {
+		if part.Kind != generatedName && part.Kind != expiry {
+			visit(part.Kind, part.From, part.To)
 		}
 	}
 }
@@ -54,19 +64,19 @@ func EachVolatile(s string, visit func(kind string, from, to int)) {
 // Stable returns s with each volatile part replaced by its kind, as a key to
 // group by. Unlike Same, it does not ask how far apart two times or durations are.
 func Stable(s string) string {
-	return outline(s, slices.DeleteFunc(volatileParts(s), func(part span) bool { return part.kind == expiry }))
+	return outline(s, slices.DeleteFunc(partsOf(s), func(part scan.Span) bool { return part.Kind == expiry }))
 }
 
-func outline(s string, parts []span) string {
+func outline(s string, parts []scan.Span) string {
 	if len(parts) == 0 {
 		return s
 	}
 	var b strings.Builder
 	copied := 0
 	for _, part := range parts {
-		b.WriteString(s[copied:part.from])
-		b.WriteString("<" + part.kind + ">")
-		copied = part.to
+		b.WriteString(s[copied:part.From])
+		b.WriteString("<" + part.Kind + ">")
+		copied = part.To
 	}
 	b.WriteString(s[copied:])
 	return b.String()
@@ -81,12 +91,12 @@ func Distinct(lines []string) []string {
 	}
 	sorted := make([]line, len(lines))
 	for i, s := range lines {
-		parts := volatileParts(s)
+		parts := partsOf(s)
 		sorted[i] = line{text: s, outline: outline(s, parts)}
 		for _, part := range parts {
-			if value := s[part.from:part.to]; part.kind == generatedName {
+			if value := s[part.From:part.To]; part.Kind == generatedName {
 				sorted[i].names += value
-			} else if reading, ok := read(part.kind, value); ok {
+			} else if reading, ok := read(part.Kind, value); ok {
 				sorted[i].times = append(sorted[i].times, reading.seconds)
 			}
 		}
@@ -110,10 +120,21 @@ func Distinct(lines []string) []string {
 // Same reports whether a and b differ at most in identifiers, in clock times
 // up to an hour apart, and in durations up to ten minutes apart. It is not
 // transitive: compare with the stored text, so that small steps add up to a change.
-func Same(a, b string) bool {
+//
+// What a user's own patterns match counts as an identifier too.
+func Same(a, b string, own ...*regexp.Regexp) bool {
+	if same(a, b) {
+		return true
+	}
+	const stand = "\uFFFC" // the object replacement character
+	inA, inB := scan.Own(a, own), scan.Own(b, own)
+	return inA != nil && inB != nil && same(scan.Replace(a, inA, stand), scan.Replace(b, inB, stand))
+}
+
+func same(a, b string) bool {
 	for a != b {
-		pieceA, restA, cutA := strings.Cut(a, CutMark)
-		pieceB, restB, cutB := strings.Cut(b, CutMark)
+		pieceA, restA, cutA := strings.Cut(a, text.CutMark)
+		pieceB, restB, cutB := strings.Cut(b, text.CutMark)
 		if cutA != cutB || !samePiece(pieceA, pieceB, cutA) {
 			return false
 		}
@@ -127,28 +148,28 @@ type cursor struct {
 	text  string
 	cut   bool
 	at    int
-	parts []span
+	parts []scan.Span
 }
 
 // part returns the volatile part that starts at the cursor. Its kind is empty if none does.
 func (c *cursor) part() (kind, value string) {
-	for len(c.parts) > 0 && c.parts[0].from < c.at {
+	for len(c.parts) > 0 && c.parts[0].From < c.at {
 		c.parts = c.parts[1:]
 	}
-	if len(c.parts) == 0 || c.parts[0].from > c.at {
+	if len(c.parts) == 0 || c.parts[0].From > c.at {
 		return "", ""
 	}
-	return c.parts[0].kind, c.text[c.at:c.parts[0].to]
+	return c.parts[0].Kind, c.text[c.at:c.parts[0].To]
 }
 
 // samePiece compares two texts without a CutMark. A volatile part of another
 // length moves a cut, so texts that were cut need agree only as far as both go.
 func samePiece(textA, textB string, cut bool) bool {
-	a := cursor{text: textA, cut: cut, parts: volatileParts(textA)}
+	a := cursor{text: textA, cut: cut, parts: partsOf(textA)}
 	if len(a.parts) == 0 && !cut {
 		return textA == textB
 	}
-	b := cursor{text: textB, cut: cut, parts: volatileParts(textB)}
+	b := cursor{text: textB, cut: cut, parts: partsOf(textB)}
 	for a.at < len(textA) && b.at < len(textB) {
 		kindA, valueA := a.part()
 		kindB, valueB := b.part()
@@ -174,7 +195,7 @@ func (c *cursor) brokenBy(kind string) bool {
 	if !c.cut || kind == "" || len(rest) > longestPart || c.at < shortestText {
 		return false
 	}
-	startsIdentifier := kind != ClockTime && all(rest, isName)
+	startsIdentifier := kind != ClockTime && scan.All(rest, scan.IsName)
 	return startsIdentifier || strings.Trim(rest, "0123456789:.-+/TZ hms") == ""
 }
 

@@ -1,8 +1,10 @@
-package text
+package redact
 
 import (
 	"fmt"
 	"strings"
+
+	"github.com/condkit/condkit/internal/scan"
 )
 
 // This file holds the parts of patterns that say where a value ends.
@@ -24,22 +26,22 @@ func escapedString(backslashes int) string {
 var anyValue = `(?:\[(\d+(?: \d+)+|\[redacted\])\]|\[\](?:byte|uint8)\{([^}]*)|(?:\[\]string\{|\[ ?|b)?(?:` + quotedValue + `)|(\S+))`
 
 // valueLength ends a bare value before the next field, and before the punctuation of the text around it.
-func valueLength(m match) int {
-	unclosed := m.after == "" || m.after[0] == '\n'
-	if m.quoted() && unclosed {
-		value, _, _ := strings.Cut(m.value, ": ") // the cause follows
+func valueLength(m scan.Match) int {
+	unclosed := m.After == "" || m.After[0] == '\n'
+	if m.Quoted() && unclosed {
+		value, _, _ := strings.Cut(m.Value, ": ") // the cause follows
 		return len(value)
 	}
-	if m.quoted() || among(last(m.lead), "[{") {
-		return len(m.value)
+	if m.Quoted() || scan.Among(scan.Last(m.Lead), "[{") {
+		return len(m.Value)
 	}
-	rest, _ := cutName(m.before)
-	value, ahead := m.value, m.value+head(m.after, longestField)
-	if inJSON := isQuote(m.lead[0]) && last(m.lead) == ':'; inJSON {
+	rest, _ := scan.CutName(m.Before)
+	value, ahead := m.Value, m.Value+scan.Head(m.After, longestField)
+	if inJSON := scan.IsQuote(m.Lead[0]) && scan.Last(m.Lead) == ':'; inJSON {
 		value, _, _ = strings.Cut(value, ",")
 	}
 	for i := range len(value) {
-		if startsField(ahead[i:], last(rest)) || closesString(ahead[i:]) {
+		if startsField(ahead[i:], scan.Last(rest)) || closesString(ahead[i:]) {
 			value = value[:i]
 			break
 		}
@@ -51,8 +53,8 @@ func valueLength(m match) int {
 const longestField = 64
 
 var (
-	nextField     = lazy(`^(?:[&;,][A-Za-z][a-z]{2,}(?:[A-Z_.-][A-Za-z][a-z]*)*=|;[A-Z][a-z]{2,} [A-Z]\w+=|[\]}]*,(?:[A-Z][a-z]{2,})+:|\\+u0026\w+=|\\+n\s*[A-Za-z][a-z_-]{2,}: )`)
-	nextParameter = lazy(`^.[\w.-]+=`)
+	nextField     = scan.Lazy(`^(?:[&;,][A-Za-z][a-z]{2,}(?:[A-Z_.-][A-Za-z][a-z]*)*=|;[A-Z][a-z]{2,} [A-Z]\w+=|[\]}]*,(?:[A-Z][a-z]{2,})+:|\\+u0026\w+=|\\+n\s*[A-Za-z][a-z_-]{2,}: )`)
+	nextParameter = scan.Lazy(`^.[\w.-]+=`)
 )
 
 // startsField reports whether s starts the next field of a list. The separator is what came before this field's name.
@@ -61,22 +63,22 @@ func startsField(s string, separator byte) bool {
 		separator = '&'
 	}
 	switch {
-	case !among(s[0], `&;,\]}`):
+	case !scan.Among(s[0], `&;,\]}`):
 		return false
-	case s[0] == separator && nextParameter().MatchString(head(s, longestField)):
+	case s[0] == separator && nextParameter().MatchString(scan.Head(s, longestField)):
 		return true
 	}
-	return nextField().MatchString(head(s, longestField))
+	return nextField().MatchString(scan.Head(s, longestField))
 }
 
 // closesString reports whether s starts with the quote that ends the string around a value, in a list of strings.
 func closesString(s string) bool {
-	s = strings.TrimLeft(head(s, longestField), `\`)
+	s = strings.TrimLeft(scan.Head(s, longestField), `\`)
 	if !strings.HasPrefix(s, `"`) {
 		return false
 	}
 	next := strings.TrimLeft(s[1:], "]}")
-	return strings.HasPrefix(next, ",") && isQuote(at(strings.TrimLeft(next[1:], "{["), 0))
+	return strings.HasPrefix(next, ",") && scan.IsQuote(scan.At(strings.TrimLeft(next[1:], "{["), 0))
 }
 
 // trimPunctuation drops from the end of a word what belongs to the sentence or the brackets around it.
@@ -84,7 +86,7 @@ func trimPunctuation(word string) string {
 	trimmed := strings.TrimRight(word, ",:;.)]}\"'`\\")
 	// A bracket that the word itself opened stays with it.
 	for _, pair := range []string{"()", "{}", "[]"} {
-		if at(word, len(trimmed)) == pair[1] && strings.Count(trimmed, pair[:1]) > strings.Count(trimmed, pair[1:]) {
+		if scan.At(word, len(trimmed)) == pair[1] && strings.Count(trimmed, pair[:1]) > strings.Count(trimmed, pair[1:]) {
 			return word[:len(trimmed)+1]
 		}
 	}
@@ -92,20 +94,20 @@ func trimPunctuation(word string) string {
 }
 
 // wordLength ends a value before the punctuation of the text around it.
-func wordLength(m match) int { return len(trimPunctuation(m.value)) }
+func wordLength(m scan.Match) int { return len(trimPunctuation(m.Value)) }
 
 // argumentLength is valueLength for a value that may be the rest of an argument in quotes.
-func argumentLength(m match) int {
-	if strings.Contains(m.lead, `"`) && strings.HasPrefix(m.after, `"`) {
-		return len(m.value)
+func argumentLength(m scan.Match) int {
+	if strings.Contains(m.Lead, `"`) && strings.HasPrefix(m.After, `"`) {
+		return len(m.Value)
 	}
 	return valueLength(m)
 }
 
 // filled accepts any value that could be a secret, however weak.
-func filled(m match) bool {
-	return strings.Trim(m.value, "*") != "" && !placeholder(m.value) && !location(m.value)
+func filled(m scan.Match) bool {
+	return strings.Trim(m.Value, "*") != "" && !scan.Placeholder(m.Value) && !scan.Location(m.Value)
 }
 
-func isGenerated(m match) bool { return generated(m.value) }
-func isRandom(m match) bool    { return random(m.value) }
+func isGenerated(m scan.Match) bool { return scan.Generated(m.Value) }
+func isRandom(m scan.Match) bool    { return scan.Random(m.Value) }

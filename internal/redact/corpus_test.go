@@ -1,4 +1,4 @@
-package text
+package redact
 
 import (
 	"bytes"
@@ -48,7 +48,7 @@ func TestRedactionLeavesRealMessagesAlone(t *testing.T) {
 	}
 	require.NotEmpty(t, messages)
 	for message := range messages {
-		assert.Equal(t, message, Redact(message))
+		assert.Equal(t, message, Secrets(message))
 	}
 	t.Logf("%d distinct messages in %d files", len(messages), len(files))
 }

@@ -1,8 +1,10 @@
-package text
+package redact
 
 import (
 	"regexp"
 	"strings"
+
+	"github.com/condkit/condkit/internal/scan"
 )
 
 // The parts of a PEM block, in which line ends may be escaped or folded into spaces.
@@ -15,70 +17,70 @@ const (
 )
 
 // tokenRules find secrets by their own shape. The shapes are those that their issuers use, as gitleaks and TruffleHog list them.
-var tokenRules = []rule{
+var tokenRules = []scan.Rule{
 	{
-		name: "PEM block",
-		cues: []string{"-----BEGIN "},
-		pattern: `(-----BEGIN [A-Z0-9 ]+-----(?:(?:(?:` + pemBreak + `)+` + pemData + `+)+` + pemSpace + pemEnd +
+		Name: "PEM block",
+		Cues: []string{"-----BEGIN "},
+		Pattern: `(-----BEGIN [A-Z0-9 ]+-----(?:(?:(?:` + pemBreak + `)+` + pemData + `+)+` + pemSpace + pemEnd +
 			`|(?:` + pemSpace + `(?:` + pemHeader + `|` + pemData + `{20,}|MI` + pemData + `+))+` +
 			`(?:(?:` + pemSpace + pemData + `+){0,2}` + pemSpace + pemEnd + `|` + pemBreak + pemData + `+$)?))`,
-		matches: []string{
+		Matches: []string{
 			"key «-----BEGIN RSA PRIVATE KEY-----\nFAKE\n-----END RSA PRIVATE KEY-----» is weak",
 			`key "«-----BEGIN PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\nFAKEFAKEFAKEFAKEFAKEFAKE\nab==\n-----END PRIVATE KEY-----»\n" is weak`,
 			"key «-----BEGIN PRIVATE KEY----- MIIE FAKEFAKEFAKEFAKEFAKEFAKE»: no end",
 		},
-		ignores: []string{
+		Ignores: []string{
 			"tls.crt must start with -----BEGIN CERTIFICATE----- but holds DER",
 			"must start with -----BEGIN CERTIFICATE----- and end with -----END CERTIFICATE-----",
 			"expected -----BEGIN PRIVATE KEY-----\nbut found nothing",
 		},
 	},
 	{
-		name:    "JSON web token",
-		cues:    []string{"eyJ"},
-		where:   wordStart,
-		pattern: `(eyJ[\w-]{5,}=*(?:\.[\w-]+=*)+|eyJ[\w+/-]{80,}=*)`,
-		matches: []string{"token «eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.c2ln» expired"},
-		ignores: []string{"eyJ is how one starts", "file eyJa.txt"},
+		Name:    "JSON web token",
+		Cues:    []string{"eyJ"},
+		Where:   scan.WordStart,
+		Pattern: `(eyJ[\w-]{5,}=*(?:\.[\w-]+=*)+|eyJ[\w+/-]{80,}=*)`,
+		Matches: []string{"token «eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.c2ln» expired"},
+		Ignores: []string{"eyJ is how one starts", "file eyJa.txt"},
 	},
 	{
-		name:    "AWS access key id",
-		cues:    []string{"AKIA", "ASIA", "ABIA", "ACCA"},
-		where:   func(before, rest string) bool { return isUpper(rest[1]) && wordStart(before, rest) },
-		pattern: `(A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16,})`,
-		matches: []string{"id «AKIA" + "IOSFODNN7EXAMPLE» is unknown"},
-		ignores: []string{"ASIA-PACIFIC-REGION-NAME-1"},
+		Name:    "AWS access key id",
+		Cues:    []string{"AKIA", "ASIA", "ABIA", "ACCA"},
+		Where:   func(before, rest string) bool { return scan.IsUpper(rest[1]) && scan.WordStart(before, rest) },
+		Pattern: `(A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16,})`,
+		Matches: []string{"id «AKIA" + "IOSFODNN7EXAMPLE» is unknown"},
+		Ignores: []string{"ASIA-PACIFIC-REGION-NAME-1"},
 	},
 	{
-		name:    "Azure client secret or registry password",
-		cues:    []string{"0Q~", "+ACR"},
-		back:    func(c byte) bool { return isName(c) || among(c, "~+/") },
-		pattern: `([\w~.-]{3}\dQ~[\w~.-]{31,34}|[A-Za-z0-9+/]{42}\+ACR[A-Za-z0-9]{6})`,
-		matches: []string{"sent «abc8Q~" + "FAKEfakeFAKEfakeFAKEfakeFAKEfake» as the secret"},
-		ignores: []string{"abc8Q~1"},
+		Name:    "Azure client secret or registry password",
+		Cues:    []string{"0Q~", "+ACR"},
+		Back:    func(c byte) bool { return scan.IsName(c) || scan.Among(c, "~+/") },
+		Pattern: `([\w~.-]{3}\dQ~[\w~.-]{31,34}|[A-Za-z0-9+/]{42}\+ACR[A-Za-z0-9]{6})`,
+		Matches: []string{"sent «abc8Q~" + "FAKEfakeFAKEfakeFAKEfakeFAKEfake» as the secret"},
+		Ignores: []string{"abc8Q~1"},
 	},
 	{
-		name:    "Terraform Cloud token",
-		cues:    []string{".atlasv1."},
-		back:    isAlnum,
-		pattern: `(\w{14}\.atlasv1\.[\w=-]{30,})`,
-		matches: []string{"«FAKEfakeFAKE00.atlasv1." + "FAKEfakeFAKEfakeFAKEfakeFAKEfake»"},
-		ignores: []string{"api.atlasv1.example.com"},
+		Name:    "Terraform Cloud token",
+		Cues:    []string{".atlasv1."},
+		Back:    scan.IsAlnum,
+		Pattern: `(\w{14}\.atlasv1\.[\w=-]{30,})`,
+		Matches: []string{"«FAKEfakeFAKE00.atlasv1." + "FAKEfakeFAKEfakeFAKEfakeFAKEfake»"},
+		Ignores: []string{"api.atlasv1.example.com"},
 	},
 	{
-		name:    "older Vault token",
-		cues:    []string{" s.", `"s.`, "=s."},
-		pattern: `.(s\.[A-Za-z0-9]{24})\b`,
-		accept:  isRandom,
-		matches: []string{"lookup of «s." + "Xk29fLq7Zr4Tb8WnXk29fLq7» failed"},
-		ignores: []string{"in s.reconcileExternalService"},
+		Name:    "older Vault token",
+		Cues:    []string{" s.", `"s.`, "=s."},
+		Pattern: `.(s\.[A-Za-z0-9]{24})\b`,
+		Accept:  isRandom,
+		Matches: []string{"lookup of «s." + "Xk29fLq7Zr4Tb8WnXk29fLq7» failed"},
+		Ignores: []string{"in s.reconcileExternalService"},
 	},
 	{
-		name:    "password hash",
-		cues:    []string{"$2a$", "$2b$", "$2y$", "$argon2", "$apr1$", "SCRAM-SHA-256$"},
-		pattern: `((?:\$2[aby]|\$argon2\w+|\$apr1|SCRAM-SHA-256)\$[\w$./+=,:]{20,}[\w./+=])`,
-		matches: []string{"admin:«$2y$10$FAKEfakeFAKEfakeFAKEfake» is malformed"},
-		ignores: []string{"a hash must start with $2a$ or $2y$"},
+		Name:    "password hash",
+		Cues:    []string{"$2a$", "$2b$", "$2y$", "$argon2", "$apr1$", "SCRAM-SHA-256$"},
+		Pattern: `((?:\$2[aby]|\$argon2\w+|\$apr1|SCRAM-SHA-256)\$[\w$./+=,:]{20,}[\w./+=])`,
+		Matches: []string{"admin:«$2y$10$FAKEfakeFAKEfakeFAKEfake» is malformed"},
+		Ignores: []string{"a hash must start with $2a$ or $2y$"},
 	},
 	prefixed("PEM block in base64", 30, "LS0tLS1CRUdJTi"),
 	prefixed("GitHub", 16, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
@@ -96,22 +98,22 @@ var tokenRules = []rule{
 }
 
 // prefixed is the rule for tokens that are one of prefixes and at least so many generated characters.
-func prefixed(issuer string, shortest int, prefixes ...string) rule {
-	r := rule{name: "token: " + issuer, cues: prefixes}
+func prefixed(issuer string, shortest int, prefixes ...string) scan.Rule {
+	r := scan.Rule{Name: "token: " + issuer, Cues: prefixes}
 	var literals []string
 	for _, prefix := range prefixes {
 		literals = append(literals, regexp.QuoteMeta(prefix))
-		r.matches = append(r.matches, "sent «"+prefix+strings.Repeat("Fa0kE1", 1+shortest/6)+"».")
-		r.ignores = append(r.ignores, "it starts with "+prefix+"...", prefix+"shop-worker-7d9f8b6c5d-x7k2p")
+		r.Matches = append(r.Matches, "sent «"+prefix+strings.Repeat("Fa0kE1", 1+shortest/6)+"».")
+		r.Ignores = append(r.Ignores, "it starts with "+prefix+"...", prefix+"shop-worker-7d9f8b6c5d-x7k2p")
 	}
 	prefix := `(?:` + strings.Join(literals, "|") + `)`
-	r.pattern = `(` + prefix + `[\w+/=-]+(?:\.[\w-]{6,})*)`
-	r.where = func(before, rest string) bool { return wordStart(before, rest) && len(rest) > shortest }
-	body := lazy(`^` + prefix + `(.*)`)
-	r.accept = func(m match) bool {
-		token := body().FindStringSubmatch(m.value)[1]
-		if has(token, isUpper) {
-			return len(token) >= shortest && !written(token)
+	r.Pattern = `(` + prefix + `[\w+/=-]+(?:\.[\w-]{6,})*)`
+	r.Where = func(before, rest string) bool { return scan.WordStart(before, rest) && len(rest) > shortest }
+	body := scan.Lazy(`^` + prefix + `(.*)`)
+	r.Accept = func(m scan.Match) bool {
+		token := body().FindStringSubmatch(m.Value)[1]
+		if scan.Has(token, scan.IsUpper) {
+			return len(token) >= shortest && !scan.Written(token)
 		}
 		token, _, _ = strings.Cut(token, "/")
 		return len(token) >= shortest && !isLowerCaseName(token)
@@ -121,5 +123,5 @@ func prefixed(issuer string, shortest int, prefixes ...string) rule {
 
 // isLowerCaseName tells an object's or a file's name that starts like a token from one.
 func isLowerCaseName(s string) bool {
-	return strings.ContainsAny(s, "-_.") && !isDigit(s[0]) && written(s)
+	return strings.ContainsAny(s, "-_.") && !scan.IsDigit(s[0]) && scan.Written(s)
 }

@@ -1,4 +1,4 @@
-package text
+package redact
 
 import (
 	"encoding/base64"
@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/condkit/condkit/internal/scan"
 )
 
-// RedactValues masks each of values, also where it is escaped, encoded, or cut short by a URL parser.
-func RedactValues(s string, values []string) string {
-	var spans []span
+// Values masks each of values, also where it is escaped, encoded, or cut short by a URL parser.
+func Values(s string, values []string) string {
+	var spans []scan.Span
 	for _, value := range values {
 		trimmed := strings.TrimSpace(value)
 		if trimmed == "" {
@@ -23,7 +25,7 @@ func RedactValues(s string, values []string) string {
 		forms := slices.Concat(escaped(trimmed), encoded(trimmed), encoded(value))
 		slices.Sort(forms)
 		for _, form := range slices.Compact(forms) {
-			spans = occurrences(spans, s, form)
+			spans = scan.Occurrences(spans, s, form)
 		}
 		spans = append(spans, stumps(s, trimmed)...)
 	}
@@ -69,11 +71,11 @@ func encoded(value string) []string {
 }
 
 // stumps finds the start of a password that a URL parser took for a port, and quotes as `:start"`.
-func stumps(s, password string) (spans []span) {
+func stumps(s, password string) (spans []scan.Span) {
 	for _, ends := range []string{"/?#", "#"} {
 		if i := strings.IndexAny(password, ends); i > 0 {
-			for _, sp := range occurrences(nil, s, ":"+strconv.Quote(password[:i])[1:]) {
-				spans = append(spans, span{from: sp.from + 1, to: sp.to - 1})
+			for _, sp := range scan.Occurrences(nil, s, ":"+strconv.Quote(password[:i])[1:]) {
+				spans = append(spans, scan.Span{From: sp.From + 1, To: sp.To - 1})
 			}
 		}
 	}

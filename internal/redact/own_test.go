@@ -1,4 +1,4 @@
-package text
+package redact
 
 import (
 	"regexp"
@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/condkit/condkit/internal/scan/scantest"
+	"github.com/condkit/condkit/internal/text"
 )
 
 func compile(patterns ...string) (compiled []*regexp.Regexp) {
@@ -24,28 +27,21 @@ func TestOwnSecrets(t *testing.T) {
 		{`(?s).+`, "«all\nof it»"},
 		{`.\[|z`, "«abcdefghijklmnopz»"}, // each mask would take one more character
 	} {
-		p := Patterns{Secrets: compile(c.pattern)}
-		got := p.Message(unmark(c.example))
+		own := compile(c.pattern)
+		got := Message(scantest.Unmark(c.example), own...)
 		assert.Equal(t, masked(c.example), got)
-		assert.Equal(t, got, p.Message(got))
+		assert.Equal(t, got, Message(got, own...))
 	}
 }
 
 func TestOwnSecretThatACutSplit(t *testing.T) {
-	p := Patterns{Secrets: compile(`acme_[A-Z]{16}`)}
-	for pad := MaxMessage - 45; pad < MaxMessage; pad += 3 {
+	own := compile(`acme_[A-Z]{16}`)
+	for pad := text.MaxMessage - 45; pad < text.MaxMessage; pad += 3 {
 		long := strings.Repeat("x", pad) + " acme_SECRETSECRETSECR " + strings.Repeat("y", 100)
-		for _, got := range []string{p.Message(long), p.Message(Message(long))} {
+		for _, got := range []string{Message(long, own...), Message(Message(long), own...)} {
 			assert.NotContains(t, got, "SE")
-			assert.LessOrEqual(t, len(got), MaxMessage)
-			assert.Equal(t, got, p.Message(got))
+			assert.LessOrEqual(t, len(got), text.MaxMessage)
+			assert.Equal(t, got, Message(got, own...))
 		}
 	}
-}
-
-func TestOwnIdentifiers(t *testing.T) {
-	p := Patterns{Identifiers: compile(`ticket (?P<value>\w+)`)}
-	assert.True(t, p.Same("ticket A, waited 5s", "ticket BC, waited 9s"))
-	assert.False(t, p.Same("ticket A: busy", "ticket B: gone"))
-	assert.False(t, Patterns{}.Same("ticket A", "ticket B"))
 }

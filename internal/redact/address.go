@@ -1,10 +1,14 @@
-package text
+package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/condkit/condkit/internal/scan"
+)
 
 // This file reads URLs and DSNs that no parser accepts, for the rules that find their passwords.
 
-func beforeAtSign(_, rest string) bool { return strings.Contains(head(rest, reach), "@") }
+func beforeAtSign(_, rest string) bool { return strings.Contains(scan.Head(rest, scan.Reach), "@") }
 
 // How much the text after an "@" looks like the host of a URL.
 const (
@@ -17,20 +21,20 @@ const (
 )
 
 func rateHost(s string) int {
-	if startsWith(s, "sha256:", "sha512:", "sha1:") {
+	if scan.StartsWith(s, "sha256:", "sha512:", "sha1:") {
 		return digest
 	}
-	end := skip(s, 0, isName)
+	end := scan.Skip(s, 0, scan.IsName)
 	if strings.HasPrefix(s, "[") {
-		end = skip(s, 1, func(c byte) bool { return isAlnum(c) || c == ':' }) + 1
+		end = scan.Skip(s, 1, func(c byte) bool { return scan.IsAlnum(c) || c == ':' }) + 1
 	}
-	dotted, port := strings.Contains(strings.Trim(head(s, end), "."), "."), false
-	if digits := skip(s, end+1, isDigit); at(s, end) == ':' && digits > end+2 {
+	dotted, port := strings.Contains(strings.Trim(scan.Head(s, end), "."), "."), false
+	if digits := scan.Skip(s, end+1, scan.IsDigit); scan.At(s, end) == ':' && digits > end+2 {
 		end, port = digits, true
 	}
-	next := at(s, end)
+	next := scan.At(s, end)
 	switch {
-	case end == 0, isVisible(next) && !among(next, "/?#\"'`,;:)]}>\\"):
+	case end == 0, scan.IsVisible(next) && !scan.Among(next, "/?#\"'`,;:)]}>\\"):
 		return noHost
 	case port:
 		return hostWithPort
@@ -49,8 +53,8 @@ func hasHostAfterAt(s string) bool {
 
 // passwordLength finds the "@" that ends a URL's password. People leave any
 // character unescaped, "@" and spaces too, so it is the one before the most convincing host.
-func passwordLength(m match) int {
-	rest, _, _ := strings.Cut(m.value+head(m.after, reach), "\n")
+func passwordLength(m scan.Match) int {
+	rest, _, _ := strings.Cut(m.Value+scan.Head(m.After, scan.Reach), "\n")
 	length, best := 0, noHost
 	for i := range len(rest) {
 		if rest[i] != '@' {
@@ -72,13 +76,13 @@ func continuesPassword(between, host string, best, rating int) bool {
 	if rating == digest {
 		return false
 	}
-	if !containsOneOf(between, " ", "\t", `","`, `\",\"`) {
+	if !scan.ContainsOneOf(between, " ", "\t", `","`, `\",\"`) {
 		// What no URL holds cannot have been a path.
 		noPath := rating > noHost && strings.ContainsAny(between, "^<>|`")
 		return rating >= best || noPath
 	}
 	// Past a space, an "@" may well belong to a mail address in the rest of the sentence.
-	hasPath := rating > noHost && at(host, skip(host, 0, isName)) == '/'
+	hasPath := rating > noHost && scan.At(host, scan.Skip(host, 0, scan.IsName)) == '/'
 	inURL := rating == hostWithPort || hasPath
 	if best > noHost {
 		return inURL && rating >= best && strings.Count(between, " ") <= 2
@@ -90,23 +94,23 @@ func continuesPassword(between, host string, best, rating int) bool {
 }
 
 // isPort reports whether what looks like "user:password" is "host:port" with the text that follows it.
-func isPort(m match) bool {
-	digits := skip(m.value, 0, isDigit)
-	dotted := strings.Contains(m.lead, ".") && !strings.Contains(m.lead, "@")
-	if m.value[0] == ' ' {
-		return dotted || strings.Count(m.value, " ") > 2
+func isPort(m scan.Match) bool {
+	digits := scan.Skip(m.Value, 0, scan.IsDigit)
+	dotted := strings.Contains(m.Lead, ".") && !strings.Contains(m.Lead, "@")
+	if m.Value[0] == ' ' {
+		return dotted || strings.Count(m.Value, " ") > 2
 	}
-	if digits < 2 || digits > 5 || !among(at(m.value, digits), "/?#, \"':;)]\\") {
+	if digits < 2 || digits > 5 || !scan.Among(scan.At(m.Value, digits), "/?#, \"':;)]\\") {
 		return false
 	}
-	_, scheme := cutName(m.before)
-	return dotted || oneOf(scheme, "http", "https") || containsOneOf(m.value, " ", `","`) || endsInParameter().MatchString(m.value)
+	_, scheme := scan.CutName(m.Before)
+	return dotted || scan.OneOf(scheme, "http", "https") || scan.ContainsOneOf(m.Value, " ", `","`) || endsInParameter().MatchString(m.Value)
 }
 
 var (
-	endsInParameter = lazy(`[?&][A-Za-z_]{3,}=[\w.+-]*$`)
-	mistypedNumber  = lazy(`^(?:\d{2,5}[^/]?\d?|\d{1,5}:\d{1,5}|\$\{\w+\}|\$\([A-Z_]+\)|\$[A-Z_]*PORT|<[a-z ]+>|%!.\(.*|\{\{.*|tcp:)(?:[/?].*)?$`)
-	mistypedName    = lazy(`^(?:[a-z]{1,9}|PORT|-?\d+[a-z]*)(?:[/?].*)?$`)
+	endsInParameter = scan.Lazy(`[?&][A-Za-z_]{3,}=[\w.+-]*$`)
+	mistypedNumber  = scan.Lazy(`^(?:\d{2,5}[^/]?\d?|\d{1,5}:\d{1,5}|\$\{\w+\}|\$\([A-Z_]+\)|\$[A-Z_]*PORT|<[a-z ]+>|%!.\(.*|\{\{.*|tcp:)(?:[/?].*)?$`)
+	mistypedName    = scan.Lazy(`^(?:[a-z]{1,9}|PORT|-?\d+[a-z]*)(?:[/?].*)?$`)
 )
 
 // mistypedPort reports whether what a URL parser refused as a port was meant as one, and is no password.
@@ -119,60 +123,60 @@ func mistypedPort(scheme, host, port string) bool {
 }
 
 // quotesPassword reports whether the part that a parser quotes comes from the password of the URL before it.
-func quotesPassword(m match) bool {
-	line := tail(m.before, reach)
+func quotesPassword(m scan.Match) bool {
+	line := scan.Tail(m.Before, scan.Reach)
 	line = line[strings.LastIndexByte(line, '\n')+1:]
-	isEscape := strings.Contains(m.lead, "escape")
+	isEscape := strings.Contains(m.Lead, "escape")
 	i := strings.LastIndex(line, "://")
 	if i < 0 {
-		return !isEscape && !mistypedPort("http", "", m.value)
+		return !isEscape && !mistypedPort("http", "", m.Value)
 	}
 	address := line[i+len("://"):]
 	host, port, _ := strings.Cut(address, ":")
 	if sign := strings.LastIndexByte(address, '@'); sign >= 0 && rateHost(address[sign+1:]) > noHost {
-		oddPort := !hasHostAfterAt(address) && !isEscape && !mistypedPort("http", "", m.value)
-		return oddPort || !strings.Contains(address[sign:], m.value) || strings.Contains(address[:sign], m.value)
+		oddPort := !hasHostAfterAt(address) && !isEscape && !mistypedPort("http", "", m.Value)
+		return oddPort || !strings.Contains(address[sign:], m.Value) || strings.Contains(address[:sign], m.Value)
 	}
 	port, _, _ = strings.Cut(port, `": `)
-	return port != "" && !strings.ContainsAny(host, "/[") && !mistypedPort(tail(line[:i], len("https")), host, strings.TrimSuffix(port, `\`))
+	return port != "" && !strings.ContainsAny(host, "/[") && !mistypedPort(scan.Tail(line[:i], len("https")), host, strings.TrimSuffix(port, `\`))
 }
 
 // mayHoldLogin reports whether a word that is no URL has a separator before its "@" and a host after it.
 func mayHoldLogin(rest string) bool {
-	word, _, _ := strings.Cut(head(rest, reach), " ")
+	word, _, _ := strings.Cut(scan.Head(rest, scan.Reach), " ")
 	sign := strings.LastIndexByte(word, '@')
 	return sign > 0 && rateHost(word[sign+1:]) != digest && strings.ContainsAny(word[:sign], ":/") && !strings.Contains(word[:sign], "://")
 }
 
 // isLogin tells "user:password@host" from an account's or a module's name.
-func isLogin(m match) bool {
-	host := strings.TrimPrefix(m.after[1:], "//")
+func isLogin(m scan.Match) bool {
+	host := strings.TrimPrefix(m.After[1:], "//")
 	if rateHost(host) < bareHost {
 		return false
 	}
-	if last(m.lead) == '/' {
-		looksGenerated := !strings.Contains(m.lead, ".") && has(m.value, isDigit) && random(m.value)
-		return looksGenerated || strings.Contains(m.lead, "thin:")
+	if scan.Last(m.Lead) == '/' {
+		looksGenerated := !strings.Contains(m.Lead, ".") && scan.Has(m.Value, scan.IsDigit) && scan.Random(m.Value)
+		return looksGenerated || strings.Contains(m.Lead, "thin:")
 	}
-	looksGenerated := has(m.value, isUpper) && random(m.value)
+	looksGenerated := scan.Has(m.Value, scan.IsUpper) && scan.Random(m.Value)
 	return looksGenerated || rateHost(host) == hostWithPort
 }
 
 // isSecretParameter reports whether before ends in the name of a query parameter that holds a credential.
 func isSecretParameter(before string) bool {
-	rest, name := cutName(before)
+	rest, name := scan.CutName(before)
 	name, escaped := strings.CutPrefix(name, "u0026")
-	if !escaped && !among(last(rest), "?&") && !strings.HasSuffix(rest, "&amp;") {
+	if !escaped && !scan.Among(scan.Last(rest), "?&") && !strings.HasSuffix(rest, "&amp;") {
 		return false
 	}
-	return endsInKey(name, "secret", "signature", "credential", "credentials", "assertion", "accesskeyid") ||
-		oneOf(name, "key", "sig", "code", "auth", "authorization", "pass", "jwt", "sas")
+	return scan.EndsInKey(name, "secret", "signature", "credential", "credentials", "assertion", "accesskeyid") ||
+		scan.OneOf(name, "key", "sig", "code", "auth", "authorization", "pass", "jwt", "sas")
 }
 
 // dsnPasswordLength returns the length of the password that starts s in MySQL's "user:password@tcp(host)/", or 0.
 func dsnPasswordLength(s string) (length int) {
-	s = head(s, maxWord)
-	if !isVisible(at(s, 0)) || strings.HasPrefix(s, "//") || !strings.Contains(s, "@") || !containsOneOf(s, "(", "@/") {
+	s = scan.Head(s, scan.MaxWord)
+	if !scan.IsVisible(scan.At(s, 0)) || strings.HasPrefix(s, "//") || !strings.Contains(s, "@") || !scan.ContainsOneOf(s, "(", "@/") {
 		return 0
 	}
 	spaces := 0
@@ -184,9 +188,9 @@ func dsnPasswordLength(s string) (length int) {
 			continue
 		}
 		// A space is part of the password unless a port ends there, or the next word starts a DSN of its own.
-		user := skip(s, i+1, func(c byte) bool { return isLetter(c) || among(c, `_-"'=`) })
-		startsDSN := user > i+1 && at(s, user) == ':'
-		if spaces++; length > 0 || spaces > 2 || startsDSN || all(trimEnd(s[:i], ":,"), isDigit) {
+		user := scan.Skip(s, i+1, func(c byte) bool { return scan.IsLetter(c) || scan.Among(c, `_-"'=`) })
+		startsDSN := user > i+1 && scan.At(s, user) == ':'
+		if spaces++; length > 0 || spaces > 2 || startsDSN || scan.All(scan.TrimEnd(s[:i], ":,"), scan.IsDigit) {
 			break
 		}
 	}
@@ -195,8 +199,8 @@ func dsnPasswordLength(s string) (length int) {
 
 func startsDSNAddress(s string) bool {
 	if strings.HasPrefix(s, "(") {
-		return at(s, skip(s, 1, func(c byte) bool { return isName(c) || among(c, ":/[]") })) == ')'
+		return scan.At(s, scan.Skip(s, 1, func(c byte) bool { return scan.IsName(c) || scan.Among(c, ":/[]") })) == ')'
 	}
-	databaseAlone := at(s, 0) == '/' && isLetter(at(s, 1))
-	return databaseAlone || startsWith(s, "tcp(", "tcp4(", "tcp6(", "unix(", "cloudsql(")
+	databaseAlone := scan.At(s, 0) == '/' && scan.IsLetter(scan.At(s, 1))
+	return databaseAlone || scan.StartsWith(s, "tcp(", "tcp4(", "tcp6(", "unix(", "cloudsql(")
 }

@@ -1,4 +1,4 @@
-package text
+package scan
 
 import (
 	"math/rand/v2"

@@ -1,10 +1,12 @@
-package text
+package volatile
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/condkit/condkit/internal/text"
 )
 
 // Each sample is two texts: {one|other}.
@@ -36,7 +38,7 @@ var (
 		"invalid host id node-{1|2}", "pull request id {1234|1235}",
 		"request id: 1a, host id: node-{1|2}", "host id: {17|18}", "version 1.2.3-{b7c2d|c8d4f}", "pod web-{7d9f8b6c5d|6c8b7d5f4c}-x7k2p", "port web-{https|pgsql}",
 		"/tmp/kustomization-1234567890/{a|b}.yaml", "error 0x8007000{5|6}", "instance ({1|2}1111111-1111-4111-8111-111111111111) is gone",
-		"commit {0|1}123456789abcdef0123456789abcdef01234567", "no request id: {timeout|refused}", "x{|" + CutMark + "}",
+		"commit {0|1}123456789abcdef0123456789abcdef01234567", "no request id: {timeout|refused}", "x{|" + text.CutMark + "}",
 	}
 	// These have one outline, and are too far apart to be the same.
 	farApart = []string{
@@ -78,7 +80,7 @@ func TestTimesFarApartAreAChange(t *testing.T) {
 func TestExpiryIsComparedButNotCalledVolatile(t *testing.T) {
 	a, b := both("the token expires at 2025-03-01T10:{00|10}:00Z")
 	assert.True(t, Same(a, b))
-	EachVolatile(a+" for pod web-x7k2p", func(kind string, _, _ int) { t.Errorf("found a %s", kind) })
+	Each(a+" for pod web-x7k2p", func(kind string, _, _ int) { t.Errorf("found a %s", kind) })
 }
 
 func TestDistinct(t *testing.T) {
@@ -87,14 +89,16 @@ func TestDistinct(t *testing.T) {
 }
 
 func TestSameLooksPastACut(t *testing.T) {
-	line := func(age string) string { return Cut("for "+age+strings.Repeat(" and so on", 50), 400) }
+	line := func(age string) string { return text.Cut("for "+age+strings.Repeat(" and so on", 50), 400) }
 	assert.True(t, Same(line("9s")+"; b is down", line("1m10s")+"; b is down"))
 	assert.False(t, Same(line("9s")+"; b is down", line("1m10s")+"; c is down"))
 }
 
 func TestSameWhereVolatileTextMovesTheCut(t *testing.T) {
 	for pad := range 80 {
-		long := func(line string) string { return Message(strings.Repeat("x", pad) + strings.Repeat(line, 1000)) }
+		long := func(line string) string {
+			return text.Cut(strings.Repeat("x", pad)+strings.Repeat(line, 1000), text.MaxMessage)
+		}
 		assert.True(t, Same(long(" failed for 9s at 2025-03-01T10:00:00Z, request id: 1a;"), long(" failed for 1m10s at 2025-03-01T10:01:01Z, request id: 2b;")), pad)
 	}
 }

@@ -1,0 +1,305 @@
+package redact
+
+import (
+	"strings"
+
+	"github.com/condkit/condkit/internal/scan"
+)
+
+// secretLabels are the ends of the names that certainty knows.
+var secretLabels = []string{
+	"password", "password0", "passwd", "passphrase", "pwd", "pass", "_pw", "bindpw", "rootpw", "token", "key", "keydata", "key-data", "key_base", "secret",
+	"signature", "assertion", "auth", "credential", "credentials", "dockerconfigjson", "dockercfg",
+}
+
+// How sure a name makes it that its value is a secret.
+const (
+	unlikely = iota
+	possible // in Kubernetes, a "secret" is mostly the name of an object
+	certain
+)
+
+// certainty judges the name in which s ends.
+func certainty(s string) int {
+	s = scan.TrimEnd(s, "0123456789")
+	if scan.EndsInKey(s, "password", "passwd", "passphrase", "token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "keydata",
+		"clientsecret", "appsecret", "apisecret", "sharedaccesssignature", "secretkeybase", "dockerconfigjson", "dockercfg") {
+		return certain
+	}
+	_, name := scan.CutName(s)
+	switch {
+	case scan.OneOf(name, "pwd", "--pass"), scan.EndsInKey(name, "storepass", "keypass", "requirepass", "masterauth", "rediscliauth", "bindpw", "rootpw"):
+		return certain
+	case !scan.Has(name, scan.IsLower) && scan.OneOf(scan.LastWord(name), "pwd", "pass", "pw"):
+		return certain
+	case scan.EndsInKey(s, "secret", "credential", "credentials", "signingkey", "encryptionkey", "licensekey", "masterkey", "sharedkey",
+		"authkey", "appkey", "clientkey", "subscriptionkey", "sessionkey", "adminkey", "unsealkey", "certificatekey", "clientassertion"):
+		return possible
+	case scan.OneOf(scan.LastWord(name), "auth", "pass", "pwd", "pw"), strings.HasSuffix(name, "Pass"), strings.HasSuffix(name, "Pwd"), strings.HasSuffix(name, "_KEY"):
+		return possible
+	}
+	return unlikely
+}
+
+// fieldRules find a secret by the name before it.
+var fieldRules = []scan.Rule{
+	{
+		Name:    "name=value",
+		Labels:  secretLabels,
+		Cues:    []string{"=", " =", `"=`, `" =`, "' ="},
+		Where:   afterSecretName,
+		Pattern: `(?:["']? ?=> ?|["']? = ?|"?=)` + anyValue,
+		Length:  valueLength,
+		Accept:  isSecretValue,
+		Matches: []string{
+			`Get "https://h/p?a=1&token=«abc»&b=2": timeout`,
+			"host=db password=«hun'ter&2» sslmode=off",
+			"host=db password='«a \\' b»' sslmode=off",
+			"Server=db;Password=«a,b»;User=x",
+			"AccountName=a;AccountKey=«YWJj+/==»;EndpointSuffix=core",
+			"AWS_SECRET_ACCESS_KEY=«wJalr/K7MDENG» DB_PASS=«letmein» JWT_SECRET=«Zq8vLm2xT»",
+			`["A=1","PGPASSWORD=«x»","B=2"]`,
+			`{password => "«x»"}`,
+			"bindPW=«letmein» client_assertion=«Zq8vLm2xT» --certificate-key=«Zq8vLm2xT»",
+		},
+		Ignores: []string{
+			"automountServiceAccountToken=false, secret=my-secret, bypass=1, PWD=/home/app, TLS_SECRET=web-tls",
+			"--token=/var/run/secrets/token password=<nil> password=${DB_PASSWORD}",
+			`Get "https://h/?token=": EOF`,
+		},
+	},
+	{
+		Name:    "password with spaces or braces in a connection string",
+		Labels:  []string{";password", ";pwd", "; password", "; pwd"},
+		Cues:    []string{"="},
+		Pattern: `=(\{(?:[^}\n]|\}\})*\})|=([^;"'\s](?:[^;:\n]|:\S)*); ?[\w ]+=`,
+		Matches: []string{"Server=db;Password=«two words»;User Id=x", "Driver=x;PWD=«{a;b=c d}»"},
+		Ignores: []string{"Server=db;Password=;User Id=x"},
+	},
+	{
+		Name:    `"name": value`,
+		Labels:  secretLabels,
+		Cues:    []string{`":`, `" :`, `\":`, `\\\":`, `':`},
+		Where:   func(before, rest string) bool { return afterSecretName(before, rest) && !proseAfterColon(rest) },
+		Pattern: quote + ` ?: *` + anyValue,
+		Length:  valueLength,
+		Accept:  isQuotedField,
+		Matches: []string{
+			`{"password":"«a \" b»","user":"x","auth":"«abc»"}`,
+			`body: "{\"access_token\":\"«a\\\"b\\\\»\",\"x\":1}"`,
+			`bad request {"password":["«abc»"]}`,
+			`{'db.password': '«abc»'}`,
+		},
+		Ignores: []string{
+			`secrets "api-token": not found`,
+			`Post "https://example.com/token": "invalid_grant"`,
+			`{"password":{"secretKeyRef":{"key":"password"}},"token":null,"imagePullSecret":"registry"}`,
+		},
+	},
+	{
+		Name:   "name: value",
+		Labels: secretLabels,
+		Cues:   []string{":"},
+		Where: func(before, rest string) bool {
+			inSentence := proseAfterColon(rest) && !startsYAMLLine(before)
+			return !inSentence && afterSecretName(before, rest)
+		},
+		Pattern: `: *` + anyValue,
+		Length:  valueLength,
+		Accept:  isBareField,
+		Matches: []string{
+			"password: «hunter2»",
+			"login with password: «Zq8vLm2xT»: access denied",
+			`{"error_description":"Token: '«FAKETOKEN123»' not found"}`,
+			"{User:app Password:«letmein»} map[token:«abc»] map[password:[«88 107»]]",
+			"db:\n  password: «letmein»\n  user: app",
+			"X-Api-Key: «11111111-aaaa-4111-8111-11111111111b», token: «abcdef.0123456789abcdef», password: «Admin@123»",
+		},
+		Ignores: []string{
+			`get secret: "db-password" not found`,
+			"failed to get token: oauth2: cannot fetch token: 401 Unauthorized",
+			"failed to read password: permission denied",
+			"failed to get token: PERMISSION_DENIED on project shop",
+			"token: AADSTS7000215: Invalid client secret; token: InvalidClientTokenId; password: ORA-01017; token: EC2RoleRequestError; token: S3Error403",
+			"cannot read token: /var/run/secrets/tokens/vault-token does not exist",
+			`missing secret for token: shop/registry-v2, password: db-credentials-2, token: default-token-x7k2p, token: "api-login" not found`,
+			"cannot pull with token: quay.example/shop/web:1a2b3c4d5e, pull quay.example/shop/token:v1.2.3",
+			`cannot fetch token: {"error":"invalid_grant"}; token: status=401; token: 192.0.2.1:443 refused; unexpected token: '}'`,
+			`token: /token1, token: 403Forbidden, password: "password" key missing, token: nginx:1.25.3, token: system:serviceaccount:shop:web-1`,
+			"A: down\nHasToken: timeout",
+		},
+	},
+	{
+		Name:    "line of YAML with spaces in its value",
+		Labels:  secretLabels,
+		Cues:    []string{": "},
+		Where:   func(before, _ string) bool { return startsYAMLLine(before) && certainty(before) == certain },
+		Pattern: `: +([^\s"'|>].*)`,
+		Accept: func(m scan.Match) bool {
+			return !strings.Contains(m.Value, ": ") && scan.Generated(m.Value[:scan.Skip(m.Value, 0, scan.IsVisible)])
+		},
+		Matches: []string{"db:\n  password: «Zq8vLm 2xT»\n  user: app"},
+		Ignores: []string{"failed:\n  token: has expired"},
+	},
+	{
+		Name:    "value that validation refused",
+		Labels:  secretLabels,
+		Cues:    []string{": Invalid value", "]: Invalid value", ": Unsupported value"},
+		Where:   func(before, _ string) bool { return certainty(before) == certain },
+		Pattern: `\]?: \w+ value: (?:` + quotedValue + `)`,
+		Accept:  func(m scan.Match) bool { return filled(m) && !scan.OneOf(m.Value, "string", "object", "integer") },
+		Matches: []string{`spec.password: Invalid value: "«abc»": too short`},
+		Ignores: []string{`spec.passwordSecret: Invalid value: "A_b": not a name`},
+	},
+	{
+		Name:   "value after its name in a sentence",
+		Labels: []string{"password", "passphrase", "token", "api key", "apikey", "secret key", "access key", "client secret"},
+		Cues:   []string{" "},
+		Where: func(_, rest string) bool {
+			return !scan.StartsWithProse(strings.TrimPrefix(strings.TrimPrefix(rest[1:], "is "), "provided: "))
+		},
+		Pattern: ` (?:is |provided: )?` + anyValue,
+		Length:  valueLength,
+		Accept:  isRandom,
+		Matches: []string{`invalid token "«Zq8vLm2xT»"`, "the password is «Zq8vLm2xT».", "Incorrect API key provided: «Zq8vLm2xT»."},
+		Ignores: []string{`token "default-token-x7k2p" not found`, "token ServiceAccount/web, token 11111111-aaaa-4111-8111-11111111111b"},
+	},
+	{
+		Name:   "XML element",
+		Labels: secretLabels,
+		Cues:   []string{">"},
+		Where: func(before, _ string) bool {
+			return certainty(before) == certain && strings.HasSuffix(trimName(before), "<")
+		},
+		Pattern: `>(?:<!\[CDATA\[(.*?)\]\]>|([^<]+)(?:</|$))`,
+		Accept: func(m scan.Match) bool {
+			isCutShort := len(m.Value) > scan.MaxWord && !strings.Contains(m.Value, " ")
+			return m.After != "" || isCutShort
+		},
+		Matches: []string{"<Password>«a b»</Password><User>x</User>"},
+		Ignores: []string{"pass <token> to the command"},
+	},
+	{
+		Name:    "Authorization header",
+		Labels:  []string{"authorization"},
+		Cues:    []string{":", "=", `":`, `\":`, `':`},
+		Pattern: `(?i)[\\"']*[:=] ?(?:\[\]string\{|\[)?[\\"']*(?:(?:bearer|basic|token|apikey|negotiate|ntlm|splunk|ssws|geniekey|sharedkey|bot|oauth) +)?([\w.+/=~:%-]+)`,
+		Length:  wordLength,
+		Accept: func(m scan.Match) bool {
+			if scheme := scan.LastWord(m.Lead); scan.OneOf(scheme, "bearer", "basic") {
+				return !scan.OneOf(m.Value, "token", "auth", "authentication", "realm=")
+			}
+			return scan.Generated(m.Value) && !strings.HasPrefix(m.Value, "AWS4-")
+		},
+		Matches: []string{"Authorization: token «0a1b2c3d»", "Authorization: Bearer «abc»", "map[Authorization:[Basic «dXNlcjpwYXNz»]]", `{"authorization":"«Zq8vLm2xT»"}`},
+		Ignores: []string{"failed authorization: token expired", "authorization: bearer token is missing", "authorization: RBAC_DENIED"},
+	},
+	{
+		Name: "bearer or basic credentials",
+		Cues: []string{"bearer ", "basic "},
+		Where: func(before, rest string) bool {
+			return scan.WordStart(before, rest) && !scan.StartsWithProse(rest[strings.IndexByte(rest, ' ')+1:])
+		},
+		Pattern: `(?i)bearer ([\w.+/~-]+=*)|basic ([a-z0-9+/]{12,}=*)`,
+		Length:  wordLength,
+		Accept: func(m scan.Match) bool {
+			return scan.Generated(m.Value) && !scan.OneOf(m.Value, "realm=", "error=", "scope=", "service=", "resource=", "authorization_uri=")
+		},
+		Matches: []string{"with bearer «sha256~AbC123xyz».", "sent Basic «dXNlcjpwYXNzd29yZA==»"},
+		Ignores: []string{"invalid bearer token", `Bearer realm="https://auth.example.com/token",service="registry"`, "basic authentication failed"},
+	},
+	{
+		Name:    "signature of a request",
+		Cues:    []string{", Signature=", ",Signature="},
+		Pattern: `, ?Signature=([0-9a-f]{32,})`,
+		Matches: []string{"SignedHeaders=host, Signature=«0123456789abcdef0123456789abcdef»"},
+		Ignores: []string{"Key=a, Signature=invalid"},
+	},
+	{
+		Name:    "cookie",
+		Labels:  []string{"cookie"},
+		Cues:    []string{":", `":`, `\":`},
+		Pattern: `[\\"]*: ?[\["\\]*((?:[\w.-]+=[^\s;"\\\]]*(?:; ?)?)+)`,
+		Each:    `=([^\s;]{8,})`,
+		Matches: []string{"Cookie: lang=en; session=«0a1b2c3d4e» was refused"},
+		Ignores: []string{"cannot read cookie: named cookie not present"},
+	},
+}
+
+func afterSecretName(before, _ string) bool { return certainty(before) > unlikely }
+
+func trimName(s string) string {
+	before, _ := scan.CutName(s)
+	return before
+}
+
+func proseAfterColon(rest string) bool {
+	rest = rest[strings.IndexByte(rest, ':')+1:]
+	return scan.At(rest, 0) == ' ' && scan.StartsWithProse(rest[1:])
+}
+
+// startsYAMLLine reports whether the name in which before ends is the first thing on an indented line.
+func startsYAMLLine(before string) bool {
+	name := scan.SkipBack(before, len(before), scan.IsName)
+	indent := scan.SkipBack(before, name, func(c byte) bool { return c == ' ' })
+	return indent < name && scan.At(before, indent-1) == '\n'
+}
+
+// isSecretValue accepts any value of a name that is certain, and a generated one of a name that is not.
+func isSecretValue(m scan.Match) bool {
+	rest, _ := scan.CutName(m.Before)
+	endsArgument := scan.Last(rest) == '"' && m.Lead == `="` && scan.Among(m.Value[0], " ,]")
+	endsURL := m.Quoted() && scan.Among(scan.Last(rest), "?&")
+	if endsArgument || endsURL {
+		return false // the quote closes the text around an empty value
+	}
+	if certainty(m.Before) == certain {
+		return filled(m)
+	}
+	return scan.Generated(m.Value) && !isObjectName(m.Value)
+}
+
+// isObjectName reports whether Kubernetes could have an object of this name, which is more than one generated word.
+func isObjectName(value string) bool {
+	const longestWord = 15
+	legal := scan.All(value, func(c byte) bool { return scan.IsLower(c) || scan.IsDigit(c) || scan.Among(c, "-.") })
+	oneLongWord := len(value) > longestWord && !strings.Contains(value, "-")
+	return legal && !scan.IsUUID(value) && !oneLongWord
+}
+
+// isQuotedField judges the value of a name in quotes, as in JSON.
+func isQuotedField(m scan.Match) bool {
+	rest, name := scan.CutName(m.Before)
+	switch {
+	case !scan.IsQuote(scan.Last(rest)), !m.Quoted() && !scan.Among(scan.Last(m.Lead), "[{"):
+		return certainty(m.Before) == certain && scan.Generated(m.Value)
+	case name == "secret", name == "auth":
+		return filled(m)
+	}
+	return isSecretValue(m)
+}
+
+// isBareField judges the value after "name:". Go's errors read "get token: cause", so the value must prove itself, unless it is part of a dump.
+func isBareField(m scan.Match) bool {
+	rest, _ := scan.CutName(m.Before)
+	inDump := !strings.HasPrefix(m.Lead, ": ") && scan.Among(scan.Last(rest), "{[ ,") && strings.ContainsAny(scan.Tail(rest, scan.Reach), "{[")
+	inYAML := startsYAMLLine(m.Before) && !scan.Among(m.Value[0], "|>") && scan.Among(scan.At(m.After, 0), "\n\x00")
+	switch {
+	case scan.Among(scan.Last(rest), "/:") && m.Lead == ":", scan.EndsInKey(m.Before, "unexpectedtoken"):
+		return false // part of a URL, an image or an ARN, or a parser's complaint
+	case m.Quoted() && namesObject(m):
+		return false
+	case m.Quoted(), inDump, inYAML:
+		return isSecretValue(m)
+	}
+	return scan.Generated(m.Value) && isSecretValue(m)
+}
+
+// namesObject reports whether a quoted value is the subject of a complaint, as in `token: "api-login" not found`.
+func namesObject(m scan.Match) bool {
+	after := strings.TrimLeft(scan.Head(m.After, 32), `\"'`)
+	complaint := scan.StartsWith(after, " not found", " does not exist", " is forbidden", " already exists", " in namespace", " key ", " is missing", " is empty")
+	isCode := strings.Contains(m.Value, "_") && !scan.Has(m.Value, scan.IsDigit)
+	naming := complaint || isCode || strings.Contains(m.Value, "/")
+	return naming && scan.Written(m.Value)
+}
