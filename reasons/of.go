@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"database/sql/driver"
 	"io"
 	"net"
 	"net/http"
@@ -21,8 +22,8 @@ import (
 
 // Of returns the reason for err: the outermost one that it carries, else the
 // one that it recognises. It knows the errors of the Kubernetes API and its
-// clients, of the network, TLS and contexts, and of gRPC and the AWS, Azure and
-// Google SDKs. Nil gives AsExpected, and any other error ReconcileError.
+// clients, of the network, TLS and contexts, of gRPC, and of any client that keeps an
+// HTTP status, an error code or an SQL state. Nil gives AsExpected, and any other error ReconcileError.
 //
 // controller-runtime's TerminalError gives the reason [TerminalError], unless it
 // wraps a terminal reason or one of your own.
@@ -47,6 +48,9 @@ func find(err error, budget *int, depth int) Reason {
 	}
 	var inner Reason
 	wrapped, joined := errtree.Children(err)
+	if joined == nil {
+		joined = failedGroups(err)
+	}
 	if wrapped != nil {
 		inner = find(wrapped, budget, depth+1)
 	} else {
@@ -61,8 +65,8 @@ func find(err error, budget *int, depth int) Reason {
 		}
 	}
 	reason := recognise(err, inner)
-	if innermost := wrapped == nil && len(joined) == 0; reason == "" && innermost && isRateLimited(err) {
-		return Throttled
+	if innermost := wrapped == nil && len(joined) == 0; reason == "" && innermost {
+		return Reason(refusal.OfWords(err.Error()))
 	}
 	return reason
 }
@@ -105,6 +109,14 @@ func recognise(err error, inner Reason) Reason {
 		return terminal(inner)
 	case "*meta.NoKindMatchError", "*meta.NoResourceMatchError":
 		return NotFound
+	case "*discovery.ErrGroupDiscoveryFailed", "*apiutil.ErrResourceDiscoveryFailed":
+		return cmp.Or(inner, ServerError) // such as an aggregated API that is down
+	case "*controllerutil.AlreadyOwnedError":
+		return AlreadyExists
+	case "wait.errInterrupted":
+		return cmp.Or(inner, Timeout)
+	case "*textproto.Error":
+		return "" // its Code is SMTP's or FTP's, and no HTTP status
 	case "*azidentity.AuthenticationFailedError":
 		return ofAzureSignIn(err.Error())
 	case "*azidentity.credentialUnavailableError":
@@ -114,7 +126,7 @@ func recognise(err error, inner Reason) Reason {
 	if r := cmp.Or(ofGoogle(err), inner); r != "" {
 		return r
 	}
-	return cmp.Or(ofStandard(err), ofAWS(err), ofAzure(err), ofGRPC(err))
+	return cmp.Or(ofStandard(err), ofGRPC(err), ofClient(err))
 }
 
 // terminal returns the reason for controller-runtime's TerminalError.
@@ -126,13 +138,6 @@ func terminal(inner Reason) Reason {
 		return inner
 	}
 	return TerminalError
-}
-
-// isRateLimited reports whether a client's own limiter held the request back.
-// Only the text tells: client-go's error has no type, and that of the AWS SDK no method.
-func isRateLimited(err error) bool {
-	message := err.Error()
-	return strings.Contains(message, refusal.ClientRateLimited) || strings.HasPrefix(message, refusal.AWSRetriesLimited)
 }
 
 // ofStandard reads the errors of the Kubernetes API and of Go's standard library.
@@ -166,6 +171,8 @@ func ofStandard(err error) Reason {
 		return Canceled
 	case http.ErrSchemeMismatch:
 		return TLSHandshakeFailed
+	case driver.ErrBadConn:
+		return Unreachable
 	}
 	if is, ok := err.(interface{ Is(error) bool }); ok && is.Is(context.Canceled) {
 		return Canceled // net's own "operation was canceled"

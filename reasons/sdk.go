@@ -3,48 +3,20 @@ package reasons
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/condkit/condkit/internal/refusal"
 )
 
-// The SDKs' errors are known by their methods and fields, so that no user has to import an SDK that they do not use.
-
-// ofAWS reads the API's error in an AWS SDK v2 error, or the HTTP response around that.
-//
-//nolint:errorlint // find does the unwrapping
-func ofAWS(err error) Reason {
-	var cause refusal.Cause
-	if e, ok := err.(awsAPIError); ok {
-		cause = refusal.OfAnswer(e.ErrorCode(), e.ErrorMessage())
-	}
-	if e, ok := err.(interface{ HTTPStatusCode() int }); ok {
-		cause = cmp.Or(cause, refusal.OfStatus(e.HTTPStatusCode()))
-	}
-	return Reason(cause)
-}
-
-type awsAPIError interface {
-	ErrorCode() string
-	ErrorMessage() string
-}
+// This file reads the errors that need more than client.go finds in any client's.
 
 // lacksAWSCredentials reports whether an AWS operation found no credentials. The last
 // place that it looks is the instance's metadata service, whose 404 or silence is not the cause.
 func lacksAWSCredentials(err error) bool {
 	_, isOperation := err.(interface{ Operation() string }) //nolint:errorlint // find does the unwrapping
 	return isOperation && strings.Contains(err.Error(), refusal.NoAWSCredentials)
-}
-
-// ofAzure reads azcore's ResponseError.
-func ofAzure(err error) Reason {
-	v := reflect.ValueOf(err)
-	code, status := field(v, "ErrorCode", reflect.String), field(v, "StatusCode", reflect.Int)
-	if !code.IsValid() || !status.IsValid() {
-		return ""
-	}
-	return Reason(cmp.Or(refusal.OfAnswer(code.String(), err.Error()), refusal.OfStatus(int(status.Int()))))
 }
 
 // ofAzureSignIn reads a failure to get a token. A login service that is busy or out of reach has refused nothing.
@@ -81,20 +53,8 @@ func ofGoogle(err error) Reason {
 			codes = append(codes, code)
 		}
 	}
-	return Reason(cmp.Or(refusal.OfAnswer(strings.Join(codes, " "), message.String()), refusal.OfStatus(int(status.Int()))))
-}
-
-// field returns the named field of a struct, or of a pointer to one, if it is of that kind.
-func field(v reflect.Value, name string, kind reflect.Kind) reflect.Value {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
-		return reflect.Value{}
-	}
-	declared, ok := v.Type().FieldByName(name)
-	if !ok || declared.Type.Kind() != kind {
-		return reflect.Value{}
-	}
-	value, _ := v.FieldByIndexErr(declared.Index) // not valid behind an embedded nil pointer
-	return value
+	said := message.String() + " " + stringField(err, "Body")
+	return Reason(refusal.Answer{Status: int(status.Int()), Code: strings.Join(codes, " "), Message: said}.Cause())
 }
 
 // grpcReasons is indexed by gRPC's status code, whose numbers the protocol fixes.
@@ -116,27 +76,33 @@ var grpcReasons = [...]Reason{
 	16: Unauthorized,
 }
 
-// ofGRPC reads an error that has a GRPCStatus method.
+// ofGRPC reads an error that has a GRPCStatus method, or as etcd's have, a Code method with gRPC's codes.
 func ofGRPC(err error) Reason {
 	const unavailable = 14
-	status := result(reflect.ValueOf(err).MethodByName("GRPCStatus"))
-	if status.Kind() != reflect.Pointer || status.IsNil() {
+	code := result(reflect.ValueOf(err).MethodByName("Code"))
+	if status := result(reflect.ValueOf(err).MethodByName("GRPCStatus")); status.Kind() == reflect.Pointer && !status.IsNil() {
+		code = result(status.MethodByName("Code"))
+	} else if !code.IsValid() || code.Type().String() != "codes.Code" {
 		return ""
 	}
-	code, message := result(status.MethodByName("Code")), result(status.MethodByName("Message"))
 	if !code.CanUint() || code.Uint() >= uint64(len(grpcReasons)) {
 		return ""
 	}
-	reason := grpcReasons[code.Uint()]
+	reason, message := grpcReasons[code.Uint()], err.Error()
 	switch {
 	case code.Uint() == unavailable: // the client also gives this code to its own failures to connect
-		return cmp.Or(Reason(refusal.OfTransport(message.String())), reason)
+		return cmp.Or(Reason(refusal.OfTransport(message)), reason)
+	case reason == Throttled && oversized.MatchString(message):
+		return Invalid
 	case slices.Contains([]Reason{Throttled, Forbidden, Invalid}, reason):
-		return cmp.Or(Reason(refusal.OfAnswer("", message.String())), reason)
+		return cmp.Or(Reason(refusal.Answer{Message: message}.Cause()), reason)
 	default:
 		return reason
 	}
 }
+
+// oversized matches a message over gRPC's limit, which has the code of a rate limit although no wait mends it.
+var oversized = regexp.MustCompile(`larger than max|message too large`)
 
 // result calls a method that takes nothing and returns one value. For any other it returns the zero Value.
 func result(method reflect.Value) reflect.Value {
@@ -144,4 +110,16 @@ func result(method reflect.Value) reflect.Value {
 		return reflect.Value{}
 	}
 	return method.Call(nil)[0]
+}
+
+// failedGroups returns the causes in client-go's ErrGroupDiscoveryFailed, which does not unwrap to them.
+func failedGroups(err error) (causes []error) {
+	if groups := field(reflect.ValueOf(err), "Groups", reflect.Map); groups.IsValid() {
+		for _, group := range groups.Seq2() {
+			if cause, ok := group.Interface().(error); ok {
+				causes = append(causes, cause)
+			}
+		}
+	}
+	return causes
 }

@@ -27,6 +27,7 @@ const (
 	Invalid            Reason = "Invalid"
 	Unauthorized       Reason = "Unauthorized"
 	Forbidden          Reason = "Forbidden"
+	PolicyDenied       Reason = "PolicyDenied"
 	QuotaExceeded      Reason = "QuotaExceeded"
 	Throttled          Reason = "Throttled"
 	ServerError        Reason = "ServerError"
@@ -37,6 +38,8 @@ const (
 	Unreachable        Reason = "Unreachable"
 	CertificateInvalid Reason = "CertificateInvalid"
 	TLSHandshakeFailed Reason = "TLSHandshakeFailed"
+
+	NamespaceTerminating Reason = "NamespaceTerminating"
 )
 
 // Reasons for health endpoints. [Vocabulary.Lookup] describes each.
@@ -58,7 +61,6 @@ const (
 	LoadBalancerMisconfigured  Reason = "LoadBalancerMisconfigured"
 	AddressUnavailable         Reason = "AddressUnavailable"
 	AddressConflict            Reason = "AddressConflict"
-	PolicyDenied               Reason = "PolicyDenied"
 )
 
 // Reasons for Routes. [Vocabulary.Lookup] describes each.
@@ -77,7 +79,7 @@ var standard = index([]Entry{
 	{Blocked, Unobserved, false, "This was not checked, because something it needs is unhealthy.", "Mend the condition that the message names."},
 	{Stale, Unobserved, false, "The last report is about an older generation of the object.", "Wait. If it lasts, check that object's controller."},
 	{Pending, Waiting, false, "Work is under way.", "Wait."},
-	{Deleting, Waiting, false, "The object is being deleted.", "Wait. If it lasts, look at its finalizers."},
+	{Deleting, Waiting, false, "The object, or its CRD, is being deleted.", "Wait. If it lasts, look at its finalizers."},
 	{Paused, Waiting, false, "Reconciliation was paused on purpose.", "Resume it when you are ready."},
 	{ReconcileError, Failing, false, "An error of no known kind occurred.", "Read the message and the controller's log."},
 	{Unspecified, Failing, false, "The condition's writer gave no reason.", "Read the message."},
@@ -90,10 +92,12 @@ var standard = index([]Entry{
 	{Invalid, Failing, false, "The server refused a request as invalid.", "Correct the field that the message names."},
 	{Unauthorized, Failing, false, "The server did not accept the credentials.", "Renew or correct the credentials."},
 	{Forbidden, Failing, false, "The credentials lack a permission.", "Grant the permission that the message names."},
+	{PolicyDenied, Failing, false, "A policy or an admission webhook refuses the request.", "Request what the message says is allowed, or ask for an exemption."},
+	{NamespaceTerminating, Waiting, false, "The namespace is being deleted.", "Wait until it is gone, or use another."},
 	{QuotaExceeded, Failing, false, "A quota is used up.", "Raise the quota, or free what counts against it."},
 	{Throttled, Failing, false, "The server is limiting the rate of requests.", "Wait. If it lasts, find what sends so many."},
 	{ServerError, Failing, false, "The server failed or is unavailable.", "Check the health of the server that the message names."},
-	{WebhookFailed, Failing, false, "An admission webhook could not be called.", "Check the webhook's Service, pods and certificate."},
+	{WebhookFailed, Failing, false, "An admission or conversion webhook does not work.", "Check the webhook's Service, pods and certificate."},
 	{Timeout, Failing, false, "No answer came in time.", "Check the target's load and the network path to it."},
 	{DNSLookupFailed, Failing, false, "A host name did not resolve.", "Check the name, its record and the resolver."},
 	{ConnectionRefused, Failing, false, "Nothing listens at the address.", "Check that the target runs, and the port."},
@@ -115,7 +119,6 @@ var standard = index([]Entry{
 	{LoadBalancerMisconfigured, Failing, false, "The provider refuses the settings or the network that they name.", "Correct the annotation, subnet or pool that the message names."},
 	{AddressUnavailable, Failing, false, "No address is available for the load balancer.", "Check that an address pool or subnet matches and has room."},
 	{AddressConflict, Failing, false, "The requested address is in use elsewhere.", "Ask for another address, or make the sharing settings agree."},
-	{PolicyDenied, Failing, false, "A policy of the organisation forbids the request.", "Ask for an exemption, or request what the policy allows."},
 
 	{RoutePending, Waiting, false, "No router has reported on the Route.", "Wait. If it lasts, check that a router's selectors match the Route."},
 	{RouteHostnameMissing, Waiting, false, "A router admitted the Route but gave no canonical host name.", "Check the router's load balancer, and the writer that the message names."},

@@ -200,7 +200,7 @@ func TestRefusalsInEvents(t *testing.T) {
 			say(workload.Check(daemonSet(0, 0), nil, log)))
 	}
 	log := events(eventOf("StatefulSet", "web", 5, "FailedCreate", `create Pod web-0 in StatefulSet web failed error: admission webhook "a" denied the request`))
-	assert.Equal(t, reasons.FailedCreate, reasons.Of(workload.Check(statefulSet(0, 0), nil, log)))
+	assert.Equal(t, reasons.PolicyDenied, reasons.Of(workload.Check(statefulSet(0, 0), nil, log)))
 	log = append(log, eventOf("StatefulSet", "web", 6, "SuccessfulCreate", ""))
 	assert.Equal(t, reasons.RollingOut, reasons.Of(workload.Check(statefulSet(0, 0), []corev1.Pod{pod("web-0")}, log)))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestCausesAreStandardReasons(t *testing.T) {
-	others := []refusal.Cause{refusal.NotFound, refusal.AlreadyExists, refusal.Conflict, refusal.Invalid, refusal.ServerError}
+	others := []refusal.Cause{refusal.NotFound, refusal.AlreadyExists, refusal.Conflict, refusal.Invalid, refusal.ServerError, refusal.Deleting, refusal.NamespaceTerminating}
 	for _, cause := range slices.Concat(refusal.Refusals, refusal.Transport, others) {
 		_, known := reasons.Vocabulary{}.Lookup(reasons.Reason(cause))
 		assert.True(t, known, cause)

@@ -1,23 +1,35 @@
 package refusal
 
-// The API server's words for two refusals that it has no reason for.
-const (
-	webhookFailed = "failed calling webhook"
-	exceededQuota = "exceeded quota"
-)
+// NoAWSCredentials is how the AWS SDK says that it has found none.
+const NoAWSCredentials = "no EC2 IMDS role found"
 
-// The words of clients that give up before they send a request.
-const (
-	ClientRateLimited = "rate: Wait(n=" // golang.org/x/time/rate, which client-go uses
-	AWSRetriesLimited = "retry quota exceeded"
-	NoAWSCredentials  = "no EC2 IMDS role found"
+// givingUp holds the words of clients that give up by themselves: before a request, or after a wait.
+var givingUp = gather(table{
+	Throttled: {"rate: Wait(n=", "retry quota exceeded"}, // golang.org/x/time/rate, which client-go uses, and the AWS SDK
+	Timeout:   {"timed out waiting", "timed out while waiting", "timeout waiting", "timeout while waiting", "exceeded max wait time"},
+})
+
+// statusNames are the codes that stand for an HTTP status, in an error that has no status.
+var statusNames = table{
+	Unauthorized: {"unauthorized"},
+	Forbidden:    {"forbidden"},
+	Conflict:     {"conflict"},
+	Timeout:      {"timeout"},
+	ServerError:  {"*servererror", "internalerror", "*unavailable"},
+	Invalid:      {"badrequest", "invalid*"},
+}
+
+var (
+	saysExists = []string{"already exist*", "already_exists", "already own*", "already in use", "already taken", "already been taken", "duplicate key"}
+	// signInFailed holds the codes of OAuth 2.0, and the words of golang.org/x/oauth2 and of Google's auth library.
+	signInFailed = []string{"invalid_grant", "invalid_client", "unauthorized_client", "invalid_token", "expired_token", "invalid_scope", "cannot fetch token", "oauth2:"}
 )
 
 var kubernetes = table{
-	WebhookFailed: {webhookFailed},
-	Throttled:     {"Too many requests", ClientRateLimited},
-	QuotaExceeded: {exceededQuota},
-	PolicyDenied:  {"denied the request"},
+	WebhookFailed: {"failed calling webhook", "conversion webhook for"},
+	Throttled:     {"Too many requests", "rate: Wait(n="},
+	QuotaExceeded: {"exceeded quota"},
+	PolicyDenied:  {"denied the request", "ValidatingAdmissionPolicy ... denied request"},
 	Conflict:      {"the object has been modified"},
 }
 
@@ -45,18 +57,19 @@ var grpc = table{
 var aws = table{
 	Throttled: {
 		"Throttling", "ThrottlingException", "RequestLimitExceeded", "Rate exceeded", "TooManyRequestsException", "*ThrottledException",
-		"ProvisionedThroughputExceededException", "BandwidthLimitExceeded", "SlowDown", "PriorRequestNotComplete", AWSRetriesLimited,
+		"ProvisionedThroughputExceededException", "BandwidthLimitExceeded", "SlowDown", "PriorRequestNotComplete", "retry quota exceeded",
 	},
 	QuotaExceeded: {"TooMany*", "*LimitExceeded", "*LimitExceededException", "*QuotaExceededException", "*QuotaExceededFault"},
 	PolicyDenied:  {"explicit deny in a service control policy", "no service control policy allows"},
 	Unauthorized: {
 		"AuthFailure", "InvalidClientTokenId", "InvalidAccessKeyId", "ExpiredToken*", "SignatureDoesNotMatch", "InvalidSignatureException",
 		"UnrecognizedClientException", "NoCredentialProviders", "InvalidIdentityToken", "RequestExpired", NoAWSCredentials,
+		"InvalidToken", "TokenRefreshRequired", "IncompleteSignature*", "RequestTimeTooSkewed",
 	},
 	Forbidden:     {"AccessDenied*", "UnauthorizedOperation", "not authorized to perform", "OptInRequired", "does not support creating load balancers"},
 	AlreadyExists: {"*AlreadyExists*", "BucketAlreadyOwnedByYou", "ResourceExistsException", "Duplicate*"},
 	NotFound:      {"*NotFound*", "NoSuch*", "*NonExistent*"},
-	Conflict:      {"ConcurrentModification*", "ConflictException", "OperationAborted"},
+	Conflict:      {"ConcurrentModification*", "ConflictException", "OperationAborted", "*InProgressException"},
 	Timeout:       {"RequestTimeout*"},
 	Unreachable:   {"send request failed"},
 	ServerError:   {"InternalFailure", "ServiceUnavailable*"},

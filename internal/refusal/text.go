@@ -1,6 +1,7 @@
 package refusal
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -37,37 +38,34 @@ func gather(tables ...table) table {
 // Patterns returns the folded codes and phrases that name cause. The caller must not change them.
 func Patterns(cause Cause) []string { return patterns[cause] }
 
-// OfAnswer returns the cause in a cloud API's answer, or none if only its HTTP status can tell.
-// Error codes are looked for in code alone, because a message also holds names that users chose.
-func OfAnswer(code, message string) Cause {
-	code, message = Fold(code), Fold(message)
-	for _, cause := range codeOrder {
-		readsPhrases := slices.Contains(Refusals, cause)
-		for _, pattern := range patterns[cause] {
-			where := code
-			if readsPhrases && strings.Contains(pattern, " ") {
-				where = message
-			}
-			if from, to := Find(where, pattern); from < to {
-				return cause
-			}
+// OfTransport returns the cause in the text of a network or TLS error.
+func OfTransport(message string) Cause { return firstIn(Fold(head(message)), patterns, Transport) }
+
+// OfWords returns the cause in an error that has nothing but its text. Such a
+// text can say anything, so only the sentences of known programs count.
+func OfWords(message string) Cause {
+	return cmp.Or(OfAPISentence(message), firstIn(Fold(head(message)), givingUp, codeOrder))
+}
+
+// firstIn returns the first cause in order that has a pattern in the folded text.
+func firstIn(folded string, t table, order []Cause) Cause {
+	for _, cause := range order {
+		if holds(folded, t[cause]...) {
+			return cause
 		}
 	}
 	return ""
 }
 
-// OfTransport returns the cause in the text of a network or TLS error.
-func OfTransport(message string) Cause {
-	message = Fold(message)
-	for _, cause := range Transport {
-		for _, pattern := range patterns[cause] {
-			if from, to := Find(message, pattern); from < to {
-				return cause
-			}
-		}
-	}
-	return ""
+func holds(folded string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		from, to := Find(folded, pattern)
+		return from < to
+	})
 }
+
+// head returns as much of a message as is searched.
+func head(message string) string { return message[:min(len(message), 16<<10)] }
 
 // statusInText matches an HTTP error status behind the label that an SDK gives it.
 var statusInText = regexp.MustCompile(`(?:` + strings.Join([]string{
