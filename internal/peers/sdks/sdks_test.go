@@ -1,4 +1,4 @@
-// Package sdks checks reasons.Of against the real error types of gRPC and the clouds' SDKs.
+// Package sdks checks reasons.Of against the real error types of gRPC, the clouds' SDKs and database drivers.
 package sdks
 
 import (
@@ -21,6 +21,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -69,6 +70,9 @@ func TestAWS(t *testing.T) {
 		{api(409, "BucketAlreadyOwnedByYou", ""), reasons.AlreadyExists},
 		{api(409, "OperationAborted", ""), reasons.Conflict},
 		{api(409, "BucketNotEmpty", ""), reasons.Invalid},
+		{api(400, "InvalidToken", ""), reasons.Unauthorized},
+		{api(400, "TransactionInProgressException", ""), reasons.Conflict},
+		{api(409, "ConflictException", "the alias already exists"), reasons.AlreadyExists},
 		{api(400, "Novel", ""), reasons.Invalid},
 		{api(500, "Novel", ""), reasons.ServerError},
 		{&smithy.GenericAPIError{Code: "UnauthorizedOperation"}, reasons.Forbidden},
@@ -94,6 +98,7 @@ func TestAzure(t *testing.T) {
 		{api(409, "OperationNotAllowed", "it results in exceeding approved Total Regional Cores quota"), reasons.QuotaExceeded},
 		{api(409, "SkuNotAvailable", ""), reasons.Invalid},
 		{api(409, "StorageAccountAlreadyTaken", ""), reasons.AlreadyExists},
+		{api(409, "RoleAssignmentExists", ""), reasons.AlreadyExists},
 		{api(409, "AnotherOperationInProgress", ""), reasons.Conflict},
 		{api(429, "SubscriptionRequestsThrottled", ""), reasons.Throttled},
 		{api(400, "Novel", ""), reasons.Invalid},
@@ -141,6 +146,8 @@ func TestGoogle(t *testing.T) {
 		{api(401, "authError", ""), reasons.Unauthorized},
 		{api(404, "notFound", ""), reasons.NotFound},
 		{api(409, "alreadyExists", ""), reasons.AlreadyExists},
+		{api(409, "conflict", "you already own it"), reasons.AlreadyExists},
+		{googleapi.CheckResponse(response(409, `{"error":{"message":"taken","status":"ALREADY_EXISTS"}}`)), reasons.AlreadyExists},
 		{api(412, "conditionNotMet", "Invalid fingerprint."), reasons.Conflict},
 		{api(412, "conditionNotMet", "Constraint constraints/compute.vmExternalIpAccess violated"), reasons.PolicyDenied},
 		{api(400, "invalid", ""), reasons.Invalid},
@@ -163,6 +170,9 @@ func TestGRPC(t *testing.T) {
 		{status.Error(codes.ResourceExhausted, ""), reasons.Throttled},
 		{status.Error(codes.ResourceExhausted, "Quota 'SSD_TOTAL_GB' exceeded"), reasons.QuotaExceeded},
 		{status.Error(codes.ResourceExhausted, "Quota exceeded for quota metric 'Reads' and limit 'Reads per minute'"), reasons.Throttled},
+		{status.Error(codes.ResourceExhausted, "grpc: received message larger than max (5 vs. 4)"), reasons.Invalid},
+		{rpctypes.ErrNoLeader, reasons.ServerError},
+		{rpctypes.ErrNoSpace, reasons.QuotaExceeded},
 		{status.Error(codes.FailedPrecondition, ""), reasons.Invalid},
 		{status.Error(codes.Aborted, ""), reasons.Conflict},
 		{status.Error(codes.OutOfRange, ""), reasons.Invalid},
