@@ -48,6 +48,10 @@ func TestCheckRollout(t *testing.T) {
 	allAtOnce := func(d *appsv1.Deployment) {
 		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxUnavailable: ptr.To(intstr.FromString("100%"))}
 	}
+	noSurge := func(d *appsv1.Deployment) {
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(0)), MaxUnavailable: ptr.To(intstr.FromString("25%"))}
+	}
+	pause := func(d *appsv1.Deployment) { d.Spec.Paused = true }
 	replicaSet := func(n counts) *appsv1.ReplicaSet {
 		return &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: &n.want}, Status: appsv1.ReplicaSetStatus{
 			ObservedGeneration: 2, Replicas: n.total, AvailableReplicas: n.available,
@@ -75,7 +79,7 @@ func TestCheckRollout(t *testing.T) {
 			"RollingOut: Deployment w is waiting for its controller (generation observed 2, current 3)",
 		},
 		"paused": {
-			deployment(counts{1, 1, 0, 1}, "DeploymentPaused", func(d *appsv1.Deployment) { d.Spec.Paused = true }), true,
+			deployment(counts{1, 1, 0, 1}, "DeploymentPaused", pause), true,
 			"RollingOut: Deployment w is rolling out: 1 of 1 pods available, 0 of 1 updated, 1 still to remove; it is paused",
 		},
 		"over quota": {
@@ -89,12 +93,16 @@ func TestCheckRollout(t *testing.T) {
 			"Deleting: Deployment w is being deleted",
 		},
 
-		"recreating":         {deployment(counts{1, 1, 1, 0}, moving, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available"},
-		"between pods":       {deployment(counts{1, 0, 0, 0}, done, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available, 0 of 1 updated"},
-		"replacing all":      {deployment(counts{2, 2, 2, 0}, moving, allAtOnce), false, "RollingOut: Deployment w is rolling out: 0 of 2 pods available"},
-		"recreated and lost": {deployment(counts{1, 1, 1, 0}, done, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available"},
-		"recreating in vain": {deployment(counts{1, 1, 1, 0}, stuck, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available; said so"},
-		"lost while rolling": {deployment(counts{2, 2, 2, 0}, moving), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 2 pods available"},
+		"recreating":           {deployment(counts{1, 1, 1, 0}, moving, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available"},
+		"between pods":         {deployment(counts{1, 0, 0, 0}, done, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available, 0 of 1 updated"},
+		"replacing all":        {deployment(counts{2, 2, 2, 0}, moving, allAtOnce), false, "RollingOut: Deployment w is rolling out: 0 of 2 pods available"},
+		"recreated and lost":   {deployment(counts{1, 1, 1, 0}, done, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available"},
+		"recreating in vain":   {deployment(counts{1, 1, 1, 0}, stuck, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available; said so"},
+		"lost while rolling":   {deployment(counts{2, 2, 2, 0}, moving), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 2 pods available"},
+		"no surge":             {deployment(counts{1, 1, 1, 0}, moving, noSurge), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available"},
+		"no surge, both lost":  {deployment(counts{2, 2, 2, 0}, moving, noSurge), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 2 pods available"},
+		"paused and recovered": {deployment(counts{2, 2, 2, 2}, stuck, pause), true, ""},
+		"paused and stuck":     {deployment(counts{2, 2, 2, 1}, stuck, pause), true, "ProgressDeadlineExceeded: Deployment w is stuck: 1 of 2 pods available; said so"},
 		"no new ReplicaSet": {
 			deployment(counts{1, 1, 1, 1}, "ReplicaSetCreateError", func(d *appsv1.Deployment) { d.Generation++ }), true,
 			"FailedCreate: Deployment w is stuck: 1 of 1 pods available; said so",
@@ -107,6 +115,7 @@ func TestCheckRollout(t *testing.T) {
 		"only daemon replaced": {daemonSet(counts{1, 1, 1, 0}, ""), false, "Pending: DaemonSet w is waiting for pods: 0 of 1 pods available"},
 		"only member replaced": {statefulSet(counts{1, 1, 1, 0}, "old", "", 0), false, "RollingOut: StatefulSet w is rolling out: 0 of 1 pods available"},
 		"only member lost":     {statefulSet(counts{1, 1, 1, 0}, "new", "", 0), false, "NoPodsAvailable: StatefulSet w is unavailable: 0 of 1 pods available"},
+		"members recreated":    {statefulSet(counts{3, 3, 3, 0}, "old", "Recreate", 0), false, "RollingOut: StatefulSet w is rolling out: 0 of 3 pods available"},
 		"all members lost":     {statefulSet(counts{3, 3, 1, 0}, "old", "", 0), false, "NoPodsAvailable: StatefulSet w is unavailable: 0 of 3 pods available, 1 of 3 updated"},
 
 		"daemons done":     {daemonSet(counts{3, 3, 3, 3}, ""), true, ""},
@@ -158,5 +167,6 @@ func TestCheckRolloutOfBadInput(t *testing.T) {
 		assert.Equal(t, reasons.ObservationFailed, reasons.Of(check(broken)))
 		// What a failed Get leaves behind must not pass for a workload that wants no pods.
 		assert.Equal(t, reasons.NotFound, reasons.Of(check(&appsv1.DaemonSet{})))
+		assert.NoError(t, check(&appsv1.Deployment{Status: appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}}), "a fixture without a name")
 	}
 }

@@ -31,6 +31,7 @@ const (
 	Evicted                       Reason = "Evicted"
 	NodeNotReady                  Reason = "NodeNotReady"
 	PodFailed                     Reason = "PodFailed"
+	PodPending                    Reason = "PodPending"
 )
 
 // Reasons for volumes and their claims. [Vocabulary.Lookup] describes each.
@@ -70,6 +71,7 @@ var workloadEntries = []Entry{
 	{Evicted, Failing, false, "A node evicted a pod.", "Raise the pod's requests or limits, or relieve the node."},
 	{NodeNotReady, Failing, false, "The pod's node has stopped reporting, or is not ready.", "Check the node."},
 	{PodFailed, Failing, false, "A pod has ended in failure.", "Read the message, and the pod's log."},
+	{PodPending, Waiting, true, "A pod has a node but is not set up, and no event says why.", "Wait. If it lasts, check its volumes and the kubelet's log."},
 
 	{FailedMount, Failing, false, "A volume cannot be mounted.", "Create the Secret or ConfigMap that the message names, or check the storage driver."},
 	{FailedAttachVolume, Failing, false, "A volume cannot be attached to the pod's node.", "Check the storage driver, and whether another node holds the volume."},

@@ -55,21 +55,28 @@ func bindingFault(events history) fault {
 	}
 }
 
+func (p *pod) claimNames() (names []string) {
+	for i := range p.Spec.Volumes {
+		switch v := &p.Spec.Volumes[i]; {
+		case v.PersistentVolumeClaim != nil:
+			names = append(names, v.PersistentVolumeClaim.ClaimName)
+		case v.Ephemeral != nil:
+			names = append(names, p.Name+"-"+v.Name)
+		}
+	}
+	return names
+}
+
 // claimFault returns the worst that events say of the pod's claims.
 func (p *pod) claimFault() fault {
 	var wait fault
-	for i := range p.Spec.Volumes {
-		var name string
-		switch v := &p.Spec.Volumes[i]; {
-		case v.PersistentVolumeClaim != nil:
-			name = v.PersistentVolumeClaim.ClaimName
-		case v.Ephemeral != nil:
-			name = p.Name + "-" + v.Name
-		default:
+	for _, name := range p.claimNames() {
+		if !p.survey.log.covers(claimKind, name) {
+			wait = cmp.Or(wait, fault{reasons.Pending, "waiting for its claims"})
 			continue
 		}
 		f := remember(p.survey.claims, name, func(name string) fault {
-			return bindingFault(p.survey.log.about("PersistentVolumeClaim", name, ""))
+			return bindingFault(p.survey.log.about(claimKind, name, ""))
 		})
 		if !f.found() {
 			continue

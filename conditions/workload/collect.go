@@ -3,18 +3,22 @@ package workload
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 )
 
 const (
-	// listTimeout bounds each list. A cached reader that may not watch would wait for its cache for ever.
+	// listTimeout bounds the list of pods, and all lists of events together.
+	// A cached reader that may not watch would wait for its cache for ever.
 	listTimeout = 10 * time.Second
-	// telling leaves out the most common of the events that say nothing of a fault.
-	telling = "reason!=Scheduled,reason!=Created,reason!=Started,reason!=SuccessfulDelete,reason!=ScalingReplicaSet"
+	// maxEventLists bounds the requests, since a field selector can name only one object.
+	// With the list of pods they stay within client-go's default burst of ten.
+	maxEventLists = 8
 )
 
 // Collector is [Check] with the pods and events read from the API server. Make
@@ -27,9 +31,9 @@ type Collector struct {
 	events func(ctx context.Context, namespace string, opts metav1.ListOptions) (*corev1.EventList, error)
 }
 
-// Check makes no request while obj is healthy, and else one for its pods and one
-// for the events of its namespace. If a request fails, the error has the reason
-// that the remaining evidence gives, and wraps the failure.
+// Check makes no request while obj is healthy. Otherwise it lists its pods, and then
+// the events of up to eight objects: obj, the pods that need explaining, and their claims.
+// If a request fails, the error has the reason that the remaining evidence gives, and wraps the failure.
 func (c Collector) Check(ctx context.Context, obj metav1.Object) error {
 	s, err := read(obj)
 	if err != nil {
@@ -39,8 +43,8 @@ func (c Collector) Check(ctx context.Context, obj metav1.Object) error {
 		return s.shown
 	}
 	pods, podsErr := c.listPods(ctx, s)
-	events, eventsErr := c.listEvents(ctx, s)
-	verdict := s.explain(pods, events)
+	log, eventsErr := c.listEvents(ctx, s.GetNamespace(), s.worthAsking(pods))
+	verdict := s.explain(pods, log)
 	if podsErr != nil {
 		verdict = incomplete(verdict, fmt.Errorf("cannot list pods: %w", podsErr))
 	}
@@ -66,20 +70,67 @@ func (c Collector) listPods(ctx context.Context, s *subject) ([]corev1.Pod, erro
 	return list.Items, nil
 }
 
-func (c Collector) listEvents(ctx context.Context, s *subject) ([]corev1.Event, error) {
-	if c.events == nil {
-		return nil, nil
+// worthAsking returns the objects whose events can add to the verdict, the most telling first.
+// The order does not follow the turns of a fault, or the message would change with them.
+func (s *subject) worthAsking(pods []corev1.Pod) (objects []object) {
+	own, _ := s.ownPods(pods) // the verdict reports an invalid selector
+	switch o := s.Object.(type) {
+	case *corev1.Pod:
+		own = []*corev1.Pod{o}
+	case *appsv1.Deployment: // its status has all that its events say
+	default:
+		objects = append(objects, object{s.kind, s.GetName()})
 	}
-	// A field selector cannot name several objects, and a request for each pod would not scale.
-	selector := telling
-	if _, isClaim := s.Object.(*corev1.PersistentVolumeClaim); isClaim {
-		selector = fields.OneTermEqualSelector("involvedObject.name", s.GetName()).String()
+	survey := surveyPods(s, own, eventLog{asked: map[object]bool{}})
+	// Events can show a fault where the status shows none. Where it shows one, they only add detail.
+	var unexplained, explained []*pod
+	for _, p := range slices.SortedFunc(slices.Values(survey.live), byAge) {
+		if slices.ContainsFunc(p.faults, finding.failing) {
+			explained = append(explained, p)
+		} else if !p.ready() {
+			unexplained = append(unexplained, p)
+		}
+	}
+	if last := survey.lastFailed(); last != nil {
+		explained = append(explained, last)
+	}
+	for _, p := range slices.Concat(unexplained, explained) {
+		if p.Spec.NodeName != "" {
+			objects = append(objects, object{podKind, p.Name})
+			continue
+		}
+		for _, name := range p.claimNames() {
+			objects = append(objects, object{claimKind, name})
+		}
+	}
+	return objects
+}
+
+// listEvents reads the events of the first few objects. It stops at a request that fails.
+func (c Collector) listEvents(ctx context.Context, namespace string, objects []object) (eventLog, error) {
+	if c.events == nil {
+		return eventLog{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	list, err := c.events(ctx, s.GetNamespace(), metav1.ListOptions{FieldSelector: selector})
-	if err != nil {
-		return nil, err
+	var events []corev1.Event
+	asked := map[object]bool{}
+	for _, o := range objects {
+		if asked[o] || len(asked) == maxEventLists {
+			continue
+		}
+		selector := fields.AndSelectors(fields.OneTermEqualSelector("involvedObject.kind", o.kind), fields.OneTermEqualSelector("involvedObject.name", o.name))
+		list, err := c.events(ctx, namespace, metav1.ListOptions{FieldSelector: selector.String()})
+		if err != nil {
+			return indexEvents(namespace, events), err
+		}
+		// A cache or a fake client ignores the selector, and has then given all there is.
+		if slices.ContainsFunc(list.Items, func(e corev1.Event) bool { return o != object{e.InvolvedObject.Kind, e.InvolvedObject.Name} }) {
+			return indexEvents(namespace, list.Items), nil
+		}
+		events, asked[o] = append(events, list.Items...), true
 	}
-	return list.Items, nil
+	log := indexEvents(namespace, events)
+	log.asked = asked
+	return log, nil
 }

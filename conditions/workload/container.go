@@ -140,11 +140,13 @@ func (c container) crash() fault {
 		return fault{}
 	case exit.Reason == "Unknown", exit.Reason == "ContainerStatusUnknown":
 		return fault{} // the node restarted, or lost track of the container
+	case exit.Reason == "RestartingAllContainers":
+		return fault{} // another container's exit has restarted them all
 	case c.sidecar() && c.pod.finishing():
 		return fault{} // the kubelet has stopped it
 	case exit.ExitCode == 0 && policy != corev1.RestartPolicyAlways:
 		return fault{} // it has done its work
-	case policy == corev1.RestartPolicyNever:
+	case policy == corev1.RestartPolicyNever && !c.restartedByRule():
 		return c.exitFault(exit, reasons.PodFailed)
 	default:
 		return c.exitFault(exit, reasons.CrashLoopBackOff)
@@ -167,4 +169,10 @@ func (c container) exitFault(exit *corev1.ContainerStateTerminated, reason reaso
 		message += "; " + killer
 	}
 	return fault{reason, message}
+}
+
+// restartedByRule reports whether the kubelet restarts a container in spite of its policy. The
+// oldest supported API has no field for the rules, but they need a policy on the container itself.
+func (c container) restartedByRule() bool {
+	return c.spec.RestartPolicy != nil && (c.RestartCount > 0 || c.State.Terminated == nil)
 }

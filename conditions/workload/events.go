@@ -12,11 +12,24 @@ import (
 	"github.com/condkit/condkit/internal/event"
 )
 
-// eventLog holds one namespace's events by the name of their object, or by its UID if they give no name.
-type eventLog map[string]history
+// eventLog holds one namespace's events. The zero value says that there are none.
+type eventLog struct {
+	byObject map[string]history // by the object's name, or by its UID if an event gives no name
+	// asked, unless nil, holds the only objects whose events were read. The others may have any.
+	asked map[object]bool
+}
+
+// object is what an event is about.
+type object struct{ kind, name string }
+
+const podKind, claimKind = "Pod", "PersistentVolumeClaim"
+
+func (l eventLog) covers(kind, name string) bool {
+	return l.asked == nil || l.asked[object{kind, name}]
+}
 
 func indexEvents(namespace string, events []corev1.Event) eventLog {
-	log := eventLog{}
+	log := map[string]history{}
 	for i := range events {
 		e := &events[i]
 		if about := &e.InvolvedObject; compatible(cmp.Or(about.Namespace, e.Namespace), namespace) {
@@ -25,18 +38,18 @@ func indexEvents(namespace string, events []corev1.Event) eventLog {
 		}
 	}
 	delete(log, "")
-	return log
+	return eventLog{byObject: log}
 }
 
 // about leaves out the events of an earlier object of the same name, as a StatefulSet's pods have.
 func (l eventLog) about(kind, name string, uid types.UID) history {
-	byName := l[name].where(func(e *corev1.Event) bool {
+	byName := l.byObject[name].where(func(e *corev1.Event) bool {
 		return compatible(e.InvolvedObject.Kind, kind) && compatible(e.InvolvedObject.UID, uid)
 	})
 	if string(uid) == name {
 		return byName
 	}
-	return append(byName, l[string(uid)]...)
+	return append(byName, l.byObject[string(uid)]...)
 }
 
 // history is the events of one object, in no order.

@@ -183,3 +183,12 @@ func event(second int, reason, message string) corev1.Event {
 }
 
 func events(list ...corev1.Event) []corev1.Event { return list }
+
+func leaving(p *corev1.Pod) { p.DeletionTimestamp = ptr.To(at(300)) }
+
+// nodeLost follows isReady.
+func nodeLost(p *corev1.Pod) { p.Status.Conditions[0].Status = corev1.ConditionFalse }
+
+func noSandbox(p *corev1.Pod) {
+	p.Status.Conditions = append(p.Status.Conditions, corev1.PodCondition{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionFalse})
+}

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/condkit/condkit/internal/event"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -23,7 +26,30 @@ var pullKinds = map[string]string{
 	"SignatureValidationFailed": "the signature validation failed",
 }
 
-func (c container) image() string { return cmp.Or(c.spec.Image, c.Image) }
+// image returns the image that the container waits for. The kubelet reports
+// the failed pull of an image volume on the containers that mount it.
+func (c container) image() string {
+	images := []string{cmp.Or(c.spec.Image, c.Image)}
+	for i := range c.pod.Spec.Volumes {
+		v := &c.pod.Spec.Volumes[i]
+		if v.Image != nil && slices.ContainsFunc(c.spec.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == v.Name }) {
+			images = append(images, v.Image.Reference)
+		}
+	}
+	if len(images) == 1 {
+		return images[0]
+	}
+	reports := []string{c.State.Waiting.Message}
+	if e := c.events().withPrefix(pullFailed).newest(); e != nil {
+		reports = append(reports, e.Message)
+	}
+	for _, report := range reports {
+		if i := slices.IndexFunc(images, func(image string) bool { return replaceWord(report, image, "") != report }); i >= 0 {
+			return images[i]
+		}
+	}
+	return images[0]
+}
 
 func (c container) cannotPull() bool {
 	if c.State.Waiting == nil {
@@ -46,10 +72,32 @@ func (c container) failedPull() *corev1.Event {
 	return failures.after(events.withReason("Pulled").newest()).newest()
 }
 
+// pullFailure is what is known of why an image cannot be pulled.
+type pullFailure struct{ why, missingSecrets string }
+
 // pullFault has one reason for the whole cycle of failing and backing off.
 func (c container) pullFault() fault {
-	why := cmp.Or(c.pullError(), c.pod.survey.pullFails[c.image()])
-	return fault{reasons.ImagePullBackOff, because(fmt.Sprintf("%s cannot pull image %q", c.title(), c.image()), why)}
+	shared := c.pod.survey.pullFails[c.image()]
+	message := because(fmt.Sprintf("%s cannot pull image %q", c.title(), c.image()), cmp.Or(c.pullError(), shared.why))
+	if shared.missingSecrets != "" {
+		message += "; the kubelet cannot find pull secret " + shared.missingSecrets
+	}
+	return fault{reasons.ImagePullBackOff, message}
+}
+
+// missingPullSecrets reads "Unable to retrieve some image pull secrets (a, b); ...", unless pulls have long gone on without it.
+func (c container) missingPullSecrets() string {
+	events := c.pod.events.withReason("FailedToRetrieveImagePullSecret")
+	if pull := c.failedPull(); pull != nil {
+		events = events.since(event.LastSeen(pull).Add(-settled))
+	}
+	e := events.newest()
+	if e == nil {
+		return ""
+	}
+	_, names, _ := strings.Cut(said(e), "(")
+	names, _, _ = strings.Cut(names, ")")
+	return redact.Line(names, maxQuote)
 }
 
 // pullError returns the runtime's error. Before Kubernetes 1.32 only an event holds it during the back-off.
@@ -67,7 +115,8 @@ func (c container) pullError() string {
 func (p *pod) notePullFailures() {
 	for c := range p.containers() {
 		if c.cannotPull() {
-			p.survey.pullFails[c.image()] = max(p.survey.pullFails[c.image()], c.pullError())
+			known := p.survey.pullFails[c.image()]
+			p.survey.pullFails[c.image()] = pullFailure{max(known.why, c.pullError()), max(known.missingSecrets, c.missingPullSecrets())}
 		}
 	}
 }

@@ -23,6 +23,7 @@ type pod struct {
 	survey *survey
 	events history
 	faults []finding
+	setUp  fault // the one among them that only events tell
 }
 
 // finding is a fault of a pod or of one of its containers.
@@ -37,13 +38,13 @@ type finding struct {
 func (f finding) repeats() bool { return f.restarts >= repeated }
 
 func (s *subject) checkPod(raw *corev1.Pod, log eventLog) error {
-	survey := surveyPods([]*corev1.Pod{raw}, log, false)
+	survey := surveyPods(s, []*corev1.Pod{raw}, log)
 	for _, p := range slices.Concat(survey.live, survey.failed) {
 		switch f := p.verdict(); {
 		case f == starting:
-			return f.reason.Errorf("%s is starting", s.name)
+			return survey.outlastEvents(f.reason.Errorf("%s is starting", s.name))
 		case f.found():
-			return f.reason.Errorf("%s: %s", s.name, f.message)
+			return survey.outlastEvents(f.reason.Errorf("%s: %s", s.name, f.message))
 		}
 	}
 	return nil
@@ -89,7 +90,8 @@ func (p *pod) diagnose(unplaced *scheduler.Group) {
 		}
 	}
 	if len(p.faults) == 0 && !p.ready() {
-		p.add(cmp.Or(p.setUpFault(), p.gateWait()))
+		p.setUp = p.setUpFault()
+		p.add(cmp.Or(p.setUp, p.gateWait()))
 	}
 	// Containers that crash side by side are out of step, and would be named in turn. Only times show that both still do.
 	crashing := func(f finding) bool {
@@ -118,9 +120,9 @@ func (p *pod) placementFault(verdict *scheduler.Group) fault {
 	if p.Spec.NodeName != "" {
 		return fault{}
 	}
-	// A pod whose volume is made for the chosen node waits for it in silence, and then times out in the scheduler.
+	// A pod whose volume is made for the chosen node waits for it in silence or nominated, and then times out in the scheduler.
 	claim := p.claimFault()
-	binding := verdict == nil || verdict.Reason == reasons.SchedulerError
+	binding := verdict == nil || verdict.Reason == reasons.SchedulerError || verdict.Reason == reasons.Pending
 	if binding && claim.reason == reasons.ProvisioningFailed {
 		return claim
 	}

@@ -205,9 +205,9 @@ func TestNamesTheFault(t *testing.T) {
 		{"Evicted: evicted: The node was low on resource: memory", step{failed("Evicted", "The node was low on resource: memory. Threshold quantity: 100Mi, available: 52Mi. "), nil}},
 		{"PodFailed: OutOfcpu: Pod was rejected: no room", step{failed("OutOfcpu", "Pod was rejected: no room"), nil}},
 
-		{unready + ": 2 checks failed: etcd, informer-sync", step{up, events(event(2, "Unhealthy", "Readiness probe failed: "+report))}},
+		{unready + ": 2 checks failed: etcd, informer-sync", step{up, events(event(25, "Unhealthy", "Readiness probe failed: "+report))}},
 		{unready + ": 2 checks failed: etcd, informer-sync", step{up, events(
-			event(3, "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 500"),
+			event(25, "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 500"),
 			event(2, "ProbeError", "Readiness probe error: HTTP probe failed with statuscode: 500\nbody: "+report+"\n"))}},
 		{unready + ": HTTP probe failed with statuscode: 503", step{up, events(times(3, event(25, "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 503")))}},
 		{
@@ -231,6 +231,9 @@ func TestStartingIsNoFault(t *testing.T) {
 	slowStart := func(p *corev1.Pod) {
 		p.Spec.Containers[0].StartupProbe, p.Status.ContainerStatuses[0].Started = &corev1.Probe{FailureThreshold: 30}, ptr.To(false)
 	}
+	keenProbe := func(p *corev1.Pod) {
+		p.Spec.Containers[0].ReadinessProbe = &corev1.Probe{PeriodSeconds: 1, FailureThreshold: 1}
+	}
 	for name, s := range map[string]step{
 		"not yet scheduled":   {func(p *corev1.Pod) { p.Spec.NodeName, p.Status = "", corev1.PodStatus{} }, nil},
 		"creating":            {all(), nil},
@@ -238,13 +241,21 @@ func TestStartingIsNoFault(t *testing.T) {
 		"initialising":        {all(running(1, false), asInit), nil},
 		"initialised at last": {all(terminated(exitedFor("Completed", 0, "")), after(exited(1, ""), 3), asInit), nil},
 		"not yet listening":   {all(running(1, false), probed), events(times(4, event(6, "Unhealthy", "Readiness "+refused)))},
-		"within its startup":  {all(running(1, false), slowStart), events(times(12, event(120, "Unhealthy", "Startup probe failed: "+report)))},
-		"after a reboot":      {all(running(60, false), after(exitedFor("Unknown", 255, ""), 1)), nil},
-		"mounted at last":     {all(), events(event(1, "FailedMount", noSecret), event(5, "Pulling", "Pulling image"))},
-		"attached at last":    {all(), events(event(1, "FailedAttachVolume", "busy"), event(5, "SuccessfulAttachVolume", "done"))},
-		"pulled at last":      {all(), events(event(1, "Failed", `Failed to pull image "`+image+`": EOF`), event(20, "Pulled", "Successfully pulled"))},
-		"busy kubelet":        {all(), events(event(1, "FailedMount", `MountVolume.SetUp failed for volume "a" : failed to sync secret cache: timed out waiting for the condition`))},
-		"others' events":      {all(), events(earlierPod, otherNamespace)},
+		"three quick answers": {all(running(1, false), probed), events(times(3, event(4, "Unhealthy", "Readiness probe failed: 503")))},
+		"checks at its start": {all(running(1, false), probed), events(event(4, "Unhealthy", "Readiness probe failed: "+report))},
+		"a keen probe":        {all(running(1, false), keenProbe), events(times(9, event(9, "Unhealthy", "Readiness probe failed: 503")))},
+		"an earlier run":      {all(running(900, false), slowStart), events(times(40, event(960, "Unhealthy", "Startup probe failed: 503")))},
+		"just past its startup": {all(running(1, false), slowStart, probed, func(p *corev1.Pod) { p.Status.ContainerStatuses[0].Started = ptr.To(true) }),
+			events(times(20, event(200, "Unhealthy", "Startup probe failed: 503")), event(210, "Unhealthy", "Readiness probe failed: 503"))},
+		"restarted with others": {all(waiting("RestartingAllContainers", ""), after(exitedFor("RestartingAllContainers", 137, ""), 1)), nil},
+		"attached after a wait": {all(), events(event(120, "FailedMount", "Unable to attach or mount volumes"), event(130, "SuccessfulAttachVolume", "done"))},
+		"within its startup":    {all(running(1, false), slowStart), events(times(12, event(120, "Unhealthy", "Startup probe failed: "+report)))},
+		"after a reboot":        {all(running(60, false), after(exitedFor("Unknown", 255, ""), 1)), nil},
+		"mounted at last":       {all(), events(event(1, "FailedMount", noSecret), event(5, "Pulling", "Pulling image"))},
+		"attached at last":      {all(), events(event(1, "FailedAttachVolume", "busy"), event(5, "SuccessfulAttachVolume", "done"))},
+		"pulled at last":        {all(), events(event(1, "Failed", `Failed to pull image "`+image+`": EOF`), event(20, "Pulled", "Successfully pulled"))},
+		"busy kubelet":          {all(), events(event(1, "FailedMount", `MountVolume.SetUp failed for volume "a" : failed to sync secret cache: timed out waiting for the condition`))},
+		"others' events":        {all(), events(earlierPod, otherNamespace)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := pod("web-a", s.state)
@@ -277,4 +288,37 @@ func TestSidecarThatEndsWithItsPodHasNotCrashed(t *testing.T) {
 	assert.Equal(t, reasons.CrashLoopBackOff, reasons.Of(workload.Check(&p, nil, nil)))
 	p.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: exited(0, "")}
 	assert.Equal(t, reasons.Pending, reasons.Of(workload.Check(&p, nil, nil)))
+}
+
+func TestMissingPullSecretIsNamed(t *testing.T) {
+	const noSecrets = "Unable to retrieve some image pull secrets (registry-x7k2p); attempting to pull the image may not succeed."
+	missing := event(1, "FailedToRetrieveImagePullSecret", noSecrets)
+	assertFault(t, cannotPull+": "+notFound+"; the kubelet cannot find pull secret registry-x7k2p",
+		step{waiting("ErrImagePull", notFound), events(missing)}, step{waiting("ImagePullBackOff", backOff+": ErrImagePull: "+notFound), events(missing)})
+	createdSince := events(missing, event(1800, "Failed", `Failed to pull image "`+image+`": `+notFound))
+	assertFault(t, cannotPull+": "+notFound, step{waiting("ErrImagePull", notFound), createdSince})
+
+	public := pod("web-a")
+	assert.Equal(t, reasons.Pending, reasons.Of(workload.Check(&public, nil, events(missing))), "the pull may succeed without it")
+}
+
+func TestImageOfAVolumeIsNamed(t *testing.T) {
+	const model = image + "0"
+	mounted := func(p *corev1.Pod) {
+		p.Spec.Volumes = []corev1.Volume{{Name: "model", VolumeSource: corev1.VolumeSource{Image: &corev1.ImageVolumeSource{Reference: model}}}}
+		p.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "model"}}
+	}
+	assertFault(t, `ImagePullBackOff: container "app" cannot pull image "`+model+`": too fast`,
+		step{all(waiting("ImagePullBackOff", `Back-off pulling image "`+model+`": ErrImagePull: too fast`), mounted), nil},
+		step{all(waiting("ErrImagePull", "too fast"), mounted), events(event(1, "Failed", `Failed to pull image "`+model+`": too fast`))})
+	assertFault(t, cannotPull, step{all(waiting("ImagePullBackOff", backOff), mounted), nil})
+}
+
+func TestContainerThatARuleRestarts(t *testing.T) {
+	never := func(p *corev1.Pod) {
+		p.Spec.Containers[0].RestartPolicy = ptr.To(corev1.ContainerRestartPolicy("Never"))
+	}
+	const ended = `container "app" ended with exit code 42`
+	assertFault(t, "CrashLoopBackOff: "+ended, crashCycle(always(exited(42, "")), never)[1:]...)
+	assertFault(t, "PodFailed: "+ended, step{all(terminated(exited(42, "")), never), nil})
 }

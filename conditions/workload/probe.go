@@ -50,9 +50,9 @@ func (c container) probeFault() (fault, time.Time) {
 	if wasReady {
 		seen = later(seen, ready.LastTransitionTime.Time)
 	}
-	overdue := spec != nil && c.pod.survey.overdue
-	namesChecks := kind != startup && output.namesChecks
-	if wasReady || overdue || namesChecks || pastThreshold(spec, failures, started) {
+	overdue := spec != nil && c.pod.survey.subject.status.Overdue
+	pastStart := pastThreshold(spec, failures, c.probingSince(kind, failures), kind != startup && output.namesChecks)
+	if wasReady || overdue || pastStart || kind == liveness && output.namesChecks {
 		return fault{reasons.Unhealthy, because(c.title()+" fails its "+strings.ToLower(kind)+" probe", output.text)}, seen
 	}
 	return fault{}, seen
@@ -63,19 +63,43 @@ func (c container) awaitsStartupProbe() bool {
 	return hasProbe && !ptr.Deref(c.Started, false)
 }
 
-// pastThreshold reports whether a probe has failed as often, or for as long, as its failureThreshold allows.
-func pastThreshold(spec *corev1.Probe, failures history, started time.Time) bool {
+// probingSince returns when the kubelet began to try a kind of probe. The others wait for a startup probe to pass.
+func (c container) probingSince(kind string, failures history) time.Time {
+	since := c.State.Running.StartedAt.Time
+	if kind == startup || c.spec.StartupProbe == nil || len(failures) == 0 {
+		return since
+	}
+	if e := c.probeFailures(startup).newest(); e != nil {
+		since = later(since, event.LastSeen(e))
+	}
+	first := slices.MinFunc(failures, func(a, b *corev1.Event) int { return firstSeen(a).Compare(firstSeen(b)) })
+	return later(since, firstSeen(first))
+}
+
+// pastThreshold reports whether a probe has failed for longer than a start explains. That takes the
+// time that its failureThreshold allows, or a period less if it has failed as often or names failed checks.
+func pastThreshold(spec *corev1.Probe, failures history, since time.Time, namesChecks bool) bool {
 	if len(failures) == 0 {
 		return false
 	}
 	probe := ptr.Deref(spec, corev1.Probe{})
 	threshold, period := cmp.Or(probe.FailureThreshold, 3), cmp.Or(probe.PeriodSeconds, 10) // the API's defaults
-	allowed := float64(probe.InitialDelaySeconds) + float64(threshold)*float64(period)
-	tooLong := !started.IsZero() && event.LastSeen(failures.newest()).Sub(started).Seconds() >= allowed
-	// The kubelet probes ahead of the period while a container starts, so refusals can add up in a moment.
+	// Counts alone prove little. The kubelet probes ahead of the period while a
+	// container starts, and one event counts the failures of all the container's runs.
 	const quickProbes = 3
 	counted := failures.withReason("Unhealthy")
-	return tooLong || counted.where(answered).count() >= int(threshold) || counted.count() >= quickProbes*int(threshold)
+	often := namesChecks || counted.where(answered).count() >= int(threshold) || counted.count() >= quickProbes*int(threshold)
+	seen := event.LastSeen(failures.newest())
+	if since.IsZero() || seen.IsZero() {
+		return often
+	}
+	periods := float64(threshold)
+	if often {
+		periods--
+	}
+	// A probe that is tuned to notice an outage fast says nothing of how long a start takes.
+	const shortestStart = 20 // seconds, as with the default probe
+	return seen.Sub(since).Seconds() >= float64(probe.InitialDelaySeconds)+max(periods*float64(period), shortestStart)
 }
 
 func answered(e *corev1.Event) bool { return !strings.Contains(e.Message, "connection refused") }

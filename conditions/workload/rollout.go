@@ -5,18 +5,19 @@ import (
 	"regexp"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/condkit/condkit/internal/rollout"
 	"github.com/condkit/condkit/reasons"
 )
 
 // checkRollout explains a workload that its own status shows to be unhealthy.
-func (s *subject) checkRollout(own []*corev1.Pod, log eventLog) error {
+func (s *subject) checkRollout(pods *survey) error {
 	status := &s.status
-	pods := surveyPods(own, log, status.Overdue)
-	if s.kind == "StatefulSet" {
-		pods.addStranded(own)
+	d, isDeployment := s.Object.(*appsv1.Deployment)
+	recreating := isDeployment && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && len(pods.live) == 0
+	if s.kind == "StatefulSet" || recreating {
+		pods.addStranded()
 	}
 	// If every pod is there and ready, and yet too few are available, one that crashed lately is the cause.
 	allReady := !pods.failing() && !pods.starting() && len(pods.live) >= int(status.Desired)
@@ -26,7 +27,7 @@ func (s *subject) checkRollout(own []*corev1.Pod, log eventLog) error {
 	pods.confirmUnavailableCrashes(int(status.Available))
 	refusal := status.Refusal
 	if refusal.Reason == "" && status.Created < status.Desired {
-		refusal = s.lastRefusal(log)
+		refusal = s.lastRefusal(pods.log)
 	}
 
 	shown := reasons.Of(s.shown)

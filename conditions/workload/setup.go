@@ -2,9 +2,8 @@ package workload
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,31 +29,6 @@ func (p *pod) setUpFault() fault {
 		p.volumeFault(events), reported(reasons.FailedCreatePodContainer), reported(reasons.NetworkNotReady))
 }
 
-func (p *pod) volumeFault(events history) fault {
-	if attach := failedAttachments(events); len(attach) > 0 {
-		return fault{reasons.FailedAttachVolume, p.eachVolume(attach)}
-	}
-	mount := events.withReason("FailedMount", "FailedMapVolume").where(func(e *corev1.Event) bool { return !passingMountError(e) })
-	if named := mount.where(func(e *corev1.Event) bool { return volumeIn(e) != "" }); len(named) > 0 {
-		return fault{reasons.FailedMount, p.eachVolume(named)}
-	}
-	// The kubelet's summary takes turns with the errors above, and lists the other volumes in a changing order.
-	if e := mount.newest(); e != nil {
-		summary, _, _ := strings.Cut(said(e), ", unattached volumes=")
-		return fault{reasons.FailedMount, p.quote(summary)}
-	}
-	return fault{}
-}
-
-// failedAttachments leaves out the failures of the volumes that have attached since.
-func failedAttachments(events history) history {
-	successes := events.withReason("SuccessfulAttachVolume")
-	return events.withReason("FailedAttachVolume").where(func(failure *corev1.Event) bool {
-		ofVolume := successes.where(func(e *corev1.Event) bool { return compatible(volumeIn(e), volumeIn(failure)) })
-		return len(history{failure}.after(ofVolume.newest())) > 0
-	})
-}
-
 func (p *pod) hasSandbox() bool {
 	for c := range p.containers() {
 		if c.State.Running != nil {
@@ -64,31 +38,32 @@ func (p *pod) hasSandbox() bool {
 	return p.condition(corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
 }
 
-// passingMountError reports whether e only says that a busy kubelet has not yet fetched a Secret or ConfigMap.
-func passingMountError(e *corev1.Event) bool {
-	const usual = 3
-	slowCache := strings.Contains(e.Message, "cache: timed out waiting") || strings.HasSuffix(e.Message, "not registered")
-	return slowCache && history{e}.count() <= usual
+// outlastEvents lets a Merger keep a fault of a pod's set-up once its events
+// have expired, since some are sent only once. The fault is marked with the pod's
+// UID, and a wait for a pod whose events are gone is inconclusive under the same mark.
+func (s *survey) outlastEvents(verdict error) error {
+	var candidates []*pod
+	for _, p := range s.live {
+		if p.condition(corev1.PodReadyToStartContainers).Status == corev1.ConditionFalse && (p.setUp.failing() || p.eventsExpired()) {
+			candidates = append(candidates, p)
+		}
+	}
+	if verdict == nil || len(candidates) == 0 {
+		return verdict
+	}
+	oldest := slices.MinFunc(candidates, byAge)
+	mark := text.UIDMark(string(oldest.UID))
+	switch reason := reasons.Of(verdict); {
+	case slices.ContainsFunc(candidates, func(p *pod) bool { return p.setUp.failing() }):
+		return fmt.Errorf("%w; pod %s %s is not set up", verdict, oldest.Name, mark)
+	case reason == reasons.RollingOut || reason == reasons.Pending:
+		return reasons.PodPending.Errorf("%w; pod %s %s is not set up, and no event says why", verdict, oldest.Name, mark)
+	}
+	return verdict
 }
 
-// eachVolume quotes one failure of each volume. They are retried in turn, so the newest of all would keep changing.
-func (p *pod) eachVolume(failures history) string {
-	byVolume := map[string]history{}
-	for _, e := range failures {
-		byVolume[volumeIn(e)] = append(byVolume[volumeIn(e)], e)
-	}
-	volumes := slices.Sorted(maps.Keys(byVolume))
-	var quotes []string
-	for _, volume := range volumes[:min(len(volumes), maxListed)] {
-		e := byVolume[volume].prevailing()
-		quotes = append(quotes, cmp.Or(p.quote(said(e)), e.Reason))
-	}
-	return strings.Join(text.AndMore(quotes, len(volumes), "volumes"), "; ")
-}
-
-// volumeIn returns the name in `MountVolume.SetUp failed for volume "name" : ...`, or "".
-func volumeIn(e *corev1.Event) string {
-	_, rest, _ := strings.Cut(e.Message, ` for volume "`)
-	name, _, _ := strings.Cut(rest, `"`)
-	return name
+// eventsExpired reports whether nothing is left of how a pod's set-up began. The scheduler's event is the first to go.
+func (p *pod) eventsExpired() bool {
+	left := p.events.withReason("Scheduled", "FailedAttachVolume", "FailedMount", "Pulling", "Pulled")
+	return len(left) == 0 && p.verdict() == starting && !p.hasSandbox() && p.survey.log.covers(podKind, p.Name)
 }

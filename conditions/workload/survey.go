@@ -20,9 +20,11 @@ const settled = 10 * time.Minute
 
 // survey is the state of one object's pods.
 type survey struct {
+	subject *subject
 	log     eventLog
-	overdue bool // the workload has passed its own deadline, so no pod is merely slow
 
+	all    []*pod
+	byName map[string]*pod
 	live   []*pod // neither finished nor being deleted
 	failed []*pod
 	// now is the latest time in any pod. It stands in for a clock, so that a dump is judged as the cluster was.
@@ -31,20 +33,21 @@ type survey struct {
 	quoted    map[string]string // replicas share their texts, which are then cleaned once
 	outputs   map[string]probeOutput
 	claims    map[string]fault
-	pullFails map[string]string // by image
+	pullFails map[string]pullFailure // by image
 }
 
-func surveyPods(pods []*corev1.Pod, log eventLog, overdue bool) *survey {
+func surveyPods(of *subject, pods []*corev1.Pod, log eventLog) *survey {
 	s := &survey{
-		log: log, overdue: overdue,
-		quoted: map[string]string{}, outputs: map[string]probeOutput{}, claims: map[string]fault{}, pullFails: map[string]string{},
+		subject: of, log: log, byName: make(map[string]*pod, len(pods)),
+		quoted: map[string]string{}, outputs: map[string]probeOutput{}, claims: map[string]fault{}, pullFails: map[string]pullFailure{},
 	}
 	for _, raw := range pods {
 		s.now = later(s.now, lastChange(raw))
+		p := &pod{Pod: raw, survey: s, events: log.about(podKind, raw.Name, raw.UID)}
+		s.all, s.byName[p.Name] = append(s.all, p), p
 		if raw.DeletionTimestamp != nil || raw.Status.Phase == corev1.PodSucceeded {
 			continue
 		}
-		p := &pod{Pod: raw, survey: s, events: log.about("Pod", raw.Name, raw.UID)}
 		if raw.Status.Phase == corev1.PodFailed {
 			s.failed = append(s.failed, p)
 		} else {
@@ -66,10 +69,10 @@ func surveyPods(pods []*corev1.Pod, log eventLog, overdue bool) *survey {
 }
 
 // addStranded counts the pods that are being deleted from a lost node. No kubelet
-// confirms that they have stopped, and until one does a StatefulSet does not replace them.
-func (s *survey) addStranded(pods []*corev1.Pod) {
-	for _, raw := range pods {
-		if p := (&pod{Pod: raw, survey: s}); raw.DeletionTimestamp != nil && p.nodeLost() {
+// confirms that they have stopped, and until one does some controllers do not replace them.
+func (s *survey) addStranded() {
+	for _, p := range s.all {
+		if p.DeletionTimestamp != nil && p.nodeLost() {
 			p.diagnose(nil)
 			s.live = append(s.live, p)
 		}
@@ -142,6 +145,9 @@ func (s *survey) summary(failed []*pod) fault {
 		}
 	}
 	c := conditions.AggregateErrors(conditions.Ready, byPod, conditions.AggregateOptions{Label: "pods healthy"})
+	if slices.ContainsFunc(s.live, func(p *pod) bool { return !s.log.covers(podKind, p.Name) && p.verdict() == starting }) {
+		c.Message += "; more may be failing, since only some pods' events were read"
+	}
 	return fault{reasons.Reason(c.Reason), c.Message}
 }
 
@@ -203,4 +209,8 @@ func remember[V any](known map[string]V, key string, compute func(string) V) V {
 		known[key] = v
 	}
 	return v
+}
+
+func byAge(a, b *pod) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
 }

@@ -7,7 +7,6 @@ package workload
 
 import (
 	"fmt"
-	"reflect"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -40,7 +39,7 @@ func Check(obj metav1.Object, pods []corev1.Pod, events []corev1.Event) error {
 	if s.shown == nil || s.deleting() {
 		return s.shown
 	}
-	return s.explain(pods, events)
+	return s.explain(pods, indexEvents(s.GetNamespace(), events))
 }
 
 // subject is the object that is checked.
@@ -73,17 +72,17 @@ func read(obj metav1.Object) (*subject, error) {
 	case *appsv1.ReplicaSet:
 		return s.readRollout(o.Spec.Selector)
 	case *batchv1.Job:
-		s.selector, s.shown = o.Spec.Selector, s.checkJob(o, nil, nil)
+		s.selector, s.shown = o.Spec.Selector, s.checkJob(o, surveyPods(s, nil, eventLog{}))
 	case *corev1.Pod:
-		s.shown = s.checkPod(o, nil)
+		s.shown = s.checkPod(o, eventLog{})
 	case *corev1.PersistentVolumeClaim:
-		s.shown = s.checkClaim(o, nil)
+		s.shown = s.checkClaim(o, eventLog{})
 	default:
 		return nil, reasons.ObservationFailed.Errorf(
 			"%s is not a Deployment, StatefulSet, DaemonSet, ReplicaSet, Job, Pod or PersistentVolumeClaim", s.name)
 	}
 	switch {
-	case reflect.ValueOf(s.Object).Elem().IsZero(): // what a failed Get leaves behind
+	case rollout.Blank(s.Object):
 		return nil, reasons.NotFound.Errorf("%s does not exist", s.name)
 	case s.deleting():
 		s.shown = reasons.Deleting.Errorf("%s is being deleted", s.name)
@@ -103,8 +102,7 @@ func (s *subject) readRollout(selector *metav1.LabelSelector) (*subject, error) 
 func (s *subject) deleting() bool { return s.GetDeletionTimestamp() != nil }
 
 // explain looks for the cause behind the verdict of the object's own status.
-func (s *subject) explain(pods []corev1.Pod, events []corev1.Event) error {
-	log := indexEvents(s.GetNamespace(), events)
+func (s *subject) explain(pods []corev1.Pod, log eventLog) error {
 	switch o := s.Object.(type) {
 	case *corev1.Pod:
 		return s.checkPod(o, log)
@@ -115,10 +113,11 @@ func (s *subject) explain(pods []corev1.Pod, events []corev1.Event) error {
 	if err != nil {
 		return incomplete(s.shown, err)
 	}
+	survey := surveyPods(s, own, log)
 	if job, ok := s.Object.(*batchv1.Job); ok {
-		return s.checkJob(job, own, log)
+		return survey.outlastEvents(s.checkJob(job, survey))
 	}
-	return s.checkRollout(own, log)
+	return survey.outlastEvents(s.checkRollout(survey))
 }
 
 // incomplete adds to a verdict why it may lack the cause. The verdict keeps its reason.

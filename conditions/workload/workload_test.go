@@ -153,6 +153,39 @@ func TestStatefulSetWaitsForItsPodOnALostNode(t *testing.T) {
 	assert.Equal(t, reasons.RollingOut, reasons.Of(workload.Check(deployment(1, 0), append(pods, pod("web-b")), nil)))
 }
 
+func TestOthersThatWaitForAPodOnALostNode(t *testing.T) {
+	stranded := []corev1.Pod{pod("web-a", isReady, leaving, nodeLost)}
+	recreating := deployment(1, 0)
+	recreating.Status.Replicas, recreating.Status.UpdatedReplicas = 0, 0
+	assert.Equal(t, reasons.RollingOut, reasons.Of(workload.Check(recreating, stranded, nil)))
+	recreating.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
+	assert.Equal(t, reasons.NodeNotReady, reasons.Of(workload.Check(recreating, stranded, nil)))
+
+	patient := job(func(j *batchv1.Job) { j.Spec.PodReplacementPolicy = ptr.To(batchv1.Failed) })
+	assert.Equal(t, reasons.NodeNotReady, reasons.Of(workload.Check(patient, stranded, nil)))
+}
+
+func TestJobThatIgnoresSomeFailures(t *testing.T) {
+	onExit := func(action batchv1.PodFailurePolicyAction, op batchv1.PodFailurePolicyOnExitCodesOperator, code int32) batchv1.PodFailurePolicyRule {
+		return batchv1.PodFailurePolicyRule{Action: action, OnExitCodes: &batchv1.PodFailurePolicyOnExitCodesRequirement{Operator: op, Values: []int32{code}}}
+	}
+	onDisruption := batchv1.PodFailurePolicyRule{Action: "Ignore", OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget}}}
+	stopped := all(terminated(exited(143, "")), func(p *corev1.Pod) {
+		p.Spec.RestartPolicy = corev1.RestartPolicyNever
+		p.Status.Conditions = append(p.Status.Conditions, corev1.PodCondition{Type: corev1.DisruptionTarget, Status: "True"})
+	})
+	pods := []corev1.Pod{pod("web-a", stopped, failed("", "")), pod("web-b", stopped, failed("", "")), pod("web-c", stopped)}
+	for want, policies := range map[reasons.Reason][][]batchv1.PodFailurePolicyRule{
+		reasons.Pending:   {{onDisruption}, {onExit("Ignore", "In", 143)}, {onExit("Count", "In", 1), onExit("Ignore", "NotIn", 1)}},
+		reasons.PodFailed: {nil, {onExit("Ignore", "In", 1)}, {onExit("Count", "In", 143), onDisruption}},
+	} {
+		for _, rules := range policies {
+			j := job(func(j *batchv1.Job) { j.Spec.PodFailurePolicy = &batchv1.PodFailurePolicy{Rules: rules} })
+			assert.Equal(t, want, reasons.Of(workload.Check(j, pods, nil)), rules)
+		}
+	}
+}
+
 func TestPassingTheDeadline(t *testing.T) {
 	overdue := deployment(2, 1)
 	overdue.Status.Conditions[0] = appsv1.DeploymentCondition{Type: "Progressing", Status: "False", Reason: "ProgressDeadlineExceeded"}
@@ -225,6 +258,7 @@ func TestJobs(t *testing.T) {
 		want string
 	}{
 		{ended("Complete", "", ""), []corev1.Pod{a}, ""},
+		{ended("SuccessCriteriaMet", "", ""), []corev1.Pod{a, b}, "Pending: Job shop/web has succeeded, and is stopping its last pods"},
 		{active, []corev1.Pod{next}, running},
 		{active, []corev1.Pod{a}, retrying},
 		{active, []corev1.Pod{a, next}, running},
@@ -266,7 +300,8 @@ func TestClaims(t *testing.T) {
 		assert.Equal(t, tt.user, reasons.Of(err), err)
 		assert.ErrorContains(t, err, tt.detail)
 	}
-	for _, said := range []edit{unplaced("SchedulerError", "binding volumes: context deadline exceeded"), func(p *corev1.Pod) { p.Status = corev1.PodStatus{} }} {
+	nominated := all(unplaced("Unschedulable", "0/1 nodes are available: 1 Insufficient cpu."), func(p *corev1.Pod) { p.Status.NominatedNodeName = "n2" })
+	for _, said := range []edit{nominated, unplaced("SchedulerError", "binding volumes: context deadline exceeded"), func(p *corev1.Pod) { p.Status = corev1.PodStatus{} }} {
 		said(&user)
 		assert.Equal(t, `ProvisioningFailed: Pod shop/web-a: claim "data" is not bound: disk quota`,
 			say(workload.Check(&user, nil, events(about(1, "ProvisioningFailed", "disk quota")))))

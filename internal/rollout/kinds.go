@@ -31,7 +31,7 @@ func Read(obj metav1.Object, name string) (Status, error) {
 	default:
 		return s, reasons.ObservationFailed.Errorf("%s is not an apps/v1 Deployment, DaemonSet or StatefulSet", name)
 	}
-	if obj.GetName() == "" && obj.GetGeneration() == 0 && s.observed == 0 { // what a failed Get leaves behind
+	if Blank(typed) {
 		return s, reasons.NotFound.Errorf("%s does not exist", name)
 	}
 	s.name, s.generation, s.deleting = name, obj.GetGeneration(), obj.GetDeletionTimestamp() != nil
@@ -74,8 +74,14 @@ func ofDeployment(d *appsv1.Deployment) Status {
 
 	replacesAll := d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
 	if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
-		replacesAll = replacesAll || scaled(rolling.MaxUnavailable, 0, s.Desired, false) >= s.Desired
+		unavailable := scaled(rolling.MaxUnavailable, 0, s.Desired, false)
+		if scaled(rolling.MaxSurge, 1, s.Desired, true) == 0 {
+			unavailable = max(unavailable, 1) // or the update could not begin
+		}
+		replacesAll = replacesAll || unavailable >= s.Desired
 	}
+	// Nothing takes back the verdict on the deadline while a Deployment is paused, even once its pods are all up.
+	s.Overdue = s.Overdue && (!d.Spec.Paused || s.rolling())
 	updating := !d.Spec.Paused && s.rolling()
 	s.plannedGap = awaitsPods || (replacesAll && updating)
 	return s
@@ -109,10 +115,13 @@ func ofStatefulSet(set *appsv1.StatefulSet) Status {
 		if s.updated < s.Created {
 			s.held = onDelete
 		}
+	case set.Spec.UpdateStrategy.Type == "Recreate": // from Kubernetes 1.37
+		s.unfinished = set.Status.CurrentRevision != set.Status.UpdateRevision
+		s.plannedGap = s.unfinished
 	case partition > 0:
 		s.toUpdate -= partition
 	default:
-		// Under the other two strategies the revisions can differ for ever.
+		// Under OnDelete or with a partition, the revisions can differ for ever.
 		s.unfinished = set.Status.CurrentRevision != set.Status.UpdateRevision
 		s.plannedGap = s.unfinished && max(scaled(rolling.MaxUnavailable, 1, s.Desired, false), 1) >= s.Desired
 	}

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"reflect"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,4 +46,11 @@ func Typed(obj metav1.Object, name string) (metav1.Object, error) {
 		return nil, reasons.ObservationFailed.Errorf("cannot read %s: %w", name, err)
 	}
 	return typed, nil
+}
+
+// Blank reports whether a typed workload, pod or claim is what a failed Get
+// leaves behind. A test's fixture may lack a name too, but it has a spec or a status.
+func Blank(obj metav1.Object) bool {
+	v := reflect.ValueOf(obj).Elem()
+	return obj.GetName() == "" && obj.GetGeneration() == 0 && v.FieldByName("Spec").IsZero() && v.FieldByName("Status").IsZero()
 }

@@ -111,7 +111,7 @@ func TestNotEveryRefusalAsksForANode(t *testing.T) {
 		want   string
 	}{
 		{broken, reasons.SchedulerError, "binding rejected: connection refused"},
-		{preempting, reasons.Pending, "waiting for preempted pods to leave"},
+		{preempting, reasons.Pending, "waiting to be bound to its nominated node"},
 		{ephemeral, reasons.Pending, "waiting for the claim of an ephemeral volume"},
 	} {
 		err := placement.CheckPods([]corev1.Pod{tt.pod})
