@@ -42,7 +42,7 @@ type Prober struct {
 	Details bool
 }
 
-// Check asks url for its verbose report and returns nil if it passed.
+// Check asks url for its verbose report and returns nil if it passed, or if a 2xx has no body.
 //
 // The error names the endpoint, without its credentials or query, and the
 // failing checks in sorted order. Its reason tells failed checks from a refusal,
@@ -110,7 +110,7 @@ func ask(ctx context.Context, client *http.Client, target *url.URL) (answer, err
 	if a.report, err = Parse(resp.Body); err != nil && a.code/100 != 3 && a.code/100 != 4 {
 		return answer{}, err // for a redirect or a refusal the status says enough
 	}
-	if a.report.guessed && a.succeeded() {
+	if (a.report.guessed || a.report.empty()) && a.succeeded() {
 		a.report = Report{Outcome: Passed}
 	}
 	return a, nil
@@ -122,7 +122,8 @@ func (a answer) explain(hide secrets) (reasons.Reason, string) {
 	switch {
 	case a.code/100 == 3 && a.location != nil:
 		return reasons.HealthReportInvalid, status + ": a redirect to " + hide.quote(endpoint(a.location), maxQuote) + " was not followed"
-	case reason == reasons.HealthCheckFailed:
+	// A bare "error" beside a refusal is about the request, and not about the server's health.
+	case reason == reasons.HealthCheckFailed && (a.code/100 != 4 || len(a.report.Checks) > 0):
 		return reason, message
 	case !a.succeeded():
 		if len(a.report.Checks) > 0 {

@@ -55,7 +55,6 @@ func TestCheckExplainsEachAnswer(t *testing.T) {
 		{403, strings.Repeat("x", 2*healthz.MaxBody), reasons.Forbidden, "HTTP 403"},
 		{404, "404 page not found\n", reasons.HealthEndpointNotFound, "HTTP 404: 404 page not found"},
 		{429, "", reasons.Throttled, "HTTP 429"},
-		{200, "", reasons.HealthReportInvalid, "the health report is empty"},
 		{200, "[+]ping ok\n", reasons.HealthReportInvalid, cutOff},
 		{200, "Welcome", reasons.HealthReportInvalid, "not a health report: Welcome"},
 		{200, "<pre>\n" + passing + "</pre>", reasons.HealthReportInvalid, "not a health report: the answer holds other text too"},

@@ -48,7 +48,7 @@ func TestKubeProxy(t *testing.T) {
 		assert.EqualError(t, parse(t, tt.body).Err(), tt.want)
 	}
 	assert.NoError(t, parse(t, `{"lastUpdated": "10:00:05","currentTime": "10:00:05"}`).Err())
-	assert.Equal(t, reasons.HealthReportInvalid, reasons.Of(parse(t, `{"healthy":true}`).Err()))
+	assert.Equal(t, reasons.HealthReportInvalid, reasons.Of(parse(t, `{"lastUpdated":"10:00:05"}`).Err()))
 }
 
 func TestFailuresInLogs(t *testing.T) {

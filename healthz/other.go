@@ -16,9 +16,12 @@ import (
 // kubectlError matches the API server's reason as kubectl prints it.
 var kubectlError = regexp.MustCompile(`Error from server \((\w+)\)|\((Unauthorized)\)`)
 
+// wellSentence matches the answers of Prometheus and its kin.
+var wellSentence = regexp.MustCompile(`^\w+(?: \w+)? is (?:Healthy|Ready)\.$`)
+
 // parseOther reads an answer that holds no list of checks.
 func parseOther(s string) Report {
-	if strings.EqualFold(s, "ok") {
+	if outcomeOfWord(strings.Trim(s, `".!`)) == Passed || wellSentence.MatchString(s) {
 		return Report{Outcome: Passed}
 	}
 	if detail, ok := strings.CutPrefix(s, "internal server error:"); ok { // from /readyz/<check>
@@ -27,21 +30,14 @@ func parseOther(s string) Report {
 	if report, ok := parseKubeProxy(s); ok {
 		return report
 	}
-	var answer struct {
-		Health  any // etcd's /health, where it is a string
-		Reason  string
-		Status  string // a metav1.Status, which may lack its kind
-		Message string
-		Code    int
+	var status metav1.Status // which may lack its kind
+	if json.Unmarshal([]byte(s), &status) == nil && status.Status == metav1.StatusFailure {
+		return Report{said: cmp.Or(status.Message, string(status.Reason), s), refusal: reasonFor(refusal.OfStatus(int(status.Code)))}
 	}
+	var answer map[string]any
 	if json.Unmarshal([]byte(s), &answer) == nil {
-		switch {
-		case answer.Health == "true" || answer.Health == true:
-			return Report{Outcome: Passed}
-		case answer.Health == "false" || answer.Health == false:
-			return Report{Outcome: Failed, said: answer.Reason}
-		case answer.Status == "Failure":
-			return Report{said: cmp.Or(answer.Message, answer.Reason, s), refusal: reasonFor(refusal.OfStatus(answer.Code))}
+		if report, ok := parseJSON(answer); ok {
+			return report
 		}
 	}
 	return Report{said: s, refusal: reasonFor(refusalIn(s))}

@@ -22,7 +22,7 @@ const withheld = "reason withheld"
 var endpoints = []string{"healthz", "livez", "readyz"}
 
 // Parse reads the answer of a Kubernetes component, a controller-runtime
-// manager, etcd or kube-proxy: as it was served, or quoted by kubectl, prefixed
+// manager, etcd or kube-proxy, or any JSON or word that gives a verdict: as it was served, or quoted by kubectl, prefixed
 // by a log, cut short or saved on Windows. It also reads the failures that etcd
 // and controller-runtime log. Where the text repeats a check, a failure wins.
 //

@@ -52,9 +52,11 @@ var texts = map[string]string{
 	passing:                  "",
 	"healthz check passed\n": "",
 	`{"health":"true"}`:      "",
+	`{"status":"UP"}`:        "",
 	"[+]data_corruption ok\n[+]linearizable_read ok\nok\n": "",
 
 	etcdDown: etcdOnly,
+	`{"status":"fail","checks":{"etcd":[{"status":"fail"}]}}`:                            etcdOnly,
 	"[-]tracker failed: reason withheld\nhealthz check failed":                           "1 check failed: tracker",
 	"[-]my own check failed: reason withheld\n[-]a failed\n":                             "2 checks failed: a, my own check",
 	"[+]data_corruption ok\n[-]linearizable_read failed: etcdserver: leader changed\n\n": "1 check failed: linearizable_read (etcdserver: leader changed)",

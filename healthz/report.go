@@ -74,6 +74,8 @@ func (r Report) Err() error {
 	return reason.Errorf("%s", message)
 }
 
+func (r Report) empty() bool { return r.Outcome == Incomplete && len(r.Checks) == 0 && r.said == "" }
+
 func (r Report) failures() []Result {
 	var failed []Result
 	for _, c := range r.Checks {
