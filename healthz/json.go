@@ -77,7 +77,7 @@ func outcomeOf(v any) (outcome Outcome) {
 var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func outcomeOfWord(word string) Outcome {
-	switch word = withoutSeparators.Replace(strings.ToLower(word)); {
+	switch word = withoutSeparators.Replace(strings.ToLower(strings.TrimRight(word, ".!"))); {
 	case slices.Contains(wellWords, word):
 		return Passed
 	case slices.Contains(unwellWords, word):

@@ -21,7 +21,7 @@ var wellSentence = regexp.MustCompile(`^\w+(?: \w+)? is (?:Healthy|Ready)\.$`)
 
 // parseOther reads an answer that holds no list of checks.
 func parseOther(s string) Report {
-	if outcomeOfWord(strings.Trim(s, `".!`)) == Passed || wellSentence.MatchString(s) {
+	if outcomeOfWord(strings.Trim(s, `"`)) == Passed || wellSentence.MatchString(s) {
 		return Report{Outcome: Passed}
 	}
 	if detail, ok := strings.CutPrefix(s, "internal server error:"); ok { // from /readyz/<check>
@@ -37,6 +37,12 @@ func parseOther(s string) Report {
 	var answer map[string]any
 	if json.Unmarshal([]byte(s), &answer) == nil {
 		if report, ok := parseJSON(answer); ok {
+			return report
+		}
+	}
+	// Pasted JSON may follow a prompt or stand in a fence. As in a log, only a failure counts there.
+	if i := strings.Index(s, "\n{"); i >= 0 && s[0] != '<' && json.NewDecoder(strings.NewReader(s[i:])).Decode(&answer) == nil {
+		if report, _ := parseJSON(answer); report.Outcome == Failed {
 			return report
 		}
 	}

@@ -56,6 +56,7 @@ var texts = map[string]string{
 	"[+]data_corruption ok\n[+]linearizable_read ok\nok\n": "",
 
 	etcdDown: etcdOnly,
+	"$ curl /health\n" + `{"status":"Down.","message":"no disk"}` + "\n$":                "health check failed: no disk",
 	`{"status":"fail","checks":{"etcd":[{"status":"fail"}]}}`:                            etcdOnly,
 	"[-]tracker failed: reason withheld\nhealthz check failed":                           "1 check failed: tracker",
 	"[-]my own check failed: reason withheld\n[-]a failed\n":                             "2 checks failed: a, my own check",
