@@ -138,6 +138,12 @@ var samples = []struct {
 	{reasons.SyncLoadBalancerFailed, "busy", syncFailed + "LoadBalancer is busy: offline/failed"},
 	{reasons.LoadBalancerMisconfigured, "subnets", syncFailed + "Failed ensuring LoadBalancer: None of the configured VPC subnets (a) were found"},
 
+	// Wordings that providers share
+	{reasons.AddressUnavailable, "ScaleSet", syncFailed + "RESPONSE 400: 400 Bad Request ERROR CODE: PublicIpPrefixOutOfIpAddressesForVMScaleSet"},
+	{reasons.LoadBalancerMisconfigured, "node-a", syncFailed + "hcops/providerIDToServerID: missing prefix hcloud://: node-a"},
+	{reasons.LoadBalancerMisconfigured, "node-a", syncFailed + "node node-a has no providerID"},
+	{reasons.PolicyDenied, "no-nlb", "Failed deploy model due to ValidatingAdmissionPolicy 'no-nlb' with binding 'all' denied request: no"},
+
 	// Names and numbers are no codes.
 	{reasons.SyncLoadBalancerFailed, "throttling", `cannot sync "throttling/accessdenied-test" on port 403: idle timeout is 504`},
 	{reasons.SyncLoadBalancerFailed, "4031", "status code: 4031"},

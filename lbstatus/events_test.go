@@ -101,6 +101,7 @@ func TestControllersGoOnAfterAdvice(t *testing.T) {
 	for _, reason := range []string{
 		"UnsupportedConfiguration", "ConflictingConfiguration", "InvalidSourceRanges", "ConflictConfiguration", "FailedToFindLoadBalancerForNode",
 		"LoadBalancerTypeDeprecated", "LoadBalancerTypeUnconfigured", "LoadBalancerSourceRangesIgnored", "AdditionalAssignFailed",
+		"IPRangeFamilyMismatch", "NoSourceRangesForIPFamily", "ForwardingRulesLimitExceeded", "NoHTTPHealthChecks", "PortCollision",
 	} {
 		err := lbstatus.Check(service(), []corev1.Event{normal(1, "EnsuringLoadBalancer", ""), warning(2, reason, "not supported")})
 		requireDiagnosis(t, err, reasons.LoadBalancerProvisioning, plain+"; last reported EnsuringLoadBalancer; "+reason+": not supported")

@@ -42,6 +42,7 @@ var common = provider{
 			"failed to parse", "error parsing", "unable to parse", "could not parse", "invalid syntax", "invalid value", "is not valid", "is not a valid",
 			"annotation", "unsupported", "not supported", "only supported", "supported only", "only supports", "only ... supported",
 			"must be", "must match", "can only be", "cannot be specified", "cannot specify", "cannot be set", "cannot be empty", "can not be changed",
+			"providerID", "provider ID", "missing prefix", // a node that another provider has registered, or none
 		},
 	},
 	events: map[string]role{

@@ -4,7 +4,7 @@ import "github.com/condkit/condkit/reasons"
 
 var azure = provider{
 	errors: patterns{
-		reasons.AddressUnavailable: {"SubnetIsFull", "PublicIpPrefixOutOfIpAddressesForVersion"},
+		reasons.AddressUnavailable: {"SubnetIsFull", "*OutOfIpAddresses*"},
 		reasons.QuotaExceeded:      {"exceeded maximum rule limit", "exceeds the maximum number of", "priority exhausted", "priorities are exhausted"},
 		reasons.AddressConflict: {
 			"PrivateIPAddressInUse", "PrivateIPAddressIsAllocated", "PublicIPAddressInUse", "PublicIPReferencedByMultipleIPConfigs",
@@ -44,6 +44,7 @@ var azure = provider{
 		"IgnoredPIPTagKeys":               {kind: advisory},
 		"InvalidSourceRanges":             {kind: advisory},
 		"InvalidAllowedIPRanges":          {kind: advisory},
+		"IPRangeFamilyMismatch":           {kind: advisory},
 		"ConflictConfiguration":           {kind: advisory},
 		"FailedToFindLoadBalancerForNode": {kind: advisory},
 		"DeletingFrontendIPConfiguration": {kind: advisory},

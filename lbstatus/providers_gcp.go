@@ -45,6 +45,10 @@ var gcp = provider{
 		"THCAnnotationWithoutNEG":             {kind: advisory},
 		"BackendConfigOverridesTHC":           {kind: advisory},
 		"IgnoreZonePreprovisioningAnnotation": {kind: advisory},
+		"NoSourceRangesForIPFamily":           {kind: advisory},
+		"ForwardingRulesLimitExceeded":        {kind: advisory},
+		"NoHTTPHealthChecks":                  {kind: advisory},
+		"PortCollision":                       {kind: advisory},
 		"EnterDegradedMode":                   {kind: advisory},
 	},
 }

@@ -116,7 +116,7 @@ var standard = index([]Entry{
 	{WrongServiceType, Failing, false, "The Service is not of type LoadBalancer.", "Set spec.type to LoadBalancer."},
 	{SyncLoadBalancerFailed, Failing, false, "The load balancer's controller reports an error of no known kind.", "Read the provider's error in the message."},
 	{LoadBalancerPortsError, Failing, false, "The load balancer cannot serve some of the ports.", "Change the ports or protocols that the message names."},
-	{LoadBalancerMisconfigured, Failing, false, "The provider refuses the settings or the network that they name.", "Correct the annotation, subnet or pool that the message names."},
+	{LoadBalancerMisconfigured, Failing, false, "The provider refuses the settings or the network that they name.", "Correct the annotation, subnet, pool or node that the message names."},
 	{AddressUnavailable, Failing, false, "No address is available for the load balancer.", "Check that an address pool or subnet matches and has room."},
 	{AddressConflict, Failing, false, "The requested address is in use elsewhere.", "Ask for another address, or make the sharing settings agree."},
 
