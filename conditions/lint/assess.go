@@ -54,8 +54,8 @@ type Cause struct {
 	Action string `json:"action"`
 }
 
-// Compare orders causes worst first: by health, then an outage before a
-// degradation before a side issue, then the oldest first.
+// Compare orders causes worst first: by health, then a failure that says why before one that
+// does not, then an outage before a degradation before a side issue, then the oldest first.
 func (c Cause) Compare(other Cause) int {
 	undated := func(c Cause) int {
 		if c.Since.IsZero() {
@@ -63,8 +63,15 @@ func (c Cause) Compare(other Cause) int {
 		}
 		return 0
 	}
+	silent := func(c Cause) int {
+		if c.Health == Failing && c.Message == "" && (c.Reason == "" || isSummary(c.Type) && toneOf(string(c.Reason)) == unclear) {
+			return 1
+		}
+		return 0
+	}
 	return cmp.Or(
 		slices.Index(healths, other.Health)-slices.Index(healths, c.Health),
+		silent(c)-silent(other),
 		other.impact()-c.impact(),
 		undated(c)-undated(other),
 		c.Since.Compare(other.Since),

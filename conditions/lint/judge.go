@@ -1,12 +1,16 @@
 package lint
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/refusal"
+	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -130,7 +134,7 @@ func (o *object) healthOfUnjudged(e *entry, l *list) Health {
 		return Waiting
 	case t == failed && l.vouched():
 		return Healthy
-	case t == failed && e.status != metav1.ConditionUnknown:
+	case t == failed && e.status != metav1.ConditionUnknown, e.quotesError() && l.hasSilentFailure():
 		return Failing
 	case e.isActivity():
 		return Waiting
@@ -180,6 +184,9 @@ func (e *entry) lastWord() string {
 // Reconciling does not, because it stays True while a controller retries after a
 // failure. Nor does an OpenShift operator's Progressing, which must not cost availability.
 func (o *object) explainsWait(e *entry) bool {
+	if slices.Contains(o.kind.waits, e.reason) {
+		return true
+	}
 	if o.kind.closed || e.typ == "Reconciling" || o.toneOfEntry(e) >= troubled {
 		return false
 	}
@@ -209,4 +216,18 @@ func (l *list) vouched() bool {
 		return l.isTrue("Ready")
 	}
 	return l.isTrue("Available")
+}
+
+// hasSilentFailure reports whether the list's summary is False and does not say why, so that the cause must stand elsewhere.
+func (l *list) hasSilentFailure() bool {
+	summary := cmp.Or(l.byType["Ready"], l.byType["Available"])
+	return summary != nil && summary.status == metav1.ConditionFalse && summary.message == ""
+}
+
+// errorCode matches how a cloud's SDK begins an error: "AccessDenied: " or "InvalidSubnetID.NotFound: ".
+var errorCode = regexp.MustCompile(`(?:^|error )[A-Z][a-z]+[A-Z][\w.]*: `)
+
+func (e *entry) quotesError() bool {
+	message := text.Head(e.message, 2048)
+	return errorText.MatchString(message) || errorCode.MatchString(message) || refusal.StatusIn(refusal.Fold(message)) != 0
 }

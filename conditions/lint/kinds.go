@@ -17,6 +17,7 @@ type kind struct {
 	rollsOut    bool              // Progressing is False when a roll-out has failed
 	lacks       map[string]string // a type that the kind does not have, and what it has instead
 	requires    []string
+	waits       []string // reasons that the API defines, and whose words do not show that they are waits
 }
 
 var kinds = map[string]kind{
@@ -44,12 +45,21 @@ var kinds = map[string]kind{
 	"Node": {lacks: map[string]string{"Available": "Ready"}, types: map[string]polarity{
 		"KernelDeadlock": negative, "ReadonlyFilesystem": negative, "OutOfDisk": negative,
 	}},
-	"Pod": {lacks: map[string]string{"Available": "Ready"}, types: map[string]polarity{"PodScheduled": positive, "Initialized": positive}},
+	"Pod": {
+		lacks: map[string]string{"Available": "Ready"}, types: map[string]polarity{"PodScheduled": positive, "Initialized": positive},
+		waits: []string{"SchedulingGated", "ReadinessGatesNotReady"},
+	},
+	"Namespace":                 {types: map[string]polarity{"NamespaceContentRemaining": neutral, "NamespaceFinalizersRemaining": neutral}},
+	"CertificateSigningRequest": {group: "certificates.k8s.io", types: map[string]polarity{"Approved": positive, "Denied": negative}},
+	"PodCertificateRequest":     {group: "certificates.k8s.io", types: map[string]polarity{"Issued": positive, "Denied": negative}},
+	"FlowSchema":                {group: "flowcontrol.apiserver.k8s.io", types: map[string]polarity{"Dangling": negative}},
 	"CustomResourceDefinition": {group: "apiextensions.k8s.io", types: map[string]polarity{
 		"Established": positive, "NamesAccepted": positive, "NonStructuralSchema": negative,
 	}},
-	"HorizontalPodAutoscaler": {group: "autoscaling", types: map[string]polarity{"AbleToScale": positive}},
-	"PersistentVolumeClaim":   {types: map[string]polarity{"Resizing": neutral, "FileSystemResizePending": neutral}},
+	"HorizontalPodAutoscaler": {
+		group: "autoscaling", types: map[string]polarity{"AbleToScale": positive, "ScalingActive": positive}, waits: []string{"ScalingDisabled"},
+	},
+	"PersistentVolumeClaim": {types: map[string]polarity{"Resizing": neutral, "FileSystemResizePending": neutral}},
 }
 
 // kindOf finds the subject's kind: the stated one, else its Go type's, else the one that its shape gives away.

@@ -103,6 +103,9 @@ func (o *object) toneOfEntry(e *entry) tone {
 	if known, listed := o.vocabulary.Lookup(reasons.Reason(e.reason)); listed {
 		return map[Health]tone{Waiting: working, Failing: failed}[healthOfClass(known.Class)]
 	}
+	if slices.Contains(o.kind.waits, e.reason) {
+		return working
+	}
 	t, message := toneOf(e.reason), text.Head(e.message, 2048)
 	switch {
 	case errorText.MatchString(message): // many controllers give the step that failed as the reason
