@@ -158,8 +158,7 @@ func isLogin(m scan.Match) bool {
 		looksGenerated := !strings.Contains(m.Lead, ".") && scan.Has(m.Value, scan.IsDigit) && scan.Random(m.Value)
 		return looksGenerated || strings.Contains(m.Lead, "thin:")
 	}
-	looksGenerated := scan.Has(m.Value, scan.IsUpper) && scan.Random(m.Value)
-	return looksGenerated || rateHost(host) == hostWithPort
+	return scan.Random(m.Value) || rateHost(host) == hostWithPort
 }
 
 // isSecretParameter reports whether before ends in the name of a query parameter that holds a credential.

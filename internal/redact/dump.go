@@ -72,9 +72,9 @@ var dumpRules = []scan.Rule{
 	},
 	{
 		Name:    "environment variable, name first",
-		Cues:    []string{"value:", `value":`, `value\`, "value':", `value="`},
+		Cues:    variableCues,
 		Where:   func(before, _ string) bool { return afterSecretVariable(before) },
-		Pattern: `(?i:value)(?:[\\"']+: ?|: (?:\b|\B)|[:=])` + anyValue,
+		Pattern: variableValue,
 		Length:  valueLength,
 		Accept:  func(m scan.Match) bool { return filled(m) && !scan.StartsWith(m.Value, "ValueFrom:") },
 		Matches: []string{
@@ -89,15 +89,19 @@ var dumpRules = []scan.Rule{
 		Ignores: []string{`{"name":"PASSWORD_FILE","value":"db"}`, `{"name":"TOKEN_TTL","value":"60"}`, "{Name:TOKEN Value: ValueFrom:nil}", "bad token value: too short"},
 	},
 	{
-		Name:    "environment variable, value first",
-		Cues:    []string{`{"value":`, `{\"value\":`},
-		Pattern: `\{\\?"value\\?": ?(?:` + quotedValue + `)`,
+		Name: "environment variable, value first",
+		Cues: variableCues,
+		Where: func(_, rest string) bool {
+			return scan.ContainsOneOf(scan.Head(rest, scan.Reach), "name", "Name", "key", "Key")
+		},
+		Pattern: variableValue,
+		Length:  valueLength,
 		Accept: func(m scan.Match) bool {
 			name := nameField().FindStringSubmatch(scan.Head(m.After, scan.MaxWord))
 			return name != nil && isSecretVariable(name[1]) && filled(m)
 		},
-		Matches: []string{`{"value":"«abc»","name":"DB_PASSWORD"}`},
-		Ignores: []string{`{"value":"fast","name":"MODE"}`},
+		Matches: []string{`{"value":"«abc»","name":"DB_PASSWORD"}`, `{Value:"«abc»", Key:"password"}`, "- value: «abc»\n  name: API_TOKEN", "value=«abc» name=DB_PASSWORD"},
+		Ignores: []string{`{"value":"fast","name":"MODE"}`, "- name: MODE\n  value: fast\n- name: DB_PASSWORD", `[{"value":"fast"},{"name":"TOKEN"}]`},
 	},
 	{
 		Name:   "environment variable, without field names",
@@ -113,7 +117,11 @@ var dumpRules = []scan.Rule{
 	},
 }
 
-var nameField = scan.Lazy(`^\\?", ?\\?"name\\?": ?\\?"([\w.-]+)`)
+var (
+	variableCues  = []string{"value:", `value":`, `value\`, "value':", "value="}
+	variableValue = `(?i:value)(?:[\\"']+: ?|: (?:\b|\B)|[:=])` + anyValue
+	nameField     = scan.Lazy(`(?i)^[\\"',\s]+(?:name|key)[\\"']*[:=] ?[\\"']*([\w.-]+)`)
+)
 
 // inSecret reports whether a field named "data" or "stringData" belongs to a Secret.
 func inSecret(m scan.Match) bool {

@@ -48,7 +48,7 @@ var fieldRules = []scan.Rule{
 		Labels:  secretLabels,
 		Cues:    []string{"=", " =", `"=`, `" =`, "' ="},
 		Where:   afterSecretName,
-		Pattern: `(?:["']? ?=> ?|["']? = ?|"?=)` + anyValue,
+		Pattern: `(?:["']? ?=> ?|["']? =[ \t]*|"?=\t*)` + anyValue,
 		Length:  valueLength,
 		Accept:  isSecretValue,
 		Matches: []string{
@@ -81,7 +81,7 @@ var fieldRules = []scan.Rule{
 		Labels:  secretLabels,
 		Cues:    []string{`":`, `" :`, `\":`, `\\\":`, `':`},
 		Where:   func(before, rest string) bool { return afterSecretName(before, rest) && !proseAfterColon(rest) },
-		Pattern: quote + ` ?: *` + anyValue,
+		Pattern: quote + ` ?:[ \t]*` + anyValue,
 		Length:  valueLength,
 		Accept:  isQuotedField,
 		Matches: []string{
@@ -104,11 +104,12 @@ var fieldRules = []scan.Rule{
 			inSentence := proseAfterColon(rest) && !startsYAMLLine(before)
 			return !inSentence && afterSecretName(before, rest)
 		},
-		Pattern: `: *` + anyValue,
+		Pattern: `:[ \t]*` + anyValue,
 		Length:  valueLength,
 		Accept:  isBareField,
 		Matches: []string{
 			"password: «hunter2»",
+			"bad config password:\t«hunter2»",
 			"login with password: «Zq8vLm2xT»: access denied",
 			`{"error_description":"Token: '«FAKETOKEN123»' not found"}`,
 			"{User:app Password:«letmein»} map[token:«abc»] map[password:[«88 107»]]",
@@ -142,27 +143,19 @@ var fieldRules = []scan.Rule{
 		Ignores: []string{"failed:\n  token: has expired"},
 	},
 	{
-		Name:    "value that validation refused",
+		Name:    "value on the lines below its name",
 		Labels:  secretLabels,
-		Cues:    []string{": Invalid value", "]: Invalid value", ": Unsupported value"},
+		Cues:    []string{":\n", "\":\n", ": |", ": >"},
 		Where:   func(before, _ string) bool { return certainty(before) == certain },
-		Pattern: `\]?: \w+ value: (?:` + quotedValue + `)`,
-		Accept:  func(m scan.Match) bool { return filled(m) && !scan.OneOf(m.Value, "string", "object", "integer") },
-		Matches: []string{`spec.password: Invalid value: "«abc»": too short`},
-		Ignores: []string{`spec.passwordSecret: Invalid value: "A_b": not a name`},
-	},
-	{
-		Name:   "value after its name in a sentence",
-		Labels: []string{"password", "passphrase", "token", "api key", "apikey", "secret key", "access key", "client secret"},
-		Cues:   []string{" "},
-		Where: func(_, rest string) bool {
-			return !scan.StartsWithProse(strings.TrimPrefix(strings.TrimPrefix(rest[1:], "is "), "provided: "))
+		Pattern: `"?:(?: [|>][+-]?)?((?:\n[ \t]+.*)+)`,
+		Length:  blockLength,
+		Accept: func(m scan.Match) bool {
+			value := strings.Trim(m.Value, " \t\n\",")
+			return strings.ContainsAny(m.Lead, "|>") || scan.All(value, scan.IsVisible) && scan.Random(value)
 		},
-		Pattern: ` (?:is |provided: )?` + anyValue,
-		Length:  valueLength,
-		Accept:  isRandom,
-		Matches: []string{`invalid token "«Zq8vLm2xT»"`, "the password is «Zq8vLm2xT».", "Incorrect API key provided: «Zq8vLm2xT»."},
-		Ignores: []string{`token "default-token-x7k2p" not found`, "token ServiceAccount/web, token 11111111-aaaa-4111-8111-11111111111b"},
+		Each:    `\n[ \t]+(.+)`,
+		Matches: []string{"db:\n  password: |\n    «two»\n    «lines»\n  user: app", "password:\n  «Zq8vLm2xT»\nuser: app"},
+		Ignores: []string{"password:\n  secretKeyRef:\n    name: db", "failed to get token:\n  permission denied"},
 	},
 	{
 		Name:   "XML element",
@@ -235,7 +228,7 @@ func trimName(s string) string {
 
 func proseAfterColon(rest string) bool {
 	rest = rest[strings.IndexByte(rest, ':')+1:]
-	return scan.At(rest, 0) == ' ' && scan.StartsWithProse(rest[1:])
+	return scan.Among(scan.At(rest, 0), " \t") && scan.StartsWithProse(rest[1:])
 }
 
 // startsYAMLLine reports whether the name in which before ends is the first thing on an indented line.
@@ -282,7 +275,7 @@ func isQuotedField(m scan.Match) bool {
 // isBareField judges the value after "name:". Go's errors read "get token: cause", so the value must prove itself, unless it is part of a dump.
 func isBareField(m scan.Match) bool {
 	rest, _ := scan.CutName(m.Before)
-	inDump := !strings.HasPrefix(m.Lead, ": ") && scan.Among(scan.Last(rest), "{[ ,") && strings.ContainsAny(scan.Tail(rest, scan.Reach), "{[")
+	inDump := !scan.StartsWith(m.Lead, ": ", ":\t") && scan.Among(scan.Last(rest), "{[ ,") && strings.ContainsAny(scan.Tail(rest, scan.Reach), "{[")
 	inYAML := startsYAMLLine(m.Before) && !scan.Among(m.Value[0], "|>") && scan.Among(scan.At(m.After, 0), "\n\x00")
 	switch {
 	case scan.Among(scan.Last(rest), "/:") && m.Lead == ":", scan.EndsInKey(m.Before, "unexpectedtoken"):

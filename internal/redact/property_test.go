@@ -81,6 +81,10 @@ var forms = []struct {
 	{"MySQL DSN", "", func(p string) string { return "open app:" + p + "@tcp(db:3306)/shop" }},
 	{"MySQL DSN without a protocol", "", func(p string) string { return "cannot connect: root:" + p + "@(db:3306)/shop" }},
 	{"query", "", func(p string) string { return `Get "https://h/?a=1&token=` + url.QueryEscape(p) + `&b=2"` }},
+	{"after a tab", " ", func(p string) string { return "bad password:\t" + p }},
+	{"before its flag", "", func(p string) string { return fmt.Sprintf("invalid value %q for flag -password", p) }},
+	{"header", "", func(p string) string { return fmt.Sprintf("invalid header field value %q for key X-Auth-Key", p+"\n") }},
+	{"validation", "", func(p string) string { return fmt.Sprintf(`Secret "db" is invalid: data[url]: Invalid value: %q`, p) }},
 	{"libpq", " ", func(p string) string { return "host=db password=" + p + " sslmode=off" }},
 	{"quoted libpq", "", func(p string) string {
 		return "host=db password='" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(p) + "' sslmode=off"

@@ -24,7 +24,7 @@ const Mask = "[redacted]"
 
 // secrets is the table of secrets. To teach it another kind, add a row to the part that fits.
 var secrets = sync.OnceValue(func() *scan.Table {
-	return scan.NewTable(slices.Concat(urlRules, fieldRules, commandRules, dumpRules, tokenRules))
+	return scan.NewTable(slices.Concat(urlRules, fieldRules, sentenceRules, commandRules, dumpRules, tokenRules))
 })
 
 // Secrets masks what looks like a credential, and what a user's own patterns

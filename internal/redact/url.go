@@ -38,9 +38,9 @@ var urlRules = []scan.Rule{
 		Name:    "token as the user of a URL",
 		Cues:    []string{"://"},
 		Where:   beforeAtSign,
-		Pattern: `://([\w.~%-]{16,})(?::|:x-oauth-basic)?@`,
+		Pattern: `://([\w.~%-]{16,})(?::|:x-oauth-basic|:\*\*\*|(?:\\+[nr])+)?@`,
 		Accept:  isGenerated,
-		Matches: []string{"clone https://«0123456789abcdef0123»@git.example.com/o/r.git"},
+		Matches: []string{"clone https://«0123456789abcdef0123»@git.example.com/o/r.git", `parse "https://«0123456789abcdef0123»\n@h": invalid control character`},
 		Ignores: []string{"ssh://deployment-robot-account@example.com/r"},
 	},
 	{
