@@ -28,7 +28,7 @@ func BenchmarkSame(b *testing.B) {
 
 // BenchmarkWorstCase repeats each cue, and the starts of values, through a message of the greatest length.
 func BenchmarkWorstCase(b *testing.B) {
-	for _, unit := range []string{"a", "1", ":", "-", ")", "1s ", "request id: ", "10:00:00 ", "/tmp/", "-bcdfg"} {
+	for _, unit := range []string{"a", "1", ":", "-", ")", "1s ", "request id: ", "10:00:00 ", "/tmp/", "-bcdfg", "0123456789abcdef "} {
 		s := strings.Repeat(unit, (text.MaxMessage-2)/len(unit))
 		b.Run(unit, func(b *testing.B) {
 			for b.Loop() {

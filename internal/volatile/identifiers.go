@@ -129,6 +129,34 @@ var identifierRules = []scan.Rule{
 		Ignores: []string{"POST /v2/web/blobs/uploads/: denied"},
 	},
 	{
+		Name: "occurrence in a problem document", Kind: RequestID, // RFC 9457
+		Cues:    []string{`"instance":`, `"instance\":`},
+		Pattern: `"instance\\*": ?\\*"([^"\\]+)`,
+		Accept: func(m scan.Match) bool {
+			around := scan.Tail(m.Before, scan.Reach) + scan.Head(m.After, scan.Reach)
+			return scan.ContainsOneOf(around, `"title`, `"detail`) && scan.Has(m.Value, scan.IsDigit)
+		},
+		Matches: []string{`{"title":"Conflict","instance":"«urn:uuid:11111111-1111-4111-8111-111111111111»"}`},
+		Ignores: []string{`{"instance":"db-1","state":"down"}`},
+	},
+	{
+		Name: "long run of digits or hex", Kind: longNumber,
+		Cues:    []string{"0"},
+		Back:    scan.IsAlnum,
+		Where:   func(_, rest string) bool { return scan.Skip(scan.Head(rest, shortestRun), 0, isHex) == shortestRun },
+		Pattern: `(\d{13,}|[0-9a-fA-F]{16,})(?:$|[^\w.@/-]|\.\W|\.$)`,
+		Accept:  func(m scan.Match) bool { return !namesThing(m) },
+		Matches: []string{
+			"rejected, see acme:event:«3123456789012345678».", "internal error «0123456789ABCDEF0123»: try again", `{"ticket":"«0123456789abcdef01234567»"}`,
+			"the request was refused: «0123456789abcdef»", "failed (txn_«0123456789abcdef»)",
+		},
+		Ignores: []string{
+			"account 123456789012", "disk vol-0123456789abcdef0", "etcd member 0123456789abcdef is down", `{"zoneId":"0123456789abcdef0123456789abcdef"}`,
+			"0123456789abcdef not found", "short of 10995116277760 bytes", "rolled out 0123456789abcdef0123456789abcdef01234567", "GET /v1/0123456789abcdef: 500",
+			"sha256:0123456789abcdef", "0123456789abcdef.example.com",
+		},
+	},
+	{
 		Name: "source port", Kind: SourcePort,
 		Cues:    []string{"0->", `0-\u003e`, `0-\\u003e`, "0-&gt;"},
 		Back:    scan.IsDigit,

@@ -27,9 +27,10 @@ const (
 	ClockTime  = "clock time"
 	Age        = "age"
 
-	// These two are new on every try in some messages, and hold still in most.
+	// These are new on every try in some messages, and hold still in most.
 	generatedName = "generated name"
 	expiry        = "expiry"
+	longNumber    = "number"
 )
 
 // table knows the text that differs on every try. To teach it another kind, add a row to the part that fits.
@@ -38,6 +39,8 @@ var table = sync.OnceValue(func() *scan.Table { return scan.NewTable(slices.Conc
 // partsOf returns the volatile parts of s in order. Of two that overlap, the first counts.
 func partsOf(s string) []scan.Span {
 	found := table().Find(s)
+	// A rule that knows what a number is goes before the one that knows only its length.
+	slices.SortStableFunc(found, func(a, b scan.Span) int { return cmp.Compare(vagueness(a), vagueness(b)) })
 	scan.SortSpans(found)
 	parts, end := found[:0], 0
 	for _, part := range found {
@@ -52,10 +55,20 @@ func partsOf(s string) []scan.Span {
 	return parts
 }
 
+func vagueness(part scan.Span) int {
+	if part.Kind == longNumber {
+		return 1
+	}
+	return 0
+}
+
+// mayName reports whether parts of this kind can also tell two things apart.
+func mayName(kind string) bool { return kind == generatedName || kind == longNumber }
+
 // Each calls visit with the kind and span of each part of s that is likely to differ on the next try.
 func Each(s string, visit func(kind string, from, to int)) {
 	for _, part := range partsOf(s) {
-		if part.Kind != generatedName && part.Kind != expiry {
+		if !mayName(part.Kind) && part.Kind != expiry {
 			visit(part.Kind, part.From, part.To)
 		}
 	}
@@ -83,7 +96,7 @@ func outline(s string, parts []scan.Span) string {
 }
 
 // Distinct returns lines without those that say the same as another, in an
-// order that volatile text does not decide. Lines about different generated names are all kept.
+// order that volatile text does not decide. Lines about different generated names or long numbers are all kept.
 func Distinct(lines []string) []string {
 	type line struct {
 		text, outline, names string
@@ -94,7 +107,7 @@ func Distinct(lines []string) []string {
 		parts := partsOf(s)
 		sorted[i] = line{text: s, outline: outline(s, parts)}
 		for _, part := range parts {
-			if value := s[part.From:part.To]; part.Kind == generatedName {
+			if value := s[part.From:part.To]; mayName(part.Kind) {
 				sorted[i].names += value
 			} else if reading, ok := read(part.Kind, value); ok {
 				sorted[i].times = append(sorted[i].times, reading.seconds)

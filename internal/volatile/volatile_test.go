@@ -28,6 +28,7 @@ var (
 		"at {23:59:59|00:00:01}", "at {11:55AM|12:05PM}", "E0301 10:{00|59}:00.123456", "Sat Mar  1 10:{00|30}:00 UTC 2025", "at 20250301T10{00|59}00Z",
 		"reset: {1740823200|1740826800}", "waited {1h|70m0s}", "retry in {59m59s|1h9m}", "try again after '{3600|3000}' seconds", "Retry-After: {30|5}",
 		`pods "web-{x7k2p|bcdfg}" is forbidden`, "lstat /tmp/kustomization-{1234567890|98765432}/a.yaml", "(*core.Volume)(0xc0{00a1b2c3|12d4e5f6})",
+		"refused, see {3123456789012345678|3987654321098765432}", "error {0123456789abcdef01234567|fedcba9876543210fedcba98}: busy",
 		"not supported (unsupported_error, {0123456789abcdef|fedcba9876543210})",
 	}
 	changed = []string{
@@ -38,6 +39,7 @@ var (
 		"invalid host id node-{1|2}", "pull request id {1234|1235}",
 		"request id: 1a, host id: node-{1|2}", "host id: {17|18}", "version 1.2.3-{b7c2d|c8d4f}", "pod web-{7d9f8b6c5d|6c8b7d5f4c}-x7k2p", "port web-{https|pgsql}",
 		"/tmp/kustomization-1234567890/{a|b}.yaml", "error 0x8007000{5|6}", "instance ({1|2}1111111-1111-4111-8111-111111111111) is gone",
+		"volume ids [0123456789abcdef, {1|2}123456789abcdef]", "limit {1|2}0995116277760",
 		"commit {0|1}123456789abcdef0123456789abcdef01234567", "no request id: {timeout|refused}", "x{|" + text.CutMark + "}",
 	}
 	// These have one outline, and are too far apart to be the same.
@@ -86,6 +88,7 @@ func TestExpiryIsComparedButNotCalledVolatile(t *testing.T) {
 func TestDistinct(t *testing.T) {
 	lines := []string{"b, request id: 2", "expires in 29 days", "pod a-x7k2p", "expires in 2 hours", "b, request id: 1", "pod a-bcdfg", "expires in 121 minutes"}
 	assert.Equal(t, []string{"b, request id: 1", "expires in 2 hours", "expires in 29 days", "pod a-bcdfg", "pod a-x7k2p"}, Distinct(lines))
+	assert.Len(t, Distinct([]string{"cannot remove 0123456789abcdef", "cannot remove 1123456789abcdef"}), 2)
 }
 
 func TestSameLooksPastACut(t *testing.T) {
