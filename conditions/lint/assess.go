@@ -63,19 +63,22 @@ func (c Cause) Compare(other Cause) int {
 		}
 		return 0
 	}
-	silent := func(c Cause) int {
-		if c.Health == Failing && c.Message == "" && (c.Reason == "" || isSummary(c.Type) && toneOf(string(c.Reason)) == unclear) {
-			return 1
-		}
-		return 0
-	}
 	return cmp.Or(
 		slices.Index(healths, other.Health)-slices.Index(healths, c.Health),
-		silent(c)-silent(other),
+		c.silence()-other.silence(),
 		other.impact()-c.impact(),
 		undated(c)-undated(other),
 		c.Since.Compare(other.Since),
 	)
+}
+
+// silence is 1 for a failure that says no more than its status does, and else 0.
+func (c Cause) silence() int {
+	restates := slices.Contains([]string{"", c.Type, "Not" + c.Type, "Unavailable"}, string(c.Reason))
+	if c.Health == Failing && c.Message == "" && restates {
+		return 1
+	}
+	return 0
 }
 
 // impact goes by the reason where a condition only passes on another's trouble, as a ClusterVersion's Failing does.
