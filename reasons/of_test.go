@@ -152,3 +152,10 @@ func TestOfRealConnections(t *testing.T) {
 	abrupt.Close()
 	assert.Equal(t, reasons.ConnectionRefused, get(t.Context(), abrupt.URL))
 }
+
+func BenchmarkOfUnknownError(b *testing.B) {
+	err := fmt.Errorf("syncing the shop: %w", errors.New("the catalogue of the shop has no entry for the item that the order names"))
+	for b.Loop() {
+		reasons.Of(err)
+	}
+}

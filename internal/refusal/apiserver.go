@@ -3,9 +3,7 @@ package refusal
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -33,34 +31,27 @@ var apiCauses = map[metav1.CauseType]Cause{
 }
 
 // apiSentences are the words of the API server and its admission plugins, most of which answer 403 whatever is wrong.
-// A sentence can quote a webhook's or a user's text, so the one that starts first counts.
-var apiSentences = []struct {
-	cause   Cause
-	pattern string
-}{
-	{WebhookFailed, `failed calling (?:admission )?webhook|conversion webhook for |admission webhook "[^"]*" attempted to modify`},
-	{PolicyDenied, `admission webhook "[^"]*" denied the request|[Pp]olicy ['"].*?['"] denied request|admission request denied by policy|image policy webhook backend denied`},
-	{PolicyDenied, `violates PodSecurity|unable to validate against any (?:security context constraint|pod security policy)|would violate the pod's disruption budget`},
-	// A LimitRange, and a quota that wants requests or limits set. Nothing is used up.
-	{PolicyDenied, `(?:minimum|maximum) \S+ usage per \w+ is |max limit to request ratio per |failed quota: `},
-	{PolicyDenied, `pod node label selector (?:labels )?conflicts? with its |this namespace may not be deleted`},
-	{QuotaExceeded, `exceeded quota|insufficient quota to `},
-	{NamespaceTerminating, `unable to create new content in namespace \S+ because it is being terminated`},
-	{Deleting, `not allowed while custom resource definition is terminating`},
-	{NotFound, `error looking up service account \S+ serviceaccount "[^"]*" not found|no PriorityClass with name |pod rejected: RuntimeClass "[^"]*" not found`},
-	{Invalid, `etcdserver: request is too large|trying to send message larger than max|failed to create typed patch object|only dynamically provisioned pvc can be resized`},
-	{ServerError, `not yet ready to handle request|status unknown for quota: `},
-	{Forbidden, `User "[^"]*" cannot \w+ (?:resource|path) |is attempting to grant RBAC permissions`},
-	// What follows is the user's own value.
-	{"", `(?:Invalid|Unsupported|Duplicate) value: `},
-}
-
-var apiSentence = sync.OnceValue(func() *regexp.Regexp {
-	var groups []string
-	for _, s := range apiSentences {
-		groups = append(groups, "("+s.pattern+")")
-	}
-	return regexp.MustCompile(strings.Join(groups, "|"))
+var apiSentences = gather(table{
+	WebhookFailed: {"failed calling webhook", "failed calling admission webhook", "conversion webhook for", `admission webhook " ... " attempted to modify`},
+	PolicyDenied: {
+		`admission webhook " ... " denied the request`, "*policy ' ... ' denied request", `policy " ... " denied request`, "admission request denied by policy",
+		"image policy webhook backend denied", "violates PodSecurity", "unable to validate against any", "would violate the pod's disruption budget",
+		"pod node label selector", "this namespace may not be deleted",
+		// A LimitRange, and a quota that wants requests or limits set. Nothing is used up.
+		"usage per Container is", "usage per Pod is", "usage per PersistentVolumeClaim is", "max limit to request ratio per", "failed quota:",
+	},
+	QuotaExceeded:        {"exceeded quota", "insufficient quota to"},
+	NamespaceTerminating: {"unable to create new content in namespace ... because it is being terminated"},
+	Deleting:             {"not allowed while custom resource definition is terminating"},
+	NotFound:             {"error looking up service account ... not found", "no PriorityClass with name", "pod rejected: RuntimeClass ... not found"},
+	Invalid: {
+		"etcdserver: request is too large", "trying to send message larger than max", "failed to create typed patch object",
+		"only dynamically provisioned pvc can be resized",
+	},
+	ServerError: {"not yet ready to handle request", "status unknown for quota:"},
+	Forbidden:   {`User " ... " cannot ... in API group`, `User " ... " cannot ... path "`, "is attempting to grant RBAC permissions"},
+	// What follows these is the user's own value.
+	"": {"Invalid value:", "Unsupported value:", "Duplicate value:"},
 })
 
 // OfAPIStatus returns the cause in an answer of the Kubernetes API server: by
@@ -90,12 +81,16 @@ func OfAPIMessage(message string) Cause {
 }
 
 // OfAPISentence returns the cause in any text that quotes one of the API server's own sentences.
-func OfAPISentence(s string) Cause {
-	match := apiSentence().FindStringSubmatchIndex(head(s))
-	for i, sentence := range apiSentences {
-		if match != nil && match[2*(i+1)] >= 0 {
-			return sentence.cause
+// A sentence can itself quote a webhook's or a user's text, so the one that starts first counts.
+func OfAPISentence(s string) (cause Cause) {
+	s = Fold(head(s))
+	start, end := len(s), len(s)
+	for c, sentences := range apiSentences {
+		for _, sentence := range sentences {
+			if from, to := Find(s, sentence); from < to && cmp.Or(from-start, to-end) < 0 {
+				cause, start, end = c, from, to
+			}
 		}
 	}
-	return ""
+	return cause
 }
