@@ -65,7 +65,7 @@ func TestOfOtherClients(t *testing.T) {
 		{&inField{"", 403, "QuotaExceeded"}, reasons.QuotaExceeded},
 		{inCode{"", 404}, reasons.NotFound},
 		{inCode{"", 1045}, reasons.ReconcileError},
-		{inReply{"API rate limit exceeded", &http.Response{StatusCode: 403}}, reasons.Throttled},
+		{inReply{"API rate limit exceeded", &http.Response{StatusCode: http.StatusForbidden}}, reasons.Throttled},
 		{inReply{"", nil}, reasons.ReconcileError},
 		{inMethod{"", 401}, reasons.Unauthorized},
 		{inMethod{"", 410}, reasons.NotFound},

@@ -34,7 +34,7 @@ var sentenceRules = []scan.Rule{
 	{
 		Name: "value that a clause gives for its name",
 		Cues: []string{" is ", " was ", " set to ", " provided: ", " given: ", " supplied: ", " received: ", " used: "},
-		Where: func(before, rest string) bool {
+		Where: func(before, _ string) bool {
 			return !scan.EndsInKey(before, "id", "name") && namesSecret(clause(before, ",;:\n"))
 		},
 		Pattern: ` (?:set to|\w+:?) ` + anyValue,
