@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/reasons"
 )
@@ -73,6 +74,8 @@ func (r Report) Err() error {
 	return reason.Errorf("%s", message)
 }
 
+func (r Report) empty() bool { return r.Outcome == Incomplete && len(r.Checks) == 0 && r.said == "" }
+
 func (r Report) failures() []Result {
 	var failed []Result
 	for _, c := range r.Checks {
@@ -134,5 +137,5 @@ type secrets []string
 
 // quote makes foreign text fit for an error. It masks first, so that the cut cannot split a secret.
 func (s secrets) quote(foreign string, limit int) string {
-	return text.Line(text.RedactValues(foreign, s), limit)
+	return redact.Line(redact.Values(foreign, s), limit)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/grammar"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/when"
@@ -39,7 +40,7 @@ func compile(p Policy) (*engine.Policy, error) {
 	}
 	g := &graph{engine.Policy{
 		Index: map[string]int{}, Leaves: len(p.Leaves), Own: len(p.Leaves) + len(p.Rollups), PausedBy: engine.None, Carrier: carrierOf(p),
-		Retired: p.Retired, Patterns: text.Patterns(p.Patterns), Vocabulary: p.Vocabulary,
+		Retired: p.Retired, Patterns: messages.Patterns(p.Patterns), Vocabulary: p.Vocabulary,
 	}}
 	for i, leaf := range p.Leaves {
 		if err := g.declare(leaf.Type, engine.Leaf); err != nil {

@@ -54,8 +54,8 @@ type Cause struct {
 	Action string `json:"action"`
 }
 
-// Compare orders causes worst first: by health, then an outage before a
-// degradation before a side issue, then the oldest first.
+// Compare orders causes worst first: by health, then a failure that says why before one that
+// does not, then an outage before a degradation before a side issue, then the oldest first.
 func (c Cause) Compare(other Cause) int {
 	undated := func(c Cause) int {
 		if c.Since.IsZero() {
@@ -65,10 +65,20 @@ func (c Cause) Compare(other Cause) int {
 	}
 	return cmp.Or(
 		slices.Index(healths, other.Health)-slices.Index(healths, c.Health),
+		c.silence()-other.silence(),
 		other.impact()-c.impact(),
 		undated(c)-undated(other),
 		c.Since.Compare(other.Since),
 	)
+}
+
+// silence is 1 for a failure that says no more than its status does, and else 0.
+func (c Cause) silence() int {
+	restates := slices.Contains([]string{"", c.Type, "Not" + c.Type, "Unavailable"}, string(c.Reason))
+	if c.Health == Failing && c.Message == "" && restates {
+		return 1
+	}
+	return 0
 }
 
 // impact goes by the reason where a condition only passes on another's trouble, as a ClusterVersion's Failing does.

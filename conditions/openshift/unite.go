@@ -12,6 +12,7 @@ import (
 	"github.com/condkit/condkit/internal/grade"
 	"github.com/condkit/condkit/internal/grammar"
 	"github.com/condkit/condkit/internal/ratelimit"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/timers"
 	"github.com/condkit/condkit/internal/valid"
@@ -57,7 +58,7 @@ func (u uniting) merge(inputs []operatorv1.OperatorCondition, isUnmanaged bool) 
 	phase := u.timers.Weigh(rollup).Phase
 
 	c := u.unite(inputs, phase, isUnmanaged)
-	c.Message = text.Message(c.Message)
+	c.Message = redact.Message(c.Message)
 	if valid.Status(u.stored.Status) {
 		c = u.limits.Choose(u.typ.String(), ratelimit.Update{Stored: u.stored, StoredGrade: u.gradeOf(u.stored), Wanted: c, WantedGrade: u.gradeOf(c)})
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/ratelimit"
 	"github.com/condkit/condkit/internal/text"
 	"github.com/condkit/condkit/internal/valid"
@@ -60,7 +61,7 @@ type other struct {
 }
 
 // othersOf returns the undeclared conditions as conditions.Set would store them.
-func othersOf(r *Request, patterns text.Patterns) []other {
+func othersOf(r *Request, patterns messages.Patterns) []other {
 	others := make([]other, len(r.Others))
 	for k, c := range r.Others {
 		stored, _ := conditions.Find(r.Stored, conditions.Positive(c.Type))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -26,7 +26,7 @@ type Policy struct {
 	Carrier int
 
 	Retired    []string
-	Patterns   text.Patterns
+	Patterns   messages.Patterns
 	Vocabulary reasons.Vocabulary
 }
 

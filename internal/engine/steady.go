@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/grammar"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/redact"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
@@ -62,5 +62,5 @@ func (n *Node) isSteady(f *found, generation int64) bool {
 		return false
 	}
 	// An observation need not come from a builder, and an earlier writer may have stored it as it is.
-	return message == "" || grammar.Plain(message) == message && (observed == nil || text.Message(message) == message)
+	return message == "" || grammar.Plain(message) == message && (observed == nil || redact.Message(message) == message)
 }

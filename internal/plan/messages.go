@@ -6,11 +6,12 @@ import (
 
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/jsontree"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/text"
 )
 
 // withSafeMessages returns after with each new message, in any list named conditions, masked and cut to its schema's limit.
-func withSafeMessages(before, after object, merged []engine.Outcome, patterns text.Patterns, limits map[string]int) object {
+func withSafeMessages(before, after object, merged []engine.Outcome, patterns messages.Patterns, limits map[string]int) object {
 	safe := map[string]bool{}
 	for _, outcome := range merged { // The engine has masked these, and a second masking could reach into its lines about timers.
 		for _, c := range outcome.Change.Set {

@@ -3,7 +3,7 @@ package ratelimit
 import (
 	"time"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/when"
 )
 
@@ -20,7 +20,7 @@ type bucket struct {
 	changes int
 }
 
-func (b *bucket) confirm(stored string, p text.Patterns) {
+func (b *bucket) confirm(stored string, p messages.Patterns) {
 	if p.Same(b.seen, stored) {
 		b.changes = 0
 	}
@@ -38,7 +38,7 @@ func (b *bucket) restart(written string, keepBackoff bool) {
 
 // take returns when the text may be written, and spends a token if that is now. A text that
 // has backed off waits for the others that have, until sharedEnd, so that one write serves all.
-func (b *bucket) take(wanted string, p text.Patterns, now, sharedEnd time.Time) time.Time {
+func (b *bucket) take(wanted string, p messages.Patterns, now, sharedEnd time.Time) time.Time {
 	if b.allowed != nil && p.Same(*b.allowed, wanted) {
 		return now
 	}

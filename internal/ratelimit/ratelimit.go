@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/when"
 )
 
@@ -36,7 +36,7 @@ const (
 type Update struct {
 	Stored, Wanted           metav1.Condition
 	StoredGrade, WantedGrade grade.Grade
-	Patterns                 text.Patterns
+	Patterns                 messages.Patterns
 	// Unlimited lets a new reason or message through, because a write is due anyway.
 	Unlimited bool
 	// Repeated means that the same pass has wanted this before, which does not show that the text holds still.
@@ -145,7 +145,7 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 }
 
 // Confirm notes that a pass found the stored condition still right.
-func (l *Limits) Confirm(name string, stored metav1.Condition, p text.Patterns) {
+func (l *Limits) Confirm(name string, stored metav1.Condition, p messages.Patterns) {
 	if d := l.dampers[name]; d != nil {
 		d.reasons.confirm(stored.Reason, p)
 		d.messages.confirm(stored.Message, p)

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/volatile"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -71,7 +71,7 @@ func reportOn(pod *corev1.Pod) (report, bool) {
 
 func (r report) group() *Group {
 	worded := func(reason reasons.Reason, message string) *Group {
-		return &Group{Reason: reason, Message: message, Verbatim: r.message, key: "text " + string(reason) + text.Stable(message)}
+		return &Group{Reason: reason, Message: message, Verbatim: r.message, key: "text " + string(reason) + volatile.Stable(message)}
 	}
 	asWritten := func(reason reasons.Reason) *Group {
 		return worded(reason, cmp.Or(quote(r.message), quote(r.reason), "the scheduler gave no reason"))
@@ -82,7 +82,8 @@ func (r report) group() *Group {
 	case r.reason == corev1.PodReasonSchedulerError:
 		return asWritten(reasons.SchedulerError)
 	case r.nominated:
-		return worded(reasons.Pending, "waiting for preempted pods to leave")
+		// From Kubernetes 1.35 a pod that waits for its volumes is nominated too, and not only one that preempts others.
+		return worded(reasons.Pending, "waiting to be bound to its nominated node")
 	case strings.Contains(r.message, "waiting for ephemeral volume controller"):
 		return worded(reasons.Pending, "waiting for the claim of an ephemeral volume")
 	}

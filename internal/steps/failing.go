@@ -9,7 +9,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/reasons"
 )
@@ -92,7 +92,7 @@ func (l *Log) tells(err error, e Ending) bool {
 	if l.hasStep(err, func(string) bool { return true }) {
 		return true
 	}
-	said := errtree.Text(err)
+	said := messages.OfError(err)
 	masked := e.Policy.Patterns.Message(said)
 	return masked != "" && slices.ContainsFunc(slices.Concat(e.Current, l.Observed), func(c metav1.Condition) bool {
 		own := e.Policy.Declared(c.Type)

@@ -16,6 +16,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/errtree"
+	"github.com/condkit/condkit/internal/messages"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -67,7 +68,7 @@ func stepOf(t conditions.Type, err error, vocabulary reasons.Vocabulary) step {
 	s := step{typ: t, err: err, class: reasons.Healthy, condition: conditions.Positive(t.String()).FromError(nil)}
 	if !errtree.IsNil(err) {
 		entry := worstIn(err, vocabulary, 0)
-		s.class, s.condition = entry.Class, conditions.Positive(t.String()).False(entry.Reason, errtree.Text(err))
+		s.class, s.condition = entry.Class, conditions.Positive(t.String()).False(entry.Reason, messages.OfError(err))
 	}
 	switch {
 	case s.class == reasons.Healthy:

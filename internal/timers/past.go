@@ -149,8 +149,9 @@ func (h *history) resume(p Past, s Sample, now time.Time) {
 	h.periods = append(h.periods, period{start: start, failing: failing})
 	if failing {
 		h.failingSince = since
-	} else {
-		h.wait(s, by(p.Waiting))
+		return
+	}
+	if h.wait(s, by(p.Waiting)); h.due.Before(now) { // At the very moment, the pass may yet find it healthy.
 		h.passDeadline(now)
 	}
 }
