@@ -18,9 +18,10 @@ import (
 //   - Why a Deployment or ReplicaSet cannot create pods, such as QuotaExceeded.
 //   - ProgressDeadlineExceeded: a Deployment is stuck. The other kinds have no
 //     deadline of their own, so give their leaf one.
-//   - RollingOut.
+//   - RollingOut, while pods of an older revision or of a larger size remain, or the controller says that a roll-out goes on.
+//   - PodsStarting, while pods are only replaced or added.
 //   - WorkloadUnavailable: the roll-out is over, and some pods are not available.
-//     A DaemonSet does not tell this from waiting for a roll-out's last pods, and gives Pending.
+//     A DaemonSet does not tell this from waiting for a roll-out's last pods, and gives PodsStarting.
 func CheckRollout(obj metav1.Object) error {
 	s, err := rollout.Read(obj, describe(obj))
 	if err != nil {

@@ -94,7 +94,7 @@ func TestCheckRollout(t *testing.T) {
 		},
 
 		"recreating":           {deployment(counts{1, 1, 1, 0}, moving, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available"},
-		"between pods":         {deployment(counts{1, 0, 0, 0}, done, recreate), false, "RollingOut: Deployment w is rolling out: 0 of 1 pods available, 0 of 1 updated"},
+		"between pods":         {deployment(counts{1, 0, 0, 0}, done, recreate), false, "PodsStarting: Deployment w is waiting for pods: 0 of 1 pods available, 0 of 1 updated"},
 		"replacing all":        {deployment(counts{2, 2, 2, 0}, moving, allAtOnce), false, "RollingOut: Deployment w is rolling out: 0 of 2 pods available"},
 		"recreated and lost":   {deployment(counts{1, 1, 1, 0}, done, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available"},
 		"recreating in vain":   {deployment(counts{1, 1, 1, 0}, stuck, recreate), false, "NoPodsAvailable: Deployment w is unavailable: 0 of 1 pods available; said so"},
@@ -109,10 +109,10 @@ func TestCheckRollout(t *testing.T) {
 		},
 
 		"replicas done":    {replicaSet(counts{2, 2, 0, 2}), true, ""},
-		"replicas growing": {replicaSet(counts{2, 1, 0, 1}), true, "RollingOut: ReplicaSet w is rolling out: 1 of 2 pods available"},
+		"replicas growing": {replicaSet(counts{2, 1, 0, 1}), true, "PodsStarting: ReplicaSet w is waiting for pods: 1 of 2 pods available"},
 		"replicas short":   {replicaSet(counts{2, 2, 0, 1}), true, "WorkloadUnavailable: ReplicaSet w is short of pods: 1 of 2 pods available"},
 
-		"only daemon replaced": {daemonSet(counts{1, 1, 1, 0}, ""), false, "Pending: DaemonSet w is waiting for pods: 0 of 1 pods available"},
+		"only daemon replaced": {daemonSet(counts{1, 1, 1, 0}, ""), false, "PodsStarting: DaemonSet w is waiting for pods: 0 of 1 pods available"},
 		"only member replaced": {statefulSet(counts{1, 1, 1, 0}, "old", "", 0), false, "RollingOut: StatefulSet w is rolling out: 0 of 1 pods available"},
 		"only member lost":     {statefulSet(counts{1, 1, 1, 0}, "new", "", 0), false, "NoPodsAvailable: StatefulSet w is unavailable: 0 of 1 pods available"},
 		"members recreated":    {statefulSet(counts{3, 3, 3, 0}, "old", "Recreate", 0), false, "RollingOut: StatefulSet w is rolling out: 0 of 3 pods available"},
@@ -122,7 +122,7 @@ func TestCheckRollout(t *testing.T) {
 		"daemons, no node": {daemonSet(counts{}, ""), true, ""},
 		"daemons unseen":   {&appsv1.DaemonSet{ObjectMeta: meta}, false, "RollingOut: DaemonSet w is waiting for its controller (generation observed 0, current 2)"},
 		"daemons rolling":  {daemonSet(counts{3, 3, 1, 2}, ""), true, "RollingOut: DaemonSet w is rolling out: 2 of 3 pods available, 1 of 3 updated"},
-		"daemons short":    {daemonSet(counts{3, 3, 3, 2}, ""), true, "Pending: DaemonSet w is waiting for pods: 2 of 3 pods available"},
+		"daemons short":    {daemonSet(counts{3, 3, 3, 2}, ""), true, "PodsStarting: DaemonSet w is waiting for pods: 2 of 3 pods available"},
 		"daemons gone":     {daemonSet(counts{3, 3, 3, 0}, ""), false, "NoPodsAvailable: DaemonSet w is unavailable: 0 of 3 pods available"},
 		"daemons on delete": {
 			daemonSet(counts{3, 3, 1, 3}, "OnDelete"), true,

@@ -151,12 +151,15 @@ func (g *graph) linkLeaf(i int, leaf Leaf) error {
 
 func (g *graph) linkRollup(i int, r Rollup) error {
 	own := engine.OwnReasons{Healthy: r.HealthyReason, Unhealthy: r.UnhealthyReason}
-	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), checkReasons(own.Healthy, own.Unhealthy)); err != nil {
+	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), checkReasons(own.Healthy, own.Unhealthy), checkReasons(r.ProlongedBy...)); err != nil {
 		return err
 	}
 	inputs, err := g.inputsOf(r)
 	if err != nil {
 		return err
+	}
+	if len(r.ProlongedBy) > 0 && polarityOf(r.Type) != grade.Neutral {
+		return errors.New("only a neutral roll-up can have ProlongedBy")
 	}
 	unless := engine.None
 	if r.Unless != nil {
@@ -169,6 +172,7 @@ func (g *graph) linkRollup(i int, r Rollup) error {
 	}
 	n := &g.Nodes[i]
 	n.Inputs, n.Recovery, n.Unless, n.Reasons = inputs, r.Recovery, unless, own
+	n.ProlongedBy = r.ProlongedBy
 	n.HealthyMessage, n.Graces = grammar.Plain(g.Patterns.Message(r.HealthyMessage)), make(map[string]time.Duration, len(inputs))
 
 	longestGrace := slices.MaxFunc(inputs, func(a, b engine.Input) int { return cmp.Compare(a.Grace, b.Grace) }).Grace

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/grade"
 )
 
 func (g *graph) sort() error {
@@ -22,6 +23,11 @@ func (g *graph) sort() error {
 		needs := slices.Concat(n.Blockers, n.OnlyIf)
 		for _, in := range n.Inputs {
 			needs = append(needs, in.Node)
+			for _, reader := range g.Nodes[in.Node].Readers {
+				if len(n.ProlongedBy) > 0 && g.Nodes[reader].Polarity == grade.Negative { // It may take over.
+					needs = append(needs, reader)
+				}
+			}
 		}
 		if n.Unless != engine.None {
 			needs = append(needs, n.Unless)

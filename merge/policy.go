@@ -81,6 +81,9 @@ type Rollup struct {
 	GraceFor map[conditions.Type]time.Duration
 	// Unless names another roll-up. While that one is unhealthy this one, which must be neutral, is False.
 	Unless conditions.Type
+	// ProlongedBy makes a neutral roll-up follow a roll-out to its end. A wait with one of these reasons keeps it
+	// True, but does not turn it True. So does a failure, until a negative roll-up that reads the input is raised.
+	ProlongedBy []reasons.Reason
 	// HealthyReason and UnhealthyReason are as for a [Leaf].
 	HealthyReason, UnhealthyReason reasons.Reason
 	// HealthyMessage is stored while the roll-up has no cause.
@@ -135,7 +138,7 @@ func (p Policy) withDefaults() Policy {
 		if len(r.From) == 0 {
 			r.From = inputs
 		}
-		r.From, r.GraceFor = slices.Clone(r.From), maps.Clone(r.GraceFor)
+		r.From, r.GraceFor, r.ProlongedBy = slices.Clone(r.From), maps.Clone(r.GraceFor), slices.Clone(r.ProlongedBy)
 	}
 	return p
 }

@@ -3,6 +3,7 @@ package reasons
 // Reasons for workloads and their placement. [Vocabulary.Lookup] describes each.
 const (
 	RollingOut               Reason = "RollingOut"
+	PodsStarting             Reason = "PodsStarting"
 	ProgressDeadlineExceeded Reason = "ProgressDeadlineExceeded"
 	WorkloadUnavailable      Reason = "WorkloadUnavailable"
 	NoPodsAvailable          Reason = "NoPodsAvailable"
@@ -46,6 +47,7 @@ const (
 
 var workloadEntries = []Entry{
 	{RollingOut, Waiting, false, "A workload is moving to a new revision or size.", "Wait."},
+	{PodsStarting, Waiting, false, "Pods are being replaced or added, and nothing shows a roll-out.", "Wait."},
 	{ProgressDeadlineExceeded, Failing, false, "A roll-out has stopped making progress.", "Look at the newest pods and their events."},
 	{WorkloadUnavailable, Failing, false, "A workload has too few available pods.", "Look at its pods and their events."},
 	{NoPodsAvailable, Failing, false, "A workload that should have pods has none available.", "Look at its pods and their events."},

@@ -135,3 +135,15 @@ func ExampleClusterFailing() {
 	// * ingress: Unschedulable: no node fits the router
 	// could not update an alert rule
 }
+
+func ExampleCheckVersion() {
+	co := &configv1.ClusterOperator{}
+	openshift.SetVersion(co, "operator", "4.20.0", nil)
+	fmt.Println(openshift.CheckVersion(co, "operator", "4.20.1"))
+
+	openshift.SetVersion(co, "operator", "4.20.1", nil)
+	fmt.Println(openshift.CheckVersion(co, "operator", "4.20.1"))
+	// Output:
+	// operator is moving to version 4.20.1
+	// <nil>
+}

@@ -25,14 +25,20 @@ type Leaves struct {
 	Evaluation []merge.Leaf
 }
 
+var (
+	// rebootReasons are failures elsewhere. An upgrade reboots every node, so here they are waits.
+	rebootReasons = []reasons.Reason{reasons.Unschedulable, reasons.NodeNotReady, reasons.NetworkNotReady, reasons.WorkloadUnavailable}
+	// otherWaits are no sign of a roll-out either.
+	otherWaits = []reasons.Reason{reasons.PodsStarting, reasons.PodPending, reasons.Conflict, reasons.ObservationFailed, reasons.Canceled, reasons.Blocked}
+)
+
 // Policy returns a policy that follows openshift/api's rules for a
 // ClusterOperator. Change what you need before you pass it to [merge.New].
 //
-//   - Available rides out a minute of trouble, unless the reason is terminal,
-//     as NoPodsAvailable is here.
-//   - Degraded needs two minutes of trouble, and one without to recover.
-//   - A normal upgrade is Progressing and not Degraded, even one that takes the only
-//     pod down: [conditions.CheckRollout] calls that RollingOut, which is a wait.
+//   - Available rides out a minute of trouble, and Degraded two. Degraded needs a minute without to recover.
+//   - Progressing starts with a roll-out, and ends when that is done or Degraded takes over.
+//     Pods that are only replaced or added, as when nodes reboot, start nothing.
+//   - A pod that waits for a node, or whose node is away, is a wait. A crash loop is a failure.
 //   - A leaf that feeds Degraded may wait for 20 minutes, unless it has a Deadline of its own.
 //   - Upgradeable and EvaluationConditionsDetected are undamped, and left out if they have no leaves.
 //
@@ -53,17 +59,24 @@ func Policy(l Leaves) merge.Policy {
 		}
 		return types
 	}
-	outage, _ := reasons.Vocabulary{}.Lookup(reasons.NoPodsAvailable)
-	outage.Class = reasons.Terminal
+	var vocabulary reasons.Vocabulary
+	for _, r := range rebootReasons {
+		entry, _ := vocabulary.Lookup(r)
+		entry.Class = reasons.Waiting
+		vocabulary = vocabulary.With(entry)
+	}
 
 	p := merge.Policy{
 		Leaves: slices.Concat(health, l.Upgradeable, l.Evaluation),
 		Rollups: []merge.Rollup{
 			{Type: Available, From: from(l.Available), Grace: time.Minute},
-			{Type: Progressing, From: from(l.Progressing)},
+			{Type: Progressing, From: from(l.Progressing), ProlongedBy: slices.Concat(rebootReasons, otherWaits)},
 			{Type: Degraded, From: from(health), Grace: degradedGrace, Recovery: degradedRecovery},
 		},
-		Vocabulary: reasons.Vocabulary{}.With(outage),
+		Vocabulary: vocabulary,
+	}
+	if len(health) > 0 {
+		p.Rollups[2].From = append(p.Rollups[2].From, conditions.ReconcileFailing)
 	}
 	if len(l.Upgradeable) > 0 {
 		p.Rollups = append(p.Rollups, merge.Rollup{Type: Upgradeable, From: from(l.Upgradeable)})

@@ -36,7 +36,13 @@ func TestPolicy(t *testing.T) {
 		"a retry is no progress":   {synced.FromError(reasons.Conflict.Errorf("retrying")), time.Minute, ""},
 		"a blip":                   {serving.FromError(broken), 30 * time.Second, ""},
 		"an outage":                {serving.FromError(broken), time.Minute, "Available"},
-		"no pods, no grace":        {serving.False(reasons.NoPodsAvailable, ""), 0, "Available Degraded"},
+		"the only pod, briefly":    {serving.False(reasons.NoPodsAvailable, ""), 59 * time.Second, ""},
+		"the only pod, for longer": {serving.False(reasons.NoPodsAvailable, ""), time.Minute, "Available"},
+		"the only pod, for good":   {serving.False(reasons.NoPodsAvailable, ""), 2 * time.Minute, "Available Degraded"},
+		"a pod that is replaced":   {rolledOut.False(reasons.PodsStarting, ""), 19 * time.Minute, ""},
+		"a node that reboots":      {rolledOut.False(reasons.Unschedulable, ""), 19 * time.Minute, ""},
+		"a node that stays away":   {rolledOut.False(reasons.NodeNotReady, ""), 20 * time.Minute, "Degraded"},
+		"a failed look":            {rolledOut.Unknown(reasons.ObservationFailed, ""), time.Minute, ""},
 		"Upgradeable stands apart": {rootSecret.FromError(broken), time.Hour, "Upgradeable"},
 		"so does evaluation":       {oldCipher.FromError(broken), time.Hour, "EvaluationConditionsDetected"},
 	}
@@ -99,11 +105,15 @@ func TestUpgradeOfTheOnlyPodIsNotDegraded(t *testing.T) {
 			_, err = m.Apply(co, serving.FromError(nil), rolledOut.FromError(nil))
 			require.NoError(t, err)
 
+			clock.Step(time.Hour)
+			_, err = m.Apply(co, rolledOut.False(reasons.RollingOut, "its controller has not seen the new spec"))
+			require.NoError(t, err)
+
 			for _, step := range []struct {
 				after                            time.Duration
 				available, progressing, degraded string
 			}{
-				{time.Hour, "True", "True", "False"},
+				{0, "True", "True", "False"},
 				{5 * time.Minute, "False", "True", "False"},
 				{15 * time.Minute, "False", "False", "True"},
 			} {
@@ -123,7 +133,7 @@ func TestPolicyWithFewLeaves(t *testing.T) {
 	policy := openshift.Policy(openshift.Leaves{Degraded: leaves})
 	require.Len(t, policy.Rollups, 3)
 	for _, r := range policy.Rollups {
-		assert.Equal(t, []conditions.Type{leaves[0].Type}, r.From)
+		assert.Equal(t, leaves[0].Type, r.From[0])
 	}
 	assert.Zero(t, leaves[0].Deadline, "the caller's leaves are not changed")
 

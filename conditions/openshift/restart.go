@@ -25,13 +25,9 @@ func (u uniting) restore(rollup timers.Rollup, samples []timers.Sample, written 
 	u.timers.RestoreRollup(rollup, written[rollup.Name].Over(timers.Past{Recovering: u.recoveredAt(rollup, samples, u.stored)}))
 }
 
-// recoveredAt returns when the inputs that c blames turned healthy. Its reason has a part for each of them.
+// recoveredAt returns when the inputs that c blames turned healthy.
 func (u uniting) recoveredAt(rollup timers.Rollup, samples []timers.Sample, c metav1.Condition) (at time.Time) {
-	blamed := map[string]bool{}
-	for part := range strings.SplitSeq(c.Reason, "::") {
-		name, _, _ := strings.Cut(part, "_")
-		blamed[name+rollup.Name], blamed[part+rollup.Name] = true, true
-	}
+	blamed := namesIn(c.Reason, rollup.Name)
 	for i, in := range rollup.Inputs {
 		if blamed[in.Name] && samples[i].Grade == grade.Healthy {
 			at = when.Later(at, cmp.Or(samples[i].Transition, u.now))

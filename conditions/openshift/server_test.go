@@ -181,9 +181,9 @@ func testPublishPolicy(t *testing.T, c client.Client) {
 	assert.Contains(t, sync("2", nil, reasons.RollingOut.Errorf("1 of 3 updated")), "[{operator 1}] Progressing=True RollingOut")
 	assert.Contains(t, sync("2", nil, nil), "[{operator 2}] Progressing=False")
 
-	sync("2", reasons.NoPodsAvailable.Errorf("no router runs"), nil)
+	sync("2", reasons.InvalidSpec.Errorf("no router can run"), nil)
 	mirrored := conditions.Mirror(conditions.Positive("IngressAvailable"), read(t, c, "ingress"), openshift.Available, nil)
-	assert.Equal(t, "NoPodsAvailable", mirrored.Reason)
+	assert.Equal(t, "InvalidSpec", mirrored.Reason)
 	assert.Contains(t, mirrored.Message, "ClusterOperator ingress reports Available=False")
 }
 

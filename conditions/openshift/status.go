@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/condkit/condkit/reasons"
 )
 
 // SetVersion reports the version of an operand, or under the name "operator"
@@ -52,4 +54,24 @@ func sortedSet(objects []configv1.ObjectReference) []configv1.ObjectReference {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	}))
+}
+
+// CheckVersion returns nil if co reports this version under the name, and else an error with the reason RollingOut.
+// As a Progressing leaf it keeps Progressing True from the start of a change of version until [SetVersion] ends it.
+func CheckVersion(co *configv1.ClusterOperator, name, version string) error {
+	if version == "" || versionOf(co, name) == version {
+		return nil
+	}
+	return reasons.RollingOut.Errorf("%s is moving to version %s", name, version)
+}
+
+func versionOf(co *configv1.ClusterOperator, name string) string {
+	if co != nil {
+		for _, v := range co.Status.Versions {
+			if v.Name == name {
+				return v.Version
+			}
+		}
+	}
+	return ""
 }

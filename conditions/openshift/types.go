@@ -1,8 +1,8 @@
 // Package openshift follows the conventions of ClusterOperator and ClusterVersion.
 //
 // A new operator declares its checks in a [Policy]. One built on library-go
-// keeps its FooDegraded conditions, writes them with [UpdateFunc], and rolls
-// them up into its ClusterOperator with a [Union]. [ClusterFailing] sums up a
+// keeps its FooDegraded conditions, which a [Union] rolls up into its
+// ClusterOperator; package librarygo has the controllers for that. [ClusterFailing] sums up a
 // whole cluster.
 package openshift
 

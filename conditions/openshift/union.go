@@ -61,6 +61,9 @@ type Report struct {
 	// A bad Degraded input holds back a change of version, but not the first one.
 	// Until then, and for a name left out, the last known version stays.
 	Versions map[string]string
+	// Release is the version that the operator is moving to, if you know it. Progressing is True until it is
+	// reported under the name "operator", as it is while a change among the Versions is held back.
+	Release string
 	// RelatedObjects are stored as by [SetRelatedObjects].
 	RelatedObjects []configv1.ObjectReference
 	// Unmanaged makes all five types Unknown, and leaves the rest as it is.
@@ -119,6 +122,11 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 		return merge.Result{}, fmt.Errorf("openshift: %w", err)
 	}
 	var result merge.Result
+	if !r.Unmanaged {
+		result.Changed = SetRelatedObjects(co, r.RelatedObjects...)
+		result.Changed = u.setVersions(co, r) || result.Changed
+	}
+	inputs, degraded := u.withPendingVersion(co, r), false
 	change := access.Change{Now: u.options.Clock.Now()}
 	u.started.CompareAndSwap(nil, ptr.To(change.Now))
 	u.operators.Update(engine.KeyOf(co), change.Now, func(m *unionMemory) bool {
@@ -126,7 +134,13 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 		for _, t := range unionTypes {
 			stored, _, _ := list.Get(t.String()) // A typed list can always be read.
 			one := uniting{options: &u.options, timers: &m.timers, limits: &m.limits, now: change.Now, typ: t, stored: stored, restored: m.restored, started: *u.started.Load()}
-			c := one.merge(u.inputsOf(t, r.Conditions), r.Unmanaged)
+			c := one.merge(u.inputsOf(t, inputs), r.Unmanaged)
+			switch ends := stored.Status == metav1.ConditionTrue && c.Status == metav1.ConditionFalse; {
+			case t == Degraded:
+				degraded = c.Status != metav1.ConditionFalse
+			case t == Progressing && ends && !degraded && u.hasStalled(stored, inputs): // A half-done roll-out must not read as at rest.
+				c = stored
+			}
 			if c != stored {
 				change.Set = append(change.Set, c)
 			}
@@ -140,32 +154,13 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 		result.RequeueAfter = when.Sooner(timerWait, limitWait)
 		return timing || limiting
 	})
-	if result.Changed = !change.IsEmpty(); result.Changed {
+	if !change.IsEmpty() {
+		result.Changed = true
 		if err := list.Write(change); err != nil {
 			return merge.Result{}, fmt.Errorf("openshift: %w", err)
 		}
 	}
-	if !r.Unmanaged {
-		result.Changed = SetRelatedObjects(co, r.RelatedObjects...) || result.Changed
-		result.Changed = u.setVersions(co, r) || result.Changed
-	}
 	return result, nil
-}
-
-func (u *Union) setVersions(co *configv1.ClusterOperator, r Report) (changed bool) {
-	hasBad := func(t conditions.Type) bool { return len(badOf(t, u.inputsOf(t, r.Conditions))) > 0 }
-	if len(u.inputsOf(Available, r.Conditions)) == 0 || hasBad(Available) || hasBad(Progressing) {
-		return false
-	}
-	degraded := hasBad(Degraded)
-	for _, name := range slices.Sorted(maps.Keys(r.Versions)) {
-		// A roll-out that is stuck may show only as Degraded, but openshift/api asks every available operator for a version.
-		hasVersion := slices.ContainsFunc(co.Status.Versions, func(v configv1.OperandVersion) bool { return v.Name == name })
-		if !degraded || !hasVersion {
-			changed = SetVersion(co, name, r.Versions[name], nil) || changed
-		}
-	}
-	return changed
 }
 
 // Publisher is met by a publish.Publisher for ClusterOperators. Give it no Merger.

@@ -120,3 +120,13 @@ func labelled(c operatorv1.OperatorCondition) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// namesIn returns the inputs that a union's reason has a part for, with the given ending.
+func namesIn(reason, ending string) map[string]bool {
+	names := map[string]bool{}
+	for part := range strings.SplitSeq(reason, "::") {
+		name, _, _ := strings.Cut(part, "_")
+		names[name+ending], names[part+ending] = true, true
+	}
+	return names
+}

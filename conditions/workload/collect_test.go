@@ -119,7 +119,7 @@ func TestCollectorAsksOnlyForTheEventsThatItNeeds(t *testing.T) {
 
 	assert.Regexp(t, `^FailedMount: .* 8 failing: .*; more may be failing`, say(check("mount")))
 
-	assert.Equal(t, reasons.RollingOut, reasons.Of(check("db")), "claims that were not asked about are no fault")
+	assert.Equal(t, reasons.PodsStarting, reasons.Of(check("db")), "claims that were not asked about are no fault")
 	report("PersistentVolumeClaim", "data-db-00", "ProvisioningFailed", "disk quota")
 	assert.ErrorContains(t, check("db"), "disk quota")
 }

@@ -150,6 +150,11 @@ func (p *pod) nodeLost() bool {
 		p.condition(corev1.ContainersReady).Status == corev1.ConditionTrue && !p.gateWait().found()
 }
 
+// wentWithItsNode reports whether the kubelet ended or refused a pod because its node was shutting down. Its controller replaces it.
+func (p *pod) wentWithItsNode() bool {
+	return slices.Contains([]string{"Terminated", "NodeShutdown", "Shutdown"}, p.Status.Reason)
+}
+
 func (p *pod) gateWait() fault {
 	if ready := p.condition(corev1.PodReady); ready.Reason == "ReadinessGatesNotReady" {
 		return fault{reasons.Pending, because("waiting for readiness gates", p.quote(ready.Message))}

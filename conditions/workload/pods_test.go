@@ -260,7 +260,7 @@ func TestStartingIsNoFault(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := pod("web-a", s.state)
 			assert.Equal(t, "Pending: Pod shop/web-a is starting", say(workload.Check(&p, nil, s.events)))
-			assert.Equal(t, "RollingOut: Deployment shop/web is rolling out: 0 of 1 pods available", say(workload.Check(deployment(1, 0), []corev1.Pod{p}, s.events)))
+			assert.Equal(t, "PodsStarting: Deployment shop/web is waiting for pods: 0 of 1 pods available", say(workload.Check(deployment(1, 0), []corev1.Pod{p}, s.events)))
 		})
 	}
 }

@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,6 +15,7 @@ import (
 // checkRollout explains a workload that its own status shows to be unhealthy.
 func (s *subject) checkRollout(pods *survey) error {
 	status := &s.status
+	pods.failed = slices.DeleteFunc(pods.failed, (*pod).wentWithItsNode)
 	d, isDeployment := s.Object.(*appsv1.Deployment)
 	recreating := isDeployment && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && len(pods.live) == 0
 	if s.kind == "StatefulSet" || recreating {
@@ -47,7 +49,7 @@ func (s *subject) checkRollout(pods *survey) error {
 		return s.podsFail(pods.summary(pods.failed), refusal)
 	case lacksPods && onTheirWay && !status.Overdue:
 		// The status of a workload that is scaling up looks like that of one that has lost pods.
-		return status.Fault(reasons.RollingOut, "is rolling out", pods.waits())
+		return status.Starting(pods.waits())
 	default:
 		return withWaits(s.shown, pods)
 	}

@@ -56,7 +56,7 @@ func (s *survey) outlastEvents(verdict error) error {
 	switch reason := reasons.Of(verdict); {
 	case slices.ContainsFunc(candidates, func(p *pod) bool { return p.setUp.failing() }):
 		return fmt.Errorf("%w; pod %s %s is not set up", verdict, oldest.Name, mark)
-	case reason == reasons.RollingOut || reason == reasons.Pending:
+	case reason == reasons.RollingOut || reason == reasons.PodsStarting || reason == reasons.Pending:
 		return reasons.PodPending.Errorf("%w; pod %s %s is not set up, and no event says why", verdict, oldest.Name, mark)
 	}
 	return verdict

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -148,8 +149,18 @@ func (s *survey) summary(failed []*pod) fault {
 	if slices.ContainsFunc(s.live, func(p *pod) bool { return !s.log.covers(podKind, p.Name) && p.verdict() == starting }) {
 		c.Message += "; more may be failing, since only some pods' events were read"
 	}
+	// A policy may take the want of a node for a wait, so a pod's own fault gives the reason.
+	if reason := reasons.Reason(c.Reason); lacksNode(reason) {
+		for _, name := range slices.Sorted(maps.Keys(byPod)) {
+			if own := reasons.Of(byPod[name]); byPod[name] != nil && own != reasons.Pending && !lacksNode(own) {
+				return fault{own, c.Message}
+			}
+		}
+	}
 	return fault{reasons.Reason(c.Reason), c.Message}
 }
+
+func lacksNode(r reasons.Reason) bool { return r == reasons.Unschedulable || r == reasons.NodeNotReady }
 
 // unreplaced returns the pods that failed recently and after which no ready pod was created.
 // Failed pods stay listed for weeks, so the others say nothing of the present.

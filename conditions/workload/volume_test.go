@@ -31,11 +31,11 @@ func TestVolumeThatFollowsItsPod(t *testing.T) {
 		events []corev1.Event
 		want   reasons.Reason
 	}{
-		"no pod holds it":          {isReady, attach(attachedElsewhere), reasons.RollingOut},
-		"the kubelet is impatient": {isReady, attach(attachedElsewhere, event(120, "FailedMount", summary)), reasons.RollingOut},
-		"its holder is leaving":    {all(isReady, leaving), attach(usedBy + "web-old"), reasons.RollingOut},
-		"its holder is gone":       {isReady, attach(usedBy + "web-gone"), reasons.RollingOut},
-		"its namesake held it":     {isReady, attach(usedBy + "web-a"), reasons.RollingOut},
+		"no pod holds it":          {isReady, attach(attachedElsewhere), reasons.PodsStarting},
+		"the kubelet is impatient": {isReady, attach(attachedElsewhere, event(120, "FailedMount", summary)), reasons.PodsStarting},
+		"its holder is leaving":    {all(isReady, leaving), attach(usedBy + "web-old"), reasons.PodsStarting},
+		"its holder is gone":       {isReady, attach(usedBy + "web-gone"), reasons.PodsStarting},
+		"its namesake held it":     {isReady, attach(usedBy + "web-a"), reasons.PodsStarting},
 
 		"it never detaches":       {isReady, attach(attachedElsewhere, event(600, "FailedMount", summary)), reasons.FailedAttachVolume},
 		"its holder stays":        {isReady, attach(usedBy + "web-gone, web-old"), reasons.FailedAttachVolume},
@@ -46,7 +46,7 @@ func TestVolumeThatFollowsItsPod(t *testing.T) {
 	} {
 		err := workload.Check(deployment(2, 1), []corev1.Pod{pod("web-old", tt.old), pod("web-a")}, tt.events)
 		assert.Equal(t, tt.want, reasons.Of(err), "%s: %v", name, err)
-		assert.Equal(t, tt.want == reasons.RollingOut, strings.HasSuffix(err.Error(), "waiting for a volume to detach from another node"), name)
+		assert.Equal(t, tt.want == reasons.PodsStarting, strings.HasSuffix(err.Error(), "waiting for a volume to detach from another node"), name)
 	}
 }
 
@@ -67,7 +67,7 @@ func TestMergerKeepsASetUpFaultWhenItsEventExpires(t *testing.T) {
 			require.NoError(t, err)
 			return owner.Status.Conditions[0].Reason
 		}
-		assert.Contains(t, []string{"RollingOut", "Pending"}, stored(stuck, scheduled))
+		assert.Contains(t, []string{"PodsStarting", "Pending"}, stored(stuck, scheduled))
 		assert.Equal(t, "FailedAttachVolume", stored(stuck, scheduled, held, attached))
 		assert.Equal(t, "FailedAttachVolume", stored(stuck, attached))
 		assert.Equal(t, "FailedAttachVolume", stored(stuck))

@@ -134,7 +134,7 @@ func TestThePastIsNotBlamed(t *testing.T) {
 		pod("web-recovered", running(3, true), after(exited(1, ""), 4)), pod("web-evicted", evicted),
 		pod("web-leaving", terminated(exited(143, "")), terminating), pod("web-new", createdAt(week)),
 	}
-	assert.Equal(t, "RollingOut: Deployment shop/web is rolling out: 1 of 2 pods available", say(workload.Check(deployment(2, 1), pods, nil)))
+	assert.Equal(t, "PodsStarting: Deployment shop/web is waiting for pods: 1 of 2 pods available", say(workload.Check(deployment(2, 1), pods, nil)))
 
 	pods[3] = pod("web-new", createdAt(week), backingOff(exited(1, "")))
 	assert.ErrorContains(t, workload.Check(deployment(2, 1), pods, nil), "1 of 2 pods healthy; 1 failing: web-new (")
@@ -150,14 +150,14 @@ func TestStatefulSetWaitsForItsPodOnALostNode(t *testing.T) {
 	pods[0].DeletionTimestamp = ptr.To(at(300))
 	assert.Equal(t, reasons.NodeNotReady, reasons.Of(before))
 	assert.Equal(t, say(before), say(workload.Check(statefulSet(1, 0), pods, nil)))
-	assert.Equal(t, reasons.RollingOut, reasons.Of(workload.Check(deployment(1, 0), append(pods, pod("web-b")), nil)))
+	assert.Equal(t, reasons.PodsStarting, reasons.Of(workload.Check(deployment(1, 0), append(pods, pod("web-b")), nil)))
 }
 
 func TestOthersThatWaitForAPodOnALostNode(t *testing.T) {
 	stranded := []corev1.Pod{pod("web-a", isReady, leaving, nodeLost)}
 	recreating := deployment(1, 0)
 	recreating.Status.Replicas, recreating.Status.UpdatedReplicas = 0, 0
-	assert.Equal(t, reasons.RollingOut, reasons.Of(workload.Check(recreating, stranded, nil)))
+	assert.Equal(t, reasons.PodsStarting, reasons.Of(workload.Check(recreating, stranded, nil)))
 	recreating.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 	assert.Equal(t, reasons.NodeNotReady, reasons.Of(workload.Check(recreating, stranded, nil)))
 
@@ -291,9 +291,9 @@ func TestClaims(t *testing.T) {
 		{events(about(1, "ProvisioningFailed", noClass)), reasons.ProvisioningFailed, reasons.Unschedulable, ": " + noClass},
 		{events(about(1, "FailedBinding", "no volumes")), reasons.FailedBinding, reasons.Unschedulable, ": no volumes"},
 		{events(about(1, "ProvisioningFailed", "disk quota"), about(2, "Provisioning", "")), reasons.ProvisioningFailed, reasons.Unschedulable, ": disk quota"},
-		{events(about(1, "ProvisioningFailed", noClass), about(2, "ExternalProvisioning", "")), reasons.Pending, reasons.RollingOut, ": waiting for its volume to be created"},
-		{events(about(1, "ProvisioningFailed", "busy"), about(2, "ProvisioningSucceeded", "")), reasons.Pending, reasons.RollingOut, ": its volume has been created"},
-		{events(about(1, "WaitForFirstConsumer", "")), reasons.Pending, reasons.RollingOut, ": waiting for first consumer to be scheduled"},
+		{events(about(1, "ProvisioningFailed", noClass), about(2, "ExternalProvisioning", "")), reasons.Pending, reasons.PodsStarting, ": waiting for its volume to be created"},
+		{events(about(1, "ProvisioningFailed", "busy"), about(2, "ProvisioningSucceeded", "")), reasons.Pending, reasons.PodsStarting, ": its volume has been created"},
+		{events(about(1, "WaitForFirstConsumer", "")), reasons.Pending, reasons.PodsStarting, ": waiting for first consumer to be scheduled"},
 	} {
 		assert.Equal(t, string(tt.claim)+": "+unbound+tt.detail, say(workload.Check(claim("Pending"), nil, tt.events)))
 		err := workload.Check(statefulSet(1, 0), []corev1.Pod{user}, tt.events)
@@ -398,4 +398,11 @@ func BenchmarkCheck(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestPodThatWentWithItsNodeIsNoFault(t *testing.T) {
+	gone := pod("web-a")
+	gone.Status = corev1.PodStatus{Phase: corev1.PodFailed, Reason: "Terminated", Message: "Pod was terminated in response to imminent node shutdown."}
+	gone.CreationTimestamp = metav1.Now()
+	assert.Equal(t, reasons.PodsStarting, reasons.Of(workload.Check(deployment(1, 0), []corev1.Pod{gone, pod("web-b")}, nil)))
 }

@@ -98,6 +98,7 @@ func report(ctx context.Context, cluster client.Client, pod *corev1.Pod, contain
 	container.Name = "web"
 	pod.Status = corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{container}}
 	web.Status = appsv1.DeploymentStatus{ObservedGeneration: web.Generation, Replicas: 1, UpdatedReplicas: 1}
+	web.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "ReplicaSetUpdated"}}
 	if container.Ready {
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 		web.Status.AvailableReplicas = 1

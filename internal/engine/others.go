@@ -92,7 +92,7 @@ func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *r
 	for _, o := range others {
 		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
 			// State machines read a status or reason back, so only a message waits. Nobody decides by our own report of errors.
-			newReason := o.stored.Reason != o.wanted.Reason && o.name != string(conditions.ReconcileFailing)
+			newReason := o.stored.Reason != o.wanted.Reason && o.name != r.Report
 			o.wanted = limits.Choose(o.name, ratelimit.Update{
 				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns, Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
 			})

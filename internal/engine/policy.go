@@ -68,6 +68,7 @@ type Node struct {
 	// Graces holds the grace of each input, by name.
 	Graces         map[string]time.Duration
 	HealthyMessage string
+	ProlongedBy    []reasons.Reason
 	Recovery       time.Duration
 	Unless         int
 	ReadsForeign   bool

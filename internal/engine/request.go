@@ -24,6 +24,8 @@ type Request struct {
 	Observed []metav1.Condition
 	// Others are conditions to set that the policy does not declare, one of each type.
 	Others []metav1.Condition
+	// Report is the type among them in which condkit itself reports errors.
+	Report string
 	// Current is the object's generation, and Generation the one that the observations were made at.
 	Current, Generation int64
 

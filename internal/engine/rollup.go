@@ -38,22 +38,38 @@ func mergeRollup(p *Policy, r *Request, entries []entry, e *entry, m *memory) {
 
 // weighing returns a roll-up as the timers take it, and the inputs that are shown as its causes.
 func weighing(entries []entry, e *entry, t *timers.Timers) (r timers.Rollup, causes []int) {
+	for _, in := range e.Inputs {
+		source := &entries[in.Node]
+		shown := timers.Input{State: source.counts, Hidden: isHidden(entries, in, t)}
+		prolongs := len(e.ProlongedBy) > 0 && !shown.Hidden && source.counts.Grade.IsFailing() && !anyOf(entries, source.Readers, isAlarm)
+		if shown.IsCause(e.Polarity) || prolongs {
+			causes = append(causes, in.Node)
+		}
+	}
 	r = timers.Rollup{
 		Name: e.Name, Polarity: e.Polarity, Recovery: e.Recovery, Inputs: make([]timers.Input, len(e.Inputs)),
 		Raised: e.isRaised(&e.was), NeverHealthy: e.Polarity == grade.Positive && isAbsent(&e.was),
 	}
+	starts := func(source *entry) bool {
+		// The first wait of all is the installation.
+		return !source.counts.Grade.IsFailing() && (isAbsent(&e.was) || !slices.Contains(e.ProlongedBy, reasons.Reason(reasonOf(&source.shown))))
+	}
+	if len(e.ProlongedBy) > 0 && !r.Raised && !anyOf(entries, causes, starts) {
+		causes = nil
+	}
+	rest := causes
 	for k, in := range e.Inputs {
-		source := &entries[in.Node]
-		shown := timers.Input{State: source.counts, Hidden: isHidden(entries, in, t)}
-		isCause := shown.IsCause(e.Polarity)
+		// The timers pass over what is not shown as a cause, such as a wait behind a failure that is still stored.
+		isCause := len(rest) > 0 && rest[0] == in.Node
 		if isCause {
-			causes = append(causes, in.Node)
+			rest = rest[1:]
 		}
-		// A wait behind a failure that is still shown is no cause yet.
-		r.Inputs[k] = timers.Input{Name: source.Name, State: source.timed, Grace: in.Grace, Hidden: !isCause}
+		r.Inputs[k] = timers.Input{Name: entries[in.Node].Name, State: entries[in.Node].timed, Grace: in.Grace, Hidden: !isCause}
 	}
 	return r, causes
 }
+
+func isAlarm(e *entry) bool { return e.Polarity == grade.Negative && e.isRaised(&e.shown) }
 
 // sumUp returns what the inputs of a roll-up add up to, and the worst of the causes that it reports.
 func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (c metav1.Condition, worst timers.State) {
@@ -61,7 +77,7 @@ func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (
 	slices.SortStableFunc(causes, func(a, b int) int { return compareCauses(&entries[a], &entries[b], r) })
 	verdict := t.Weigh(rollup)
 	if e.phase = verdict.Phase; len(causes) > 0 && e.phase != timers.Raised && e.phase != timers.InGrace {
-		// The causes have gone, but the rate limit still shows them.
+		// The timers see no cause. The rate limit still shows one, or a failure prolongs a roll-out.
 		if e.phase = timers.InGrace; rollup.Raised || verdict.Phase == timers.Flapping {
 			e.phase = timers.Raised
 		}

@@ -21,18 +21,19 @@ var (
 
 	// mayImport says, for each public package, which others it may depend on.
 	mayImport = map[string][]string{
-		"reasons":              {},
-		"healthz":              {"reasons"},
-		"lbstatus":             {"reasons"},
-		"lbstatus/routestatus": {"reasons"},
-		"lbstatus/placement":   {"reasons"},
-		"conditions":           {"reasons"},
-		"conditions/lint":      {"reasons", "conditions", "healthz", "lbstatus/placement", "conditions/workload"},
-		"merge":                {"reasons", "conditions"},
-		"merge/publish":        {"reasons", "conditions", "merge"},
-		"merge/metrics":        {"reasons", "conditions", "merge"},
-		"conditions/openshift": {"reasons", "conditions", "merge"},
-		"conditions/workload":  {"reasons", "conditions", "healthz", "lbstatus/placement"},
+		"reasons":                        {},
+		"healthz":                        {"reasons"},
+		"lbstatus":                       {"reasons"},
+		"lbstatus/routestatus":           {"reasons"},
+		"lbstatus/placement":             {"reasons"},
+		"conditions":                     {"reasons"},
+		"conditions/lint":                {"reasons", "conditions", "healthz", "lbstatus/placement", "conditions/workload"},
+		"merge":                          {"reasons", "conditions"},
+		"merge/publish":                  {"reasons", "conditions", "merge"},
+		"merge/metrics":                  {"reasons", "conditions", "merge"},
+		"conditions/openshift":           {"reasons", "conditions", "merge"},
+		"conditions/openshift/librarygo": {"reasons", "conditions", "merge", "conditions/openshift"},
+		"conditions/workload":            {"reasons", "conditions", "healthz", "lbstatus/placement"},
 		"conditions/conditionstest/reconciletest": {"reasons", "conditions", "merge", "healthz", "lbstatus/placement", "conditions/workload", "conditions/lint", "conditions/conditionstest"},
 		"conditions/conditionstest":               {"reasons", "conditions", "merge", "healthz", "lbstatus/placement", "conditions/workload", "conditions/lint"},
 	}
@@ -97,6 +98,13 @@ func TestTopLevelPackagesAreLight(t *testing.T) {
 	assert.LessOrEqual(t, len(deps), 100)
 	assert.Empty(t, matching(deps, heavy...))
 	assert.Empty(t, matching(dependencies(t, "examples/quickstart"), "k8s.io/client-go", "sigs.k8s.io/controller-runtime"))
+}
+
+func TestOnlyOnePackageNeedsLibraryGo(t *testing.T) {
+	for _, pkg := range publicPackages(t) {
+		needs := len(matching(dependencies(t, pkg), "github.com/openshift/library-go")) > 0
+		assert.Equal(t, pkg == "conditions/openshift/librarygo", needs, pkg)
+	}
 }
 
 func TestExamplesCanBeCopied(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/valid"
@@ -18,7 +19,7 @@ func requestFor(id ListID, stored Stored, in Intent) engine.Request {
 	key.List = id.field + id.entry
 	return engine.Request{
 		Key: key, Now: stored.Now, Limits: access.Limits{MaxMessage: stored.MaxMessage[id.path()]},
-		Current: current, Generation: min(in.Generation, current), ConfirmsRest: in.ConfirmsRest,
+		Current: current, Generation: min(in.Generation, current), ConfirmsRest: in.ConfirmsRest, Report: string(conditions.ReconcileFailing),
 	}
 }
 

@@ -63,6 +63,7 @@ func ofDeployment(d *appsv1.Deployment) Status {
 			}
 			// The reason does not change while Recreate waits for the old pods to go, or on scaling up from zero.
 			awaitsPods = s.Created == 0
+			s.oneRevision = !s.unfinished && s.updated >= max(s.Created, s.Available)
 		}
 	}
 	// Annotations and scaling move a Deployment's generation too, so the revision is the better witness.
@@ -92,7 +93,7 @@ func ofDaemonSet(d *appsv1.DaemonSet) Status {
 		Desired: d.Status.DesiredNumberScheduled, Available: d.Status.NumberAvailable, Created: d.Status.CurrentNumberScheduled,
 		observed: d.Status.ObservedGeneration, updated: d.Status.UpdatedNumberScheduled, endUnknown: true,
 	}
-	s.toUpdate = s.Desired
+	s.toUpdate, s.oneRevision = s.Desired, s.updated >= max(s.Created, s.Available)
 	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
 		s.held = onDelete
 		return s
@@ -126,6 +127,7 @@ func ofStatefulSet(set *appsv1.StatefulSet) Status {
 		s.plannedGap = s.unfinished && max(scaled(rolling.MaxUnavailable, 1, s.Desired, false), 1) >= s.Desired
 	}
 	s.unfinished = s.unfinished || s.Created < s.Desired
+	s.oneRevision = set.Status.UpdateRevision != "" && set.Status.CurrentRevision == set.Status.UpdateRevision
 	return s
 }
 
@@ -135,6 +137,7 @@ func ofReplicaSet(rs *appsv1.ReplicaSet) Status {
 		observed: rs.Status.ObservedGeneration,
 	}
 	s.surplus, s.unfinished, s.plannedGap = s.Created-s.Desired, s.Created < s.Desired, s.Created == 0
+	s.oneRevision = true
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue {
 			s.Refusal = ReadRefusal(c.Reason, c.Message)

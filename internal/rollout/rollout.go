@@ -25,6 +25,7 @@ type Status struct {
 	updated, toUpdate    int32
 	surplus              int32  // pods that have yet to go
 	unfinished           bool   // the controller itself says that the roll-out goes on
+	oneRevision          bool   // no pod of an older revision is known, nor a roll-out that goes on
 	endUnknown           bool   // the status does not show when a roll-out ends
 	first                bool   // it has never been rolled out
 	plannedGap           bool   // it is in a change that is meant to leave it without pods for a time
@@ -66,15 +67,23 @@ func (s *Status) Err() error {
 	case s.Overdue:
 		return s.Fault(reasons.ProgressDeadlineExceeded, "is stuck", s.overdueBecause)
 	case s.rolling():
-		return s.Fault(reasons.RollingOut, "is rolling out", s.held)
+		return s.Starting(s.held)
 	case !s.Short():
 		return nil
 	case s.endUnknown:
 		// A failing reason would make the last seconds of every long roll-out a fault past its grace.
-		return s.Fault(reasons.Pending, "is waiting for pods", "")
+		return s.Starting("")
 	default:
 		return s.Fault(reasons.WorkloadUnavailable, "is short of pods", "")
 	}
+}
+
+// Starting returns the error for pods that are on their way. It tells a roll-out from pods that are only replaced or added.
+func (s *Status) Starting(detail string) error {
+	if s.unseen() || s.first || s.surplus > 0 || s.rolling() && !s.oneRevision {
+		return s.Fault(reasons.RollingOut, "is rolling out", detail)
+	}
+	return s.Fault(reasons.PodsStarting, "is waiting for pods", detail)
 }
 
 func (s *Status) unseen() bool { return s.observed < s.generation }

@@ -24,7 +24,8 @@ type Failing struct {
 	Type conditions.Type
 	// Write says whether the object has room for it.
 	Write bool
-	// Created is when the controller was made, and FirstPass when it began to work.
+	// Shared means that other controllers use the same type. Created is when the controller was made, and FirstPass when it began to work.
+	Shared             bool
 	Created, FirstPass time.Time
 }
 
@@ -47,7 +48,7 @@ func (l *Log) reportFailing(e Ending, complete bool, c *Conclusion) []metav1.Con
 	if _, setByPass := last(t, e.ByHelper, l.Observed); setByPass {
 		return nil
 	}
-	if isStored && !m.wroteFailing {
+	if isStored && !m.wroteFailing && e.Failing.Shared {
 		var isOurs bool
 		if isOurs, c.Wait = e.Failing.inherits(stored, e.Now); !isOurs {
 			return nil

@@ -2,6 +2,7 @@ package routestatus
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,4 +78,19 @@ func (a Admission) write(entry *routev1.RouteIngress, spec *routev1.RouteSpec) (
 		changed = true
 	}
 	return changed
+}
+
+// Withdraw removes a router's entries from the status, and reports whether there were any. Call it when the router stops
+// serving the Route: many readers take the first entry, whoever wrote it. Of a, it reads the router's name and the writer.
+func Withdraw(route *routev1.Route, a Admission) (changed bool) {
+	if route == nil {
+		return false
+	}
+	kept := slices.DeleteFunc(slices.Clone(route.Status.Ingress), func(entry routev1.RouteIngress) bool { return entry.RouterName == a.RouterName })
+	if len(kept) == len(route.Status.Ingress) {
+		return false
+	}
+	route.Status.Ingress = kept
+	recordWriter(route, cmp.Or(a.WriterAnnotation, DefaultWriterAnnotation), a.Writer)
+	return true
 }

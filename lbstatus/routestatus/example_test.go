@@ -89,3 +89,13 @@ func ExampleAdmit_publish() {
 	fmt.Println(err, c.Get(ctx, client.ObjectKeyFromObject(route), stored), routestatus.Address(stored), routestatus.LastWriter(stored, ""))
 	// Output: <nil> <nil> lb.example.com shared-ingress
 }
+
+func ExampleWithdraw() {
+	route := &routev1.Route{}
+	old := routestatus.Admission{RouterName: "old", CanonicalHostname: "old.example.com"}
+	routestatus.Admit(route, old)
+	routestatus.Admit(route, routestatus.Admission{RouterName: "new", CanonicalHostname: "new.example.com"})
+
+	fmt.Println(routestatus.Withdraw(route, old), routestatus.Withdraw(route, old), routestatus.Address(route))
+	// Output: true false new.example.com
+}

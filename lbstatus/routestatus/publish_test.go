@@ -100,3 +100,14 @@ func TestNoRevisionOfASharedRouteIsBlank(t *testing.T) {
 	assert.Equal(t, fmt.Sprintf("%s.%d.example.com", routestatus.LastWriter(last, hyperShiftKey), rounds-1),
 		last.Status.Ingress[0].RouterCanonicalHostname)
 }
+
+func TestWithdrawalOfTheLastEntryIsStored(t *testing.T) {
+	c, read := storedRoute(t)
+	controller(t, c, "first")(read(), "lb.example.com")
+	_, err := publish.New[*routev1.Route](c, nil, publish.Options{}).Publish(t.Context(), read(), nil, func(r *routev1.Route) {
+		routestatus.Withdraw(r, routestatus.Admission{RouterName: "router", Writer: "second", WriterAnnotation: hyperShiftKey})
+	})
+	require.NoError(t, err)
+	assert.Empty(t, read().Status.Ingress)
+	assert.Equal(t, "second", routestatus.LastWriter(read(), hyperShiftKey))
+}

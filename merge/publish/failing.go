@@ -42,7 +42,7 @@ func (f *failingReport) settings(w *write, hasList bool) steps.Failing {
 	}
 	refusedAt, refused := f.refusedAt[w.Kind.GroupKind()]
 	hasRoom := !refused || w.now.Sub(refusedAt) >= retryRefusedAfter
-	return steps.Failing{Type: conditions.ReconcileFailing, Write: options.ErrorsTo == nil && hasRoom, Created: f.created, FirstPass: f.firstPass}
+	return steps.Failing{Type: conditions.ReconcileFailing, Write: options.ErrorsTo == nil && hasRoom, Shared: true, Created: f.created, FirstPass: f.firstPass}
 }
 
 func (f *failingReport) noteRefusal(w *write) {
