@@ -164,3 +164,10 @@ func BenchmarkFirstMergeAfterARestart(b *testing.B) {
 		})
 	}
 }
+
+func TestRollupFromBeforeThePolicyRecoversFromItsInputsTime(t *testing.T) {
+	r := newRig(t, policyOf(leaves(A), merge.Rollup{Type: degraded, Recovery: time.Minute}),
+		stored(up, start.Add(-20*time.Second), 1), stored(conditions.Degraded.True("Broken", "by hand"), hourAgo, 1))
+	assert.Equal(t, 40*time.Second, r.apply(up).RequeueAfter)
+	r.is(degraded, "True/Broken")
+}

@@ -2,6 +2,7 @@ package openshift
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,16 +26,17 @@ func (u uniting) restore(rollup timers.Rollup, samples []timers.Sample, written 
 	u.timers.RestoreRollup(rollup, written[rollup.Name].Over(timers.Past{Recovering: u.recoveredAt(rollup, samples, u.stored)}))
 }
 
-// recoveredAt returns when the inputs that c blames turned healthy.
+// recoveredAt returns when the inputs that c blames turned healthy. If it names none, any may be meant.
 func (u uniting) recoveredAt(rollup timers.Rollup, samples []timers.Sample, c metav1.Condition) (at time.Time) {
 	blamed := namesIn(c.Reason, rollup.Name)
+	namesNone := !slices.ContainsFunc(rollup.Inputs, func(in timers.Input) bool { return blamed[in.Name] })
+	if namesNone && strings.HasPrefix(c.Message, recoveringLine) { // An input that was removed has left no time behind.
+		return u.now
+	}
 	for i, in := range rollup.Inputs {
-		if blamed[in.Name] && samples[i].Grade == grade.Healthy {
+		if (namesNone || blamed[in.Name]) && samples[i].Grade == grade.Healthy {
 			at = when.Later(at, cmp.Or(samples[i].Transition, u.now))
 		}
-	}
-	if at.IsZero() && strings.HasPrefix(c.Message, recoveringLine) { // An input that was removed has left no time behind.
-		return u.now
 	}
 	return at
 }

@@ -152,6 +152,11 @@ func readInputs(p *Policy, entries []entry, pasts []timers.Past, e *entry, read 
 			failing = when.Earlier(cmp.Or(failing, source.Failing), source.Failing)
 		}
 	}
+	if len(read.Causes) == 0 { // The operator wrote it before it had a policy, and any input may be meant.
+		for _, in := range e.Inputs {
+			past.Recovering = when.Later(past.Recovering, entries[in.Node].transition(now))
+		}
+	}
 	if read.Recovering {
 		past.Recovering = cmp.Or(past.Recovering, now)
 	} else if !failing.IsZero() && e.Polarity != grade.Neutral { // It counts as its causes do.
