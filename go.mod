@@ -20,7 +20,7 @@ require (
 	k8s.io/apiextensions-apiserver v0.31.1
 	k8s.io/apimachinery v0.31.1
 	k8s.io/client-go v0.31.1
-	k8s.io/component-helpers v0.31.0
+	k8s.io/component-helpers v0.31.1
 	k8s.io/utils v0.0.0-20240921022957-49e7df575cb6
 	pgregory.net/rapid v1.3.0
 	sigs.k8s.io/controller-runtime v0.19.0

@@ -134,3 +134,25 @@ func ExampleKeep() {
 	fmt.Println(host, addresses, zones, *port)
 	// Output: lb.example.com [192.0.2.1] map[a:1] 443
 }
+
+func ExampleInput() {
+	const DNSManaged, DNSReady, PodsReady conditions.Positive = "DNSManaged", "DNSReady", "PodsReady"
+	policy := merge.Policy{
+		Inputs: []merge.Input{
+			{Type: DNSReady, OnlyIf: []conditions.Type{DNSManaged}, Ignore: []reasons.Reason{"UnmanagedZone"}},
+			{Type: PodsReady, Deadline: time.Hour},
+		},
+		Rollups: []merge.Rollup{
+			{Type: conditions.Degraded, From: []conditions.Type{DNSReady, PodsReady}, HealthyMessage: "All is well"},
+		},
+	}
+	merger, err := merge.New(policy)
+	if err != nil {
+		panic(err)
+	}
+	theirs := []metav1.Condition{DNSManaged.False("NoZones", ""), DNSReady.False("NoZones", ""), PodsReady.FromError(nil)}
+	var ours []metav1.Condition
+	_, err = merge.ApplyList(merger, &ours, merge.Subject{Key: "default", Inputs: theirs})
+	fmt.Println(err, ours[0].Type, ours[0].Status, ours[0].Message)
+	// Output: <nil> Degraded False All is well
+}
