@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/simulation"
 	"github.com/condkit/condkit/merge/publish"
 	"github.com/condkit/condkit/reasons"
 )
@@ -35,7 +36,8 @@ func BenchmarkDay(b *testing.B) {
 		run("condkit", 10*time.Second, steppingReconciler)
 		// A peer would write ten times as often at this pace, which takes too long to simulate.
 		run("condkit-1s", time.Second, steppingReconciler)
-		for _, lib := range libraries[1:] {
+		run("condkit-no-policy", 10*time.Second, simulatedNoPolicyReconciler)
+		for _, lib := range libraries[2:] {
 			run(lib.name, 10*time.Second, func(tb testing.TB, _ *queue, facts []fact) reconciler {
 				return lib.start(tb, newWidget("w"), facts)
 			})
@@ -114,4 +116,19 @@ func steppingReconciler(tb testing.TB, q *queue, facts []fact) reconciler {
 		return c.takeWrites(), nil
 	}
 	return reconciler{pass: pass, ready: func() bool { return c.stored.ready() }}
+}
+
+// simulatedNoPolicyReconciler has only the two lines. Its Publisher has no Merger, and so takes the clock from the context.
+func simulatedNoPolicyReconciler(tb testing.TB, q *queue, facts []fact) reconciler {
+	ctx, w := simulation.With(tb.Context(), q.clock, nil), newWidget("w")
+	c := newInMemory(w)
+	status := publish.New[*Widget](c, nil, publish.Options{})
+	require.NoError(tb, status.Source().Start(ctx, q))
+	run := func() (result reconcile.Result, err error) {
+		pass := status.Begin(w)
+		defer pass.End(ctx, &result, &err)
+		setByHand(w, facts)
+		return result, nil
+	}
+	return reconciler{pass: func() (int, error) { _, err := run(); return c.takeWrites(), err }, ready: w.ready}
 }

@@ -91,7 +91,7 @@ func (p *Plan) Removed() (names []string) {
 
 // OnlyUnhealthy returns the stored status with just those planned conditions that are not healthy.
 // A healthy one vouches for the rest of the status, so it never goes without it.
-func (p *Plan) OnlyUnhealthy() object {
+func (p *Plan) OnlyUnhealthy() jsontree.Object {
 	return mapLists(p.After, p.Before, func(id ListID, wanted, stored []any) []any {
 		list := slices.Clone(stored)
 		for _, entry := range wanted {

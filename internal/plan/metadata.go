@@ -32,7 +32,7 @@ func hasSameMetadata(a, b Object) bool {
 }
 
 // MetadataOf returns the labels, annotations, finalizers and owner references of obj as JSON.
-func MetadataOf(obj Object) object {
+func MetadataOf(obj Object) jsontree.Object {
 	u := &unstructured.Unstructured{}
 	setMetadata(u, obj)
 	metadata := object{"labels": object{}, "annotations": object{}, "finalizers": []any{}, "ownerReferences": []any{}}
@@ -41,7 +41,7 @@ func MetadataOf(obj Object) object {
 }
 
 // OntoMetadata returns the metadata of stored with the change made.
-func (c Change) OntoMetadata(stored Object) (object, error) {
+func (c Change) OntoMetadata(stored Object) (jsontree.Object, error) {
 	result, err := ontoFields("metadata", c, MetadataOf(stored), slices.Collect(maps.Keys(metadataLists))...)
 	if err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ func Snapshot(obj Object) (Object, error) {
 }
 
 // StatusOf returns the status of obj as JSON.
-func StatusOf(obj Object) (object, error) { return jsontree.Of(access.Status(obj)) }
+func StatusOf(obj Object) (jsontree.Object, error) { return jsontree.Of(access.Status(obj)) }
 
 // NeverHadStatus goes by managedFields. It is false if a cache has stripped those.
 func NeverHadStatus(obj Object) bool {

@@ -10,11 +10,12 @@ import (
 )
 
 func TestTrieFindsOverlappingCues(t *testing.T) {
-	var cues trie
+	cues := newTrie()
 	cues.add("she", cue{0, 3})
 	cues.add("he", cue{1, 2})
 	cues.add("hers0", cue{2, 1})
 	var got [][2]int
+	cues.link()
 	cues.each("uSHErs7 h\xffe he", func(rule, at int) { got = append(got, [2]int{rule, at}) })
 	assert.Equal(t, [][2]int{{1, 2}, {0, 1}, {2, 6}, {1, 12}}, got)
 }
@@ -31,7 +32,7 @@ func TestTrieFindsWhatAPlainSearchFinds(t *testing.T) {
 	plain := strings.NewReplacer("A", "a", "7", "0").Replace
 	hits := 0
 	for range 200 {
-		var cues trie
+		cues := newTrie()
 		var want, got [][2]int
 		s := draw(60)
 		for rule := range 20 {
@@ -43,6 +44,7 @@ func TestTrieFindsWhatAPlainSearchFinds(t *testing.T) {
 				}
 			}
 		}
+		cues.link()
 		cues.each(s, func(rule, at int) { got = append(got, [2]int{rule, at}) })
 		require.ElementsMatch(t, want, got, s)
 		hits += len(got)

@@ -64,7 +64,8 @@ func (l *Log) Conclude(e Ending, m Memory) Conclusion {
 		m.Authors = ended.observeError(e, complete, m.Authors)
 	}
 	c := Conclusion{Memory: m}
-	c.Observed = append(ended.Observed[len(l.Observed):], l.reportFailing(e, complete, &c)...)
+	report := l.reportFailing(e, complete, &c)
+	c.Observed = slices.Concat(ended.Observed[len(l.Observed):], report)
 
 	if !ended.hasConflict() {
 		c.Memory.conflictSince = time.Time{}
