@@ -3,6 +3,7 @@ package fakeapi
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -25,14 +26,23 @@ func (s *Server) Client(intercept func(Request) error) (client.Client, error) {
 		Scheme:     s.kinds.scheme,
 		Mapper:     s.kinds,
 	})
-	return &managerClient{direct, s}, err
+	return &managerClient{direct, s, intercept}, err
+}
+
+// ServerOf returns the server of a client that [Server.Client] has made, and otherwise nil.
+func ServerOf(c client.Client) *Server {
+	if own, ok := c.(*managerClient); ok {
+		return own.server
+	}
+	return nil
 }
 
 // managerClient adds what a manager's cache gives its client: indexes, and the kind on each typed object that is read.
 // It also shows the server each kind's scope.
 type managerClient struct {
 	client.Client
-	server *Server
+	server    *Server
+	intercept func(Request) error
 }
 
 func (c *managerClient) Scheme() *runtime.Scheme { return c.server.kinds.given }
@@ -44,15 +54,25 @@ func (c *managerClient) learnScope(obj client.Object, namespace string) {
 }
 
 func (c *managerClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	if key.Name != "" {
-		c.learnScope(obj, key.Namespace)
+	kind, err := c.GroupVersionKindFor(obj)
+	if err != nil {
+		return err
+	}
+	namespaced := key.Name != "" && c.server.kinds.learnScope(kind, key.Namespace)
+	// Only built-in types are copied, because a DeepCopyObject that a test writes by hand may share memory.
+	if namespaced && key.Namespace != "" && ctx.Err() == nil && reflect.TypeOf(obj).Elem() == builtIn().AllKnownTypes()[kind] {
+		r := Request{Verb: "get", Group: kind.Group, Kind: kind.Kind, Namespace: key.Namespace, Name: key.Name}
+		verdict := c.intercept(r)
+		if verdict == nil && c.server.copyInto(obj, kind, r) {
+			return nil
+		}
+		ctx = context.WithValue(ctx, verdictKey{}, &verdict)
 	}
 	if err := c.Client.Get(ctx, key, obj, opts...); err != nil {
 		return err
 	}
-	kind, err := c.GroupVersionKindFor(obj)
 	obj.GetObjectKind().SetGroupVersionKind(kind)
-	return err
+	return nil
 }
 
 func (c *managerClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {

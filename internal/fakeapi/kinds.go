@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/meta/testrestmapper"
@@ -14,9 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -75,38 +72,34 @@ type scope struct {
 }
 
 func (s scope) Name() meta.RESTScopeName {
-	namespaced, learnt := s.kinds.namespaced.Load(s.kind.GroupKind())
-	if !learnt {
-		namespaced = !s.kinds.isKnownGlobal(s.kind)
-	}
-	if namespaced.(bool) {
+	if namespaced, known := s.kinds.knownScope(s.kind); namespaced || !known && !s.kinds.isKnownGlobal(s.kind) {
 		return meta.RESTScopeNameNamespace
 	}
 	return meta.RESTScopeNameRoot
 }
 
-// learnScope reports whether a kind is namespaced. A Go type does not say, so the first object that is named decides.
-func (k *Kinds) learnScope(kind schema.GroupVersionKind, namespace string) bool {
-	namespaced, learnt := k.namespaced.Load(kind.GroupKind())
-	if !learnt {
-		namespaced, _ = k.namespaced.LoadOrStore(kind.GroupKind(), namespace != "" && !k.isKnownGlobal(kind))
+func (k *Kinds) knownScope(kind schema.GroupVersionKind) (namespaced, known bool) {
+	if r, ok := resources()[kind.GroupKind()]; ok {
+		return r.namespaced, true
 	}
-	return namespaced.(bool)
+	learnt, known := k.namespaced.Load(kind.GroupKind())
+	return learnt == true, known
 }
 
+// learnScope reports whether a kind is namespaced. The Go type of a custom kind does not say, so the first object that is named decides.
+func (k *Kinds) learnScope(kind schema.GroupVersionKind, namespace string) bool {
+	if namespaced, known := k.knownScope(kind); known {
+		return namespaced
+	}
+	learnt, _ := k.namespaced.LoadOrStore(kind.GroupKind(), namespace != "" && !k.isKnownGlobal(kind))
+	return learnt == true
+}
+
+// isKnownGlobal covers the kinds that Kubernetes has beside client-go's, such as CustomResourceDefinition.
 func (k *Kinds) isKnownGlobal(kind schema.GroupVersionKind) bool {
 	mapping, err := k.RESTMapper.RESTMapping(kind.GroupKind(), kind.Version)
 	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot
 }
-
-func isBuiltIn(kind schema.GroupVersionKind) bool { return builtIn().Recognizes(kind) }
-
-// builtIn is not client-go's own scheme, to which many programs add their types.
-var builtIn = sync.OnceValue(func() *runtime.Scheme {
-	s := runtime.NewScheme()
-	_ = scheme.AddToScheme(s) // client-go does the same when it is loaded, and panics on an error
-	return s
-})
 
 // newTyped returns an empty object of the kind's Go type, or nil if it has none.
 func (k *Kinds) newTyped(kind schema.GroupVersionKind) client.Object {
@@ -129,21 +122,8 @@ func (k *Kinds) Typed(obj *unstructured.Unstructured) client.Object {
 	return typed
 }
 
-func (k *Kinds) hasStatus(kind schema.GroupVersionKind) bool { return k.hasField(kind, "status") }
-
-// hasField reports whether the kind's Go type has a field at this JSON path. A kind without a type may have any.
-func (k *Kinds) hasField(kind schema.GroupVersionKind, path ...string) bool {
-	typed := k.newTyped(kind)
-	if typed == nil {
-		return true
-	}
-	var fields strategicpatch.LookupPatchMeta
-	fields, err := strategicpatch.NewPatchMetaFromStruct(typed)
-	for i := 0; i < len(path) && err == nil; i++ {
-		fields, _, err = fields.LookupPatchMetadataForStruct(path[i])
-	}
-	return err == nil
-}
+// HasStatus reports whether the kind has a status, and so the subresource for it.
+func (k *Kinds) HasStatus(kind schema.GroupVersionKind) bool { return k.hasField(kind, "status") }
 
 // decode returns the object in data in the form in which it would be stored.
 func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error) {
@@ -152,7 +132,7 @@ func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error)
 	if typed != nil {
 		err = json.Unmarshal(data, typed)
 	}
-	if err == nil && isBuiltIn(c.kind) {
+	if err == nil && IsBuiltIn(c.kind) {
 		foldStringData(typed)
 		data, err = json.Marshal(typed)
 	}
@@ -173,22 +153,8 @@ func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error)
 	maps.DeleteFunc(metadataOf(obj), func(_ string, value any) bool { return isEmpty(value) })
 	obj.SetGroupVersionKind(c.kind)
 	obj.SetNamespace(c.Namespace)
+	setDefaultCounts(obj)
 	return obj, nil
-}
-
-// foldStringData moves a Secret's stringData, which can only be written, into its data.
-func foldStringData(obj client.Object) {
-	secret, ok := obj.(*corev1.Secret)
-	if !ok {
-		return
-	}
-	if secret.Data == nil {
-		secret.Data = map[string][]byte{}
-	}
-	for name, value := range secret.StringData {
-		secret.Data[name] = []byte(value)
-	}
-	secret.StringData = nil
 }
 
 func dropNulls(value any) {

@@ -3,6 +3,7 @@ package fakeapi
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/condkit/condkit/internal/jsontree"
 )
 
 // index names a field index of a manager's cache.
@@ -27,10 +30,23 @@ func (s *Server) list(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return map[string]any{
-		"apiVersion": c.kind.GroupVersion().String(), "kind": c.Kind + "List",
-		"metadata": map[string]any{"resourceVersion": strconv.Itoa(s.version)}, "items": found,
-	}, nil
+	// The token is the name of the last object that was returned.
+	if namespace, name, ok := strings.Cut(c.query.Get("continue"), "/"); ok {
+		found = slices.DeleteFunc(found, func(obj *unstructured.Unstructured) bool {
+			return cmp.Or(cmp.Compare(obj.GetNamespace(), namespace), cmp.Compare(obj.GetName(), name)) <= 0
+		})
+	} else if c.query.Has("continue") {
+		return nil, apierrors.NewBadRequest("invalid continue token")
+	}
+	metadata := object{"resourceVersion": strconv.Itoa(s.version)}
+	if limit, _ := strconv.Atoi(c.query.Get("limit")); 0 < limit && limit < len(found) {
+		if !c.query.Has("labelSelector") && !c.query.Has("fieldSelector") {
+			metadata["remainingItemCount"] = len(found) - limit
+		}
+		found = found[:limit]
+		metadata["continue"] = found[limit-1].GetNamespace() + "/" + found[limit-1].GetName()
+	}
+	return object{"apiVersion": c.kind.GroupVersion().String(), "kind": c.Kind + "List", "metadata": metadata, "items": found}, nil
 }
 
 func (s *Server) deleteCollection(c *call) (any, error) {
@@ -53,15 +69,15 @@ func (s *Server) selected(c *call) ([]*unstructured.Unstructured, error) {
 	if err := cmp.Or(labelErr, fieldErr); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	found := []*unstructured.Unstructured{}
-	for k, obj := range s.objects {
+	found := s.sorted(func(k key) bool {
 		inNamespace := c.Namespace == "" || c.Namespace == k.Namespace
-		if k.kind == c.kind.GroupKind() && inNamespace && byLabel.Matches(labels.Set(obj.GetLabels())) {
-			found = append(found, inVersion(obj, c.kind))
-		}
+		return k.kind == c.kind.GroupKind() && inNamespace && byLabel.Matches(labels.Set(s.objects[k].GetLabels()))
+	})
+	for i, obj := range found {
+		found[i] = inVersion(obj, c.kind)
 	}
 	for _, wanted := range byField.Requirements() {
-		valuesOf, err := s.extractor(c.kind, wanted.Field)
+		valuesOf, err := s.extractor(c.kind, wanted.Field, found)
 		if err != nil {
 			return nil, err
 		}
@@ -69,27 +85,31 @@ func (s *Server) selected(c *call) ([]*unstructured.Unstructured, error) {
 			return slices.Contains(valuesOf(obj), wanted.Value) == (wanted.Operator == selection.NotEquals)
 		})
 	}
-	slices.SortFunc(found, func(a, b *unstructured.Unstructured) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
 	return found, nil
 }
 
-// extractor returns the index with this name or, if there is none, reads the field at that path.
-func (s *Server) extractor(kind schema.GroupVersionKind, name string) (client.IndexerFunc, error) {
+// extractor returns the index with this name or, if there is none, reads the one value at that path.
+// What an index would make of a list or an object cannot be known, and a wrong guess would find nothing in silence.
+func (s *Server) extractor(kind schema.GroupVersionKind, name string, among []*unstructured.Unstructured) (client.IndexerFunc, error) {
 	if extract := s.indexes[index{kind.GroupKind(), name}]; extract != nil {
 		return extract, nil
 	}
 	path := strings.Split(strings.TrimPrefix(name, "."), ".")
-	if !s.kinds.hasField(kind, path...) {
-		return nil, s.cannot("%s is listed by %q, which is neither a field nor an index; "+
+	t := s.kinds.fieldType(kind, path...)
+	holdsMany := func(obj *unstructured.Unstructured) bool {
+		value, _, err := unstructured.NestedFieldNoCopy(obj.Object, path...)
+		return err != nil || jsontree.AsObject(value) != nil || jsontree.AsList(value) != nil
+	}
+	isComposite := t != nil && !encodesItself(t) && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map || t.Kind() == reflect.Struct)
+	if t == nil || isComposite || slices.ContainsFunc(among, holdsMany) {
+		return nil, s.cannot("%s is listed by %q, which is neither a field nor an index: it must name a single value; "+
 			"register the index in Setup.New, with c.(client.FieldIndexer).IndexField", kind.Kind, name)
 	}
+	var absent any = ""
+	if t.Kind() != reflect.Interface && t.Kind() != reflect.Struct {
+		absent = reflect.Zero(t).Interface() // so that spec.unschedulable=false finds a Node that leaves it out
+	}
 	return func(obj client.Object) []string {
-		value, _, _ := unstructured.NestedFieldNoCopy(obj.(*unstructured.Unstructured).Object, path...)
-		if value == nil {
-			return []string{""}
-		}
-		return []string{fmt.Sprint(value)}
+		return []string{fmt.Sprint(cmp.Or(at(obj.(*unstructured.Unstructured), path...), absent))}
 	}, nil
 }

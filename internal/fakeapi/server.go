@@ -3,6 +3,9 @@
 // A test of status behaviour needs what controller-runtime's fake client leaves out: generations, UIDs,
 // creation times, and a write that changes nothing leaving the resourceVersion alone. Working below the
 // client also covers the methods that each release of controller-runtime adds.
+//
+// It also plays the garbage collector after each request and, when asked, the controllers of workloads. So when a
+// client creates a Deployment, [Server.RollOut] gives it ready pods, and when the client deletes it, the pods go too.
 package fakeapi
 
 import (
@@ -37,6 +40,8 @@ type Request struct {
 type Change struct {
 	Request       Request
 	Before, After *unstructured.Unstructured
+	// ByCluster marks what no client has asked for, such as the work of the garbage collector.
+	ByCluster bool
 }
 
 // Server stores objects. It is safe for concurrent use.
@@ -48,11 +53,19 @@ type Server struct {
 	objects     map[key]*unstructured.Unstructured // replaced, never modified
 	applied     map[applier]map[string]any
 	indexes     map[index]client.IndexerFunc
+	deleted     map[types.UID]bool                 // the objects that are gone, or are being deleted
+	rolledOut   map[key]*unstructured.Unstructured // each workload as RollOut has left it
+	madeFor     map[key]key                        // the workload of each pod that RollOut has made
+	stale       *unstructured.Unstructured
+	exchanges   map[Request]exchange
+	decoded     map[key]decoded
 	version     int
 	created     int
 	changes     []Change
 	unsupported error
 }
+
+type object = map[string]any
 
 type key struct {
 	kind schema.GroupKind
@@ -67,6 +80,18 @@ type call struct {
 	query       url.Values
 	contentType string
 	body        []byte
+	byCluster   bool
+}
+
+// byCluster returns the call with which the cluster itself changes obj.
+func byCluster(verb string, obj *unstructured.Unstructured) *call {
+	return &call{Request: RequestFor(verb, obj), byCluster: true}
+}
+
+// RequestFor returns the request with this verb that names obj.
+func RequestFor(verb string, obj *unstructured.Unstructured) Request {
+	k := keyOf(obj)
+	return Request{Verb: verb, Group: k.kind.Group, Kind: k.kind.Kind, Namespace: k.Namespace, Name: k.Name}
 }
 
 func (c *call) isDryRun() bool { return c.query.Get("dryRun") != "" }
@@ -79,9 +104,14 @@ func (r Request) key() key {
 func New(kinds *Kinds, c clock.PassiveClock) *Server {
 	return &Server{
 		kinds: kinds, clock: c,
-		objects: map[key]*unstructured.Unstructured{},
-		applied: map[applier]map[string]any{},
-		indexes: map[index]client.IndexerFunc{},
+		objects:   map[key]*unstructured.Unstructured{},
+		applied:   map[applier]map[string]any{},
+		indexes:   map[index]client.IndexerFunc{},
+		deleted:   map[types.UID]bool{},
+		rolledOut: map[key]*unstructured.Unstructured{},
+		madeFor:   map[key]key{},
+		exchanges: map[Request]exchange{},
+		decoded:   map[key]decoded{},
 	}
 }
 
@@ -92,6 +122,13 @@ func (s *Server) TakeChanges() []Change {
 	changes := s.changes
 	s.changes = nil
 	return changes
+}
+
+// Changes returns what TakeChanges would, and leaves it there.
+func (s *Server) Changes() []Change {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changes
 }
 
 // Unsupported describes the first request that a real cluster may have served and this server could not.
@@ -113,14 +150,22 @@ type transport struct {
 	intercept func(Request) error
 }
 
+// verdictKey holds, in a context, what intercept has already said of the request.
+type verdictKey struct{}
+
 func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	c, err := t.server.parse(r)
 	if err != nil {
 		return nil, err
 	}
-	var answer any
-	if err = t.intercept(c.Request); err == nil {
-		answer, err = t.server.serve(c)
+	var body []byte
+	if verdict, decided := r.Context().Value(verdictKey{}).(*error); decided {
+		err = *verdict
+	} else {
+		err = t.intercept(c.Request)
+	}
+	if err == nil {
+		body, err = t.server.answer(c)
 	}
 	code := http.StatusOK
 	if err != nil {
@@ -130,11 +175,10 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		status := refusal.Status()
 		status.APIVersion, status.Kind = "v1", "Status"
-		answer, code = status, int(cmp.Or(status.Code, http.StatusInternalServerError))
-	}
-	body, err := json.Marshal(answer)
-	if err != nil {
-		return nil, err
+		code = int(cmp.Or(status.Code, http.StatusInternalServerError))
+		if body, err = json.Marshal(status); err != nil {
+			return nil, err
+		}
 	}
 	header := http.Header{"Content-Type": {runtime.ContentTypeJSON}}
 	return &http.Response{StatusCode: code, Header: header, Body: io.NopCloser(bytes.NewReader(body)), Request: r}, nil
@@ -178,12 +222,29 @@ func (s *Server) parse(r *http.Request) (*call, error) {
 }
 
 func (s *Server) serve(c *call) (any, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	before := len(s.changes)
+	answer, err := s.route(c)
+	if len(s.changes) > before {
+		s.collect()
+	}
+	return answer, err
+}
+
+func (s *Server) route(c *call) (any, error) {
+	served := resources()[c.key().kind]
 	switch {
+	case served.isReview:
+		return s.review(c)
+	case served.namespaced && c.Namespace == "" && c.Verb == "deletecollection":
+		return nil, apierrors.NewMethodNotSupported(c.resource, c.Verb)
+	case served.namespaced && c.Namespace == "" && c.Verb != "list":
+		return nil, apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false)
+	case c.Subresource == "status" && !s.kinds.HasStatus(c.kind):
+		return nil, apierrors.NewNotFound(c.resource, c.Name)
 	case c.Subresource != "" && c.Subresource != "status":
-		return nil, s.cannot("the %s subresource of %s is not simulated", c.Subresource, c.Kind)
-	case c.Subresource != "" && !s.kinds.hasStatus(c.kind):
+		if stored := s.objects[c.key()]; stored != nil {
+			return s.action(c, stored)
+		}
 		return nil, apierrors.NewNotFound(c.resource, c.Name)
 	case c.Verb == "list":
 		return s.list(c)
@@ -195,6 +256,9 @@ func (s *Server) serve(c *call) (any, error) {
 		return s.create(c, c.body)
 	}
 	stored := s.objects[c.key()]
+	if c.Verb == "get" {
+		stored = s.read(c.key())
+	}
 	switch {
 	case stored == nil:
 		return nil, apierrors.NewNotFound(c.resource, c.Name)

@@ -19,7 +19,6 @@ import (
 
 	v1 "github.com/condkit/condkit/examples/operator/api/v1"
 	"github.com/condkit/condkit/internal/fakeapi"
-	"github.com/condkit/condkit/internal/testenv"
 )
 
 func newClient(t *testing.T, s *runtime.Scheme) client.Client {
@@ -29,7 +28,7 @@ func newClient(t *testing.T, s *runtime.Scheme) client.Client {
 }
 
 func TestAnswersAsTheRealServerDoes(t *testing.T) {
-	server := testenv.Start(t, "../../examples/operator/config/crd")
+	server := realServer(t)
 	require.NoError(t, v1.AddToScheme(server.Scheme))
 	name := metav1.ObjectMeta{Namespace: server.Namespace(t), Name: "web"}
 	for _, play := range []func(context.Context, client.Client, metav1.ObjectMeta) []string{playSite, playSecrets} {

@@ -4,18 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
@@ -36,7 +35,9 @@ func (s *Server) Add(obj client.Object) (Request, error) {
 	}
 	c := &call{kind: kind, Request: Request{Verb: "get", Group: kind.Group, Kind: kind.Kind, Name: obj.GetName()}}
 	if s.kinds.learnScope(kind, obj.GetNamespace()) {
-		c.Namespace = obj.GetNamespace()
+		if c.Namespace = obj.GetNamespace(); c.Namespace == "" {
+			return Request{}, fmt.Errorf("%s %s has no namespace", c.Kind, c.Name)
+		}
 	}
 	added, err := s.kinds.decode(c, data)
 	if err != nil {
@@ -59,6 +60,54 @@ func (s *Server) Stored(r Request) *unstructured.Unstructured {
 	return s.objects[r.key()]
 }
 
+// Objects returns all that is stored, in order of kind and name. None of it may be modified.
+func (s *Server) Objects() []*unstructured.Unstructured {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sorted(func(key) bool { return true })
+}
+
+func (s *Server) sorted(keep func(key) bool) []*unstructured.Unstructured {
+	var keys []key
+	for k := range s.objects {
+		if keep(k) {
+			keys = append(keys, k)
+		}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		return cmp.Or(cmp.Compare(a.kind.Kind, b.kind.Kind), cmp.Compare(a.kind.Group, b.kind.Group), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	found := make([]*unstructured.Unstructured, len(keys))
+	for i, k := range keys {
+		found[i] = s.objects[k]
+	}
+	return found
+}
+
+// Skip leaves out n numbers, so that later UIDs, generated names, addresses and versions differ from those of another run.
+func (s *Server) Skip(n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.created += n
+	s.version += n
+}
+
+// ServeOnce makes the next read of obj by name return it, whatever is stored, as a cache that lags would. Nil cancels that.
+func (s *Server) ServeOnce(obj *unstructured.Unstructured) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stale = obj
+}
+
+// read returns what a get finds, or nil.
+func (s *Server) read(k key) *unstructured.Unstructured {
+	if stale := s.stale; stale != nil && keyOf(stale) == k {
+		s.stale = nil
+		return stale
+	}
+	return s.objects[k]
+}
+
 // RaiseGeneration gives the object that r names a new generation, as an edit of its spec would.
 func (s *Server) RaiseGeneration(r Request) {
 	s.mu.Lock()
@@ -66,7 +115,7 @@ func (s *Server) RaiseGeneration(r Request) {
 	if stored := s.objects[r.key()]; stored != nil {
 		next := stored.DeepCopy()
 		next.SetGeneration(stored.GetGeneration() + 1)
-		s.commit(&call{Request: r}, stored, next)
+		s.commit(byCluster("update", stored), stored, next)
 	}
 }
 
@@ -77,9 +126,7 @@ func (s *Server) initialize(obj *unstructured.Unstructured) {
 	if created := obj.GetCreationTimestamp(); created.IsZero() {
 		obj.SetCreationTimestamp(metav1.NewTime(s.clock.Now()))
 	}
-	if kind := obj.GroupVersionKind(); !isBuiltIn(kind) || s.kinds.hasStatus(kind) {
-		obj.SetGeneration(max(obj.GetGeneration(), 1))
-	}
+	obj.SetGeneration(max(obj.GetGeneration(), firstGeneration(obj.GroupVersionKind())))
 }
 
 // serverFields are the metadata that a client cannot write.
@@ -102,6 +149,9 @@ func (s *Server) create(c *call, data []byte) (any, error) {
 		return nil, apierrors.NewAlreadyExists(c.resource, obj.GetName())
 	}
 	copyFields(metadataOf(obj), nil, serverFields...)
+	if faults := metadataFaults(obj); len(faults) > 0 {
+		return nil, invalid(c, faults...)
+	}
 	delete(obj.Object, "status")
 	s.initialize(obj)
 	s.commit(c, nil, obj)
@@ -113,7 +163,7 @@ func (s *Server) update(c *call, stored *unstructured.Unstructured, data []byte)
 	if err != nil {
 		return nil, err
 	}
-	if sent.GetResourceVersion() == "" && c.Verb == "update" && !isBuiltIn(c.kind) {
+	if sent.GetResourceVersion() == "" && c.Verb == "update" && !IsBuiltIn(c.kind) {
 		return nil, invalid(c, field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"))
 	}
 	if err := checkVersion(c, stored, sent.GetUID(), sent.GetResourceVersion()); err != nil {
@@ -128,19 +178,35 @@ func (s *Server) update(c *call, stored *unstructured.Unstructured, data []byte)
 		copyFields(next.Object, stored.Object, "status")
 		copyFields(metadataOf(next), metadataOf(stored), serverFields...)
 	}
-	if stored.GetGeneration() > 0 && !reflect.DeepEqual(specOf(stored), specOf(next)) {
-		next.SetGeneration(stored.GetGeneration() + 1)
-	}
 	isNew := func(finalizer string) bool { return !slices.Contains(stored.GetFinalizers(), finalizer) }
-	switch deleting := stored.GetDeletionTimestamp() != nil; {
-	case deleting && slices.ContainsFunc(next.GetFinalizers(), isNew):
+	if stored.GetDeletionTimestamp() != nil && slices.ContainsFunc(next.GetFinalizers(), isNew) {
 		return nil, invalid(c, field.Forbidden(field.NewPath("metadata", "finalizers"), "no new finalizers can be added if the object is being deleted"))
-	case deleting && len(next.GetFinalizers()) == 0:
+	}
+	// A test's own objects may start with faults that no server would take.
+	if !reflect.DeepEqual(metadataOf(stored), metadataOf(next)) {
+		if faults := metadataFaults(next); len(faults) > len(metadataFaults(stored)) {
+			return nil, invalid(c, faults...)
+		}
+	}
+	s.replace(c, stored, next)
+	return next, nil
+}
+
+// replace stores next if it differs, or removes an object whose last finalizer has gone.
+func (s *Server) replace(c *call, stored, next *unstructured.Unstructured) {
+	switch {
+	case stored.GetDeletionTimestamp() != nil && len(next.GetFinalizers()) == 0:
 		s.remove(c, stored)
 	case !reflect.DeepEqual(stored.Object, next.Object):
+		if CountsGenerations(stored.GroupVersionKind()) && !reflect.DeepEqual(specOf(stored), specOf(next)) {
+			next.SetGeneration(stored.GetGeneration() + 1)
+		}
 		s.commit(c, stored, next)
 	}
-	return next, nil
+}
+
+func metadataFaults(obj *unstructured.Unstructured) field.ErrorList {
+	return validation.ValidateObjectMetaAccessor(obj, obj.GetNamespace() != "", nameRule(keyOf(obj).kind), field.NewPath("metadata"))
 }
 
 // checkVersion refuses a write that was meant for another object, or for an older version. An empty value is no demand.
@@ -154,34 +220,6 @@ func checkVersion(c *call, stored *unstructured.Unstructured, uid types.UID, ver
 	return nil
 }
 
-var success = metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess}
-
-func (s *Server) delete(c *call, stored *unstructured.Unstructured) (any, error) {
-	var options metav1.DeleteOptions
-	if err := json.Unmarshal(c.body, &options); err != nil {
-		return nil, apierrors.NewBadRequest(err.Error())
-	}
-	demands := ptr.Deref(options.Preconditions, metav1.Preconditions{})
-	if err := checkVersion(c, stored, ptr.Deref(demands.UID, ""), ptr.Deref(demands.ResourceVersion, "")); err != nil {
-		return nil, err
-	}
-	c.query["dryRun"] = options.DryRun
-	switch {
-	case len(stored.GetFinalizers()) == 0:
-		s.remove(c, stored)
-		return success, nil
-	case stored.GetDeletionTimestamp() != nil:
-		return stored, nil
-	}
-	next := stored.DeepCopy()
-	next.SetDeletionTimestamp(ptr.To(metav1.NewTime(s.clock.Now())))
-	if stored.GetGeneration() > 0 {
-		next.SetGeneration(stored.GetGeneration() + 1)
-	}
-	s.commit(c, stored, next)
-	return next, nil
-}
-
 func (s *Server) commit(c *call, before, after *unstructured.Unstructured) {
 	if c.isDryRun() {
 		return
@@ -189,16 +227,7 @@ func (s *Server) commit(c *call, before, after *unstructured.Unstructured) {
 	s.version++
 	after.SetResourceVersion(strconv.Itoa(s.version))
 	s.objects[keyOf(after)] = after
-	s.changes = append(s.changes, Change{c.Request, before, after})
-}
-
-func (s *Server) remove(c *call, stored *unstructured.Unstructured) {
-	if c.isDryRun() {
-		return
-	}
-	delete(s.objects, keyOf(stored))
-	maps.DeleteFunc(s.applied, func(a applier, _ map[string]any) bool { return a.object == keyOf(stored) })
-	s.changes = append(s.changes, Change{c.Request, stored, nil})
+	s.changes = append(s.changes, Change{c.Request, before, after, c.byCluster})
 }
 
 func keyOf(obj *unstructured.Unstructured) key {
@@ -210,11 +239,15 @@ func metadataOf(obj *unstructured.Unstructured) map[string]any {
 	return metadata
 }
 
-// specOf returns the fields whose change makes a new generation.
-func specOf(obj *unstructured.Unstructured) map[string]any {
-	spec := maps.Clone(obj.Object)
-	copyFields(spec, nil, "metadata", "status")
-	return spec
+// at returns the value at a path, or nil.
+func at(obj *unstructured.Unstructured, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, path...)
+	return value
+}
+
+func countAt(obj *unstructured.Unstructured, path ...string) int64 {
+	count, _ := at(obj, path...).(int64)
+	return count
 }
 
 // copyFields makes the named fields of to what they are in from, absent ones included.
@@ -228,6 +261,6 @@ func copyFields(to, from map[string]any, names ...string) {
 	}
 }
 
-func invalid(c *call, err *field.Error) error {
-	return apierrors.NewInvalid(c.kind.GroupKind(), c.Name, field.ErrorList{err})
+func invalid(c *call, faults ...*field.Error) error {
+	return apierrors.NewInvalid(c.kind.GroupKind(), c.Name, faults)
 }

@@ -1,0 +1,92 @@
+package fakeapi
+
+import (
+	"cmp"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
+)
+
+// This file serves the requests whose body is no stored object.
+
+// review answers as a cluster does in which everyone may do everything, and no token is known.
+func (s *Server) review(c *call) (any, error) {
+	if c.Verb != "create" && c.Name != "" {
+		return nil, apierrors.NewNotFound(c.resource, c.Name)
+	} else if c.Verb != "create" {
+		return nil, apierrors.NewMethodNotSupported(c.resource, c.Verb)
+	}
+	answer := map[string]any{}
+	if err := json.Unmarshal(c.body, &answer); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	if s.kinds.hasField(c.kind, "status", "allowed") {
+		answer["status"] = map[string]any{"allowed": true}
+	}
+	return answer, nil
+}
+
+// action serves a subresource other than status.
+func (s *Server) action(c *call, stored *unstructured.Unstructured) (any, error) {
+	switch {
+	case c.Subresource == "scale" && s.kinds.hasField(c.kind, "spec", "replicas") && types.PatchType(c.contentType) != types.ApplyPatchType:
+		return s.scale(c, stored)
+	case c.Subresource == "eviction" && c.Kind == "Pod":
+		var eviction policyv1.Eviction
+		if err := json.Unmarshal(c.body, &eviction); err != nil {
+			return nil, apierrors.NewBadRequest(err.Error())
+		}
+		_, err := s.deleteWith(c, stored, ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{}))
+		return success, err
+	case c.Subresource == "token" && c.Kind == "ServiceAccount":
+		var request authenticationv1.TokenRequest
+		if err := json.Unmarshal(c.body, &request); err != nil {
+			return nil, apierrors.NewBadRequest(err.Error())
+		}
+		life := time.Duration(ptr.Deref(request.Spec.ExpirationSeconds, 3600)) * time.Second
+		request.Status = authenticationv1.TokenRequestStatus{Token: "simulated-token", ExpirationTimestamp: metav1.NewTime(s.clock.Now().Add(life))}
+		return request, nil
+	}
+	return nil, s.cannot("%s of the %s subresource of %s is not simulated", c.Verb, c.Subresource, c.Kind)
+}
+
+func (s *Server) scale(c *call, stored *unstructured.Unstructured) (any, error) {
+	data, err := json.Marshal(scaleOf(stored))
+	switch c.Verb {
+	case "get":
+		return scaleOf(stored), nil
+	case "update":
+		data = c.body
+	case "patch":
+		data, err = patched(c, data)
+	default:
+		return nil, apierrors.NewMethodNotSupported(c.resource, c.Verb)
+	}
+	var sent autoscalingv1.Scale
+	if err := cmp.Or(err, json.Unmarshal(data, &sent), checkVersion(c, stored, sent.UID, sent.ResourceVersion)); err != nil {
+		return nil, err
+	}
+	next := stored.DeepCopy()
+	if err := unstructured.SetNestedField(next.Object, int64(sent.Spec.Replicas), "spec", "replicas"); err != nil {
+		return nil, err
+	}
+	s.replace(c, stored, next)
+	return scaleOf(next), nil
+}
+
+func scaleOf(obj *unstructured.Unstructured) autoscalingv1.Scale {
+	return autoscalingv1.Scale{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling/v1", Kind: "Scale"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()},
+		Spec:       autoscalingv1.ScaleSpec{Replicas: int32(countAt(obj, "spec", "replicas"))},
+		Status:     autoscalingv1.ScaleStatus{Replicas: int32(countAt(obj, "status", "replicas"))},
+	}
+}
