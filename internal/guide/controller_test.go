@@ -1,12 +1,10 @@
 package guide
 
 import (
-	"context"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,7 +19,7 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-func shopSetup(t *testing.T) reconciletest.Setup {
+func shopSetup(t testing.TB) reconciletest.Setup {
 	scheme := runtime.NewScheme()
 	require.NoError(t, clientgoscheme.AddToScheme(scheme))
 	require.NoError(t, AddToScheme(scheme)) // from your API package
@@ -40,24 +38,17 @@ func shopSetup(t *testing.T) reconciletest.Setup {
 			require.NoError(t, r.setUp(c, clk))
 			return r
 		},
-		OtherControllers: rollOut,
 	}
-}
-
-// rollOut plays the Deployment controller.
-func rollOut(ctx context.Context, c client.Client) error {
-	d := &appsv1.Deployment{}
-	if err := c.Get(ctx, client.ObjectKey{Namespace: "demo", Name: "shop"}, d); err != nil {
-		return err // NotFound is ignored
-	}
-	d.Status = appsv1.DeploymentStatus{
-		ObservedGeneration: d.Generation, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1,
-	}
-	return c.Status().Update(ctx, d)
 }
 
 func TestAudit(t *testing.T) {
 	reconciletest.Audit(t, shopSetup(t))
+}
+
+func BenchmarkAuditOfTheGuide(b *testing.B) {
+	for b.Loop() {
+		reconciletest.Audit(b, shopSetup(b))
+	}
 }
 
 func TestMissingSecretDegradesAfterTheGrace(t *testing.T) {
@@ -80,7 +71,9 @@ func expect(t *testing.T, obj client.Object, want *conditionstest.Matcher) {
 }
 
 func TestShopBecomesReady(t *testing.T) {
-	tl := reconciletest.NewTimeline(t, shopSetup(t))
+	setup := shopSetup(t)
+	setup.OtherControllers = reconciletest.RollOut
+	tl := reconciletest.NewTimeline(t, setup)
 	tl.Advance(time.Minute)
 
 	expect(t, tl.Object(), conditionstest.HaveCondition(conditions.Ready, metav1.ConditionTrue))

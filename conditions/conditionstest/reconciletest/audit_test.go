@@ -41,6 +41,19 @@ func audit(t *testing.T, s reconciletest.Setup) (failures, checks []string) {
 	return spied.failures, slices.Compact(checks)
 }
 
+// expectFindings asserts that the audit fails exactly these checks, and that each failure shows the status and a fix.
+func expectFindings(t *testing.T, s reconciletest.Setup, says string, want ...string) {
+	t.Helper()
+	failures, checks := audit(t, s)
+	assert.Equal(t, want, checks, "%s", failures)
+	assert.Contains(t, strings.Join(failures, "\n"), says)
+	for _, failure := range failures {
+		assert.Regexp(t, `(?s)(\nstatus:\n|\nThe status is empty|\nThe object is gone).*Fix: \w`, failure)
+	}
+}
+
+func nobody(context.Context, client.Client) error { return nil }
+
 func onError(bug plant) plant {
 	return func(o *outcome) {
 		if o.err != nil {
@@ -51,7 +64,7 @@ func onError(bug plant) plant {
 
 func TestAuditPassesCorrectReconcilers(t *testing.T) {
 	t.Parallel()
-	for name, variant := range map[string]plant{
+	together(t, map[string]plant{
 		"plain":                               nil,
 		"polls":                               func(o *outcome) { o.result.RequeueAfter = 30 * time.Second },
 		"retries by RequeueAfter":             onError(func(o *outcome) { o.err, o.result.RequeueAfter = nil, time.Minute }),
@@ -61,7 +74,8 @@ func TestAuditPassesCorrectReconcilers(t *testing.T) {
 		"has a type of unknown name":          func(o *outcome) { reportAs(o, "Wired", isFalse, isTrue) },
 		"has a negative type of unknown name": func(o *outcome) { reportAs(o, "Stuck", isTrue, isFalse) },
 		"has only a phase": func(o *outcome) {
-			o.shop.Status.Conditions, o.shop.Status.Phase = nil, map[bool]string{true: "Running", false: "Failed"}[o.err == nil]
+			phases := map[string]string{"Deployed": "Running", "NotReady": "Pending", "DeployError": "Failed"}
+			o.shop.Status.Conditions, o.shop.Status.Phase = nil, phases[o.shop.Status.Conditions[0].Reason]
 		},
 		"has a heartbeat": func(o *outcome) {
 			if last, _ := time.Parse(time.RFC3339, o.was.Phase); o.clock.Since(last) >= 5*time.Minute {
@@ -69,19 +83,13 @@ func TestAuditPassesCorrectReconcilers(t *testing.T) {
 			}
 			o.result.RequeueAfter = time.Minute
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := handWritten(variant)
-			s.OtherControllers = markAvailable
-			reconciletest.Audit(t, s)
-		})
-	}
+	}, func(t *testing.T, variant plant) { reconciletest.Audit(t, handWritten(variant)) })
 	t.Run("with children that never become ready", func(t *testing.T) {
 		t.Parallel()
 		s := handWritten(nil)
+		s.OtherControllers = nobody
 		reconciletest.Audit(t, s)
-		assert.Equal(t, &Shop{ObjectMeta: web}, s.Object, "the Setup's object is not changed")
+		assert.Equal(t, handWritten(nil).Object, s.Object, "the Setup's object is not changed")
 	})
 }
 
@@ -98,11 +106,12 @@ var time0 = metav1.NewTime(time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC
 
 func TestAuditCatchesPlantedFaults(t *testing.T) {
 	t.Parallel()
-	for name, tc := range map[string]struct {
+	type planted struct {
 		bug    plant
 		checks []string
 		says   string
-	}{
+	}
+	together(t, map[string]planted{
 		"a counter": {
 			func(o *outcome) { o.shop.Status.Passes++ },
 			[]string{"Settles"}, "hot loop",
@@ -180,19 +189,7 @@ func TestAuditCatchesPlantedFaults(t *testing.T) {
 			onError(func(*outcome) { panic("no Secret") }),
 			[]string{"DoesNotPanic", "ShowsTrouble"}, "audit_test.go",
 		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := handWritten(tc.bug)
-			s.OtherControllers = markAvailable
-			failures, checks := audit(t, s)
-			assert.Equal(t, tc.checks, checks, "%s", failures)
-			assert.Contains(t, strings.Join(failures, "\n"), tc.says)
-			for _, failure := range failures {
-				assert.Regexp(t, `(?s)(\nstatus:\n|\nThe status is empty).*Fix: \w`, failure)
-			}
-		})
-	}
+	}, func(t *testing.T, tc planted) { expectFindings(t, handWritten(tc.bug), tc.says, tc.checks...) })
 }
 
 func TestAuditFailsEachRequestButTheObjectsOwn(t *testing.T) {
@@ -320,6 +317,8 @@ func TestBadSetupIsRefusedWithItsCause(t *testing.T) {
 		"Setup.Others[1] is nil":              func(s *reconciletest.Setup) { s.Others = append(s.Others, nil) },
 		"Setup.Object: no kind is registered": func(s *reconciletest.Setup) { s.Scheme = runtime.NewScheme() },
 		"Setup.Object: the Shop has no name":  func(s *reconciletest.Setup) { s.Object = &Shop{} },
+		"Secret db has no namespace":          func(s *reconciletest.Setup) { s.Others[0] = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "db"}} },
+		"must name a single value":            func(s *reconciletest.Setup) { s.New = listBy("spec.imagePullSecrets") },
 		"Secret web is given twice":           func(s *reconciletest.Setup) { s.Others = append(s.Others, s.Others...) },
 		"neither a field nor an index":        func(s *reconciletest.Setup) { s.New = listBy(".metadata.controller") },
 		"Setup.New: it returned nil": func(s *reconciletest.Setup) {

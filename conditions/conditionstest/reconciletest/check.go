@@ -28,6 +28,24 @@ const (
 	DoesNotPanic Check = "DoesNotPanic"
 	// UsesSimulatedClock asks that no Merger or requeue timer runs on the wall clock.
 	UsesSimulatedClock Check = "UsesSimulatedClock"
+	// SurvivesCrash asks that the status ends as usual, whichever write the process dies after. The Request is that write.
+	SurvivesCrash Check = "SurvivesCrash"
+	// SurvivesStaleRead asks the same when a pass reads the object as it was before a write. The Request is that write.
+	SurvivesStaleRead Check = "SurvivesStaleRead"
+	// CleansUp asks that a deleted object goes away, even after a crash or a fault, and that the status shows a clean-up that fails.
+	CleansUp Check = "CleansUp"
+	// ShowsLostPods asks that the status stops saying that all is well once a child has had no pods for ten minutes.
+	// The Request is a get of that child.
+	ShowsLostPods Check = "ShowsLostPods"
+	// ToleratesReplacedPod asks that a pod which is replaced within a minute raises no Degraded or Stalled.
+	// The Request is a get of its workload.
+	ToleratesReplacedPod Check = "ToleratesReplacedPod"
+	// KeepsSecrets asks that no value of a Secret reaches a status or an event. The Request is a get of the Secret.
+	KeepsSecrets Check = "KeepsSecrets"
+	// NamesRightCause asks that a server error is not reported as something that does not exist.
+	NamesRightCause Check = "NamesRightCause"
+	// KeepsOrder asks that no list or message is written in the order of a Go map.
+	KeepsOrder Check = "KeepsOrder"
 )
 
 // failure is one breach of a check.

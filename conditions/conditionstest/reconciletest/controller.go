@@ -27,6 +27,11 @@ import (
 const (
 	// loopLength is how many passes in a row, with no time between them, make a hot loop.
 	loopLength = 100
+	// A reconciler may bring up its children one by one, so each object that it creates allows it more passes.
+	passesPerChild = 4
+	longestLoop    = 1000
+	// restartTime is how long a reconciler that has crashed takes to start again.
+	restartTime = 5 * time.Second
 	// maxPasses bounds one advance.
 	maxPasses = 100_000
 	// passTimeout is the real time that one pass may take.
@@ -54,6 +59,10 @@ type controller struct {
 	onEdit func()
 	// shortestRequeue stretches a shorter RequeueAfter.
 	shortestRequeue time.Duration
+	// crashed, if not nil, says whether the process has died during a pass. A new one then starts.
+	crashed func(pass) bool
+	// stale, if not nil, is the version of the object that the next pass reads first.
+	stale *unstructured.Unstructured
 
 	reconciler reconcile.Reconciler
 	queue      *queue
@@ -61,10 +70,11 @@ type controller struct {
 	stop       context.CancelFunc
 	wallClock  wallClockDetector
 
-	last   pass
-	streak int   // passes since time last moved
-	loop   *pass // a pass of the first hot loop; from then on, writes wake nothing
-	err    error // why the simulation cannot go on
+	last    pass
+	streak  int // passes since time last moved
+	created map[Request]bool
+	loop    *pass // a pass of the first hot loop; from then on, writes wake nothing
+	err     error // why the simulation cannot go on
 
 	mu       sync.Mutex // a reconciler may make requests in parallel
 	fault    func(Request) error
@@ -73,7 +83,11 @@ type controller struct {
 
 // newController fills a cluster. It does not start the reconciler.
 func newController(s Setup, kinds *fakeapi.Kinds, start time.Time) *controller {
-	c := &controller{setup: s, kinds: kinds, clock: clocktesting.NewFakePassiveClock(start), start: start, onEdit: func() {}, stop: func() {}}
+	if s.Reset != nil {
+		s.Reset()
+	}
+	c := &controller{setup: s, kinds: kinds, clock: clocktesting.NewFakePassiveClock(start), start: start, created: map[Request]bool{}}
+	c.onPass, c.onEdit, c.stop = func(pass) {}, func() {}, func() {}
 	c.server = fakeapi.New(kinds, c.clock)
 	object, err := c.server.Add(s.Object)
 	c.object = Request(object)
@@ -92,6 +106,15 @@ func newController(s Setup, kinds *fakeapi.Kinds, start time.Time) *controller {
 func (c *controller) abort(what string, err error) {
 	if err != nil && c.err == nil {
 		c.err = fmt.Errorf("%s: %w", what, err)
+	}
+}
+
+// listen lets hear know of each later pass.
+func (c *controller) listen(hear func(pass)) {
+	earlier := c.onPass
+	c.onPass = func(p pass) {
+		earlier(p)
+		hear(p)
 	}
 }
 
@@ -146,15 +169,28 @@ func (c *controller) wake(cause string) {
 		return
 	}
 	c.streak = 0
+	c.queue.Add(c.queue.request)
 	c.queue.take()
 	c.runPass(cause)
 	c.drain()
 }
 
 func (c *controller) drain() {
-	for c.err == nil && c.streak < loopLength && c.queue.take() {
+	for c.err == nil && !c.isLooping() && c.queue.take() {
 		c.runPass(byChange)
 	}
+}
+
+func (c *controller) isLooping() bool {
+	return c.streak >= min(max(loopLength, passesPerChild*len(c.created)), longestLoop)
+}
+
+// edit lets change act on the cluster, and runs the passes that follow from it at once.
+func (c *controller) edit(change func()) {
+	change()
+	c.noteEdits()
+	c.streak = 0
+	c.drain()
 }
 
 // advance moves the clock on by d, and runs the passes that fall due on the way. It returns early once done holds.
@@ -162,10 +198,12 @@ func (c *controller) advance(d time.Duration, done func() bool) {
 	end := c.clock.Now().Add(d)
 	c.drain()
 	for n := 0; c.err == nil && !done(); n++ {
-		due, ok := c.queue.takeTimer(end)
+		due, ok := c.queue.dueBy(end)
 		switch {
 		case !ok:
-			c.clock.SetTime(end)
+			if end.After(c.clock.Now()) { // the restart after a crash may have passed it
+				c.clock.SetTime(end)
+			}
 			return
 		case n == maxPasses:
 			c.abort("advancing by "+golden.Duration(d), fmt.Errorf("it takes more than %d requeues; take a shorter step, or requeue less often", maxPasses))
@@ -179,25 +217,50 @@ func (c *controller) advance(d time.Duration, done func() bool) {
 func never() bool { return false }
 
 func (c *controller) runPass(cause string) {
-	p := pass{cause: cause}
+	p, stale := pass{cause: cause}, c.stale
+	c.stale = nil
+	c.server.ServeOnce(stale)
 	began := time.Now()
 	c.reconcile(&p)
+	c.server.ServeOnce(nil)
 	c.wallClock.noteRequeue(requeue{p.result.RequeueAfter, c.clock.Now(), began, time.Now()})
 	c.abort("the simulated server", c.server.Unsupported())
 	p.requests = c.takeRequests()
-	p.changes = slices.DeleteFunc(c.server.TakeChanges(), func(change fakeapi.Change) bool { return Request(change.Request).isAboutEvents() })
+	changes := c.server.TakeChanges()
+	p.changes, p.events = sortOut(changes)
+	crashed := c.crashed != nil && c.crashed(p)
+	if crashed { // whatever it did after its death does not count
+		p.result, p.err, p.stack = reconcile.Result{}, nil, nil
+	}
 	c.schedule(p.result, p.err)
 
 	c.last = p
-	if c.streak++; c.streak == loopLength && c.loop == nil {
+	for _, change := range p.changes {
+		if change.Before == nil {
+			c.created[Request(change.Request)] = true
+		}
+	}
+	if c.streak++; c.isLooping() && c.loop == nil {
 		c.loop = &p
 	}
-	if c.loop == nil && slices.ContainsFunc(p.changes, c.wakes) {
+	if stale != nil { // the cache catches up, and that is an event
+		changes = append(changes, fakeapi.Change{Request: fakeapi.Request(c.object), Before: stale, After: c.stored()})
+	}
+	wakes := func(change fakeapi.Change) bool { return !Request(change.Request).isAboutEvents() && c.wakes(change) }
+	if c.loop == nil && slices.ContainsFunc(changes, wakes) {
 		c.queue.Add(c.queue.request)
 	}
 	c.onPass(p)
+	c.playOthers()
+	if crashed {
+		c.clock.SetTime(c.clock.Now().Add(restartTime))
+		c.boot(byRestart)
+	}
+}
+
+func (c *controller) playOthers() {
 	if play := c.setup.OtherControllers; play != nil {
-		c.abort("Setup.OtherControllers", client.IgnoreNotFound(play(c.ctx, c.others)))
+		c.abort("Setup.OtherControllers", client.IgnoreNotFound(play(context.WithoutCancel(c.ctx), c.others)))
 		c.noteEdits()
 	}
 }
@@ -236,7 +299,9 @@ func (c *controller) reconcile(p *pass) {
 		if value := recover(); value != nil {
 			p.err, p.stack = fmt.Errorf("panic: %v", value), debug.Stack()
 		}
-		c.abort(fmt.Sprintf("a pass took %s of real time", golden.Duration(passTimeout)), ctx.Err())
+		if err := ctx.Err(); errors.Is(err, context.DeadlineExceeded) {
+			c.abort(fmt.Sprintf("a pass took %s of real time", golden.Duration(passTimeout)), err)
+		}
 	}()
 	p.result, p.err = c.reconciler.Reconcile(ctx, c.queue.request)
 }

@@ -47,10 +47,20 @@ func ExampleAudit_silentFailure() {
 			o.shop.Status = o.was // the error is returned, and the status stays as it was
 		}
 	})
-	setup.OtherControllers = markAvailable
 	setup.Excuse = func(_ reconciletest.Check, r reconciletest.Request) bool { return r.Kind != "Secret" }
 	reconciletest.Audit(t, setup)
 	// Output: ShowsTrouble: "get Secret demo/web" failed for 10m after the reconciler had settled, and the status shows no trouble
+}
+
+func ExampleRollOut() {
+	setup := handWritten(nil) // it creates a Deployment, and is Ready once that has a pod
+	setup.OtherControllers = reconciletest.RollOut
+
+	tl := reconciletest.NewTimeline(t, setup)
+	tl.Reconcile()
+	ready := tl.Object().(*Shop).Status.Conditions[0]
+	fmt.Println(ready.Type, ready.Status)
+	// Output: Ready True
 }
 
 func ExampleNewTimeline() {

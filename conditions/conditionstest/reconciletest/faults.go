@@ -6,25 +6,34 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/condkit/condkit/internal/fakeapi"
 	"github.com/condkit/condkit/internal/golden"
 )
 
 // faultText is in every injected error, so that a status which quotes one can be told.
 const faultText = "fault injected by the audit"
 
+// onset says when a fault begins.
+type onset string
+
+const (
+	fromTheStart  onset = "from the start"
+	afterSettling onset = "after the reconciler had settled"
+	inCleanUp     onset = "after the object was deleted"
+)
+
 // fault makes one request fail with an internal server error.
 type fault struct {
 	request Request
-	// afterSettling starts the fault once the reconciler is at rest, and not with its first pass.
-	afterSettling bool
-	// withIDs gives each error a new request id.
-	withIDs bool
+	since   onset
 
-	hits atomic.Uint64
+	// withIDs gives each error a new request id.
+	withIDs atomic.Bool
+	hits    atomic.Uint64
 }
 
 func (f *fault) answer(r Request) error {
@@ -32,7 +41,7 @@ func (f *fault) answer(r Request) error {
 		return nil
 	}
 	text, n := faultText, f.hits.Add(1)
-	if f.withIDs {
+	if f.withIDs.Load() {
 		id := rand.New(rand.NewPCG(n, n))
 		text += fmt.Sprintf(", request id: %08x-%04x-4%03x-a%03x-%012x", id.Uint32(), id.UintN(1<<16), id.UintN(1<<12), id.UintN(1<<12), id.Uint64N(1<<48))
 	}
@@ -40,65 +49,80 @@ func (f *fault) answer(r Request) error {
 }
 
 func (f *fault) String() string {
-	since := "from the start"
-	if f.afterSettling {
-		since = "after the reconciler had settled"
-	}
-	return fmt.Sprintf("%q failed for %s %s", f.request, golden.Duration(outage), since)
+	return fmt.Sprintf("%q failed for %s %s", f.request, golden.Duration(outage), f.since)
 }
 
 // checkFault fails one request in each way that it can fail.
 func (a *audit) checkFault(r Request) {
-	phases := []bool{false}
-	if slices.Contains(a.restRequests, r) && a.normal.settled != nil {
-		phases = []bool{true, false}
-	}
-	for _, afterSettling := range phases {
-		var looped bool
-		a.scenario(r, func(c *controller) {
-			f := &fault{request: r, afterSettling: afterSettling}
+	for _, since := range a.onsets(r) {
+		a.scenario(failureOf(r), func(c *controller) {
+			f := &fault{request: r, since: since}
 			var failedAtRest bool
-			listen := c.onPass
-			c.onPass = func(p pass) {
-				listen(p)
-				if f.hits.Load() > 0 && slices.Contains(p.requests, r) && a.normal.isSettled(c.stored()) {
-					failedAtRest = true
-				}
-			}
-			a.runOutage(c, f)
-			if looped = c.loop != nil; looped {
-				a.reportLoop(c, r)
-			}
-			// A list that only explains a wait, such as that of a Deployment's pods, stops mattering when the wait ends.
-			outgrown := r.Verb == "list" && !failedAtRest && c.last.err == nil && a.normal.isSettled(c.stored())
-			if f.hits.Load() > 0 && !outgrown {
-				a.checkTroubleShows(c, f)
-				a.checkRecovery(c, f)
-			}
-		})
-		if !looped {
-			a.scenario(r, func(c *controller) {
-				a.checkRequestIDs(c, &fault{request: r, afterSettling: afterSettling, withIDs: true})
+			c.listen(func(p pass) {
+				failedAtRest = failedAtRest || f.hits.Load() > 0 && slices.Contains(p.requests, r) && a.normal.isSettled(c.stored())
 			})
-		}
+			a.startFault(c, since, f.answer)
+			c.advance(outage, never)
+			a.checkLoop(c)
+			if f.hits.Load() == 0 || !failedAtRest && a.hasOutgrown(c, r) {
+				return
+			}
+			usual, versions := a.normal.everSigns, a.normal.history
+			if since == afterSettling {
+				usual, versions = a.normal.settledSigns, a.ends
+			}
+			a.checkTroubleShows(c, f, usual)
+			a.checkCause(c, f, versions)
+			a.checkRequestIDs(c, f)
+			a.checkRecovery(c, f)
+		})
 	}
 }
 
-func (a *audit) runOutage(c *controller, f *fault) {
-	if f.afterSettling {
-		c.boot(byChange)
-		c.advance(a.restsAfter+time.Minute, never)
-		c.setFault(f.answer)
-		c.wake(byChange)
-	} else {
-		c.setFault(f.answer)
-		c.boot(byChange)
+func (a *audit) onsets(r Request) []onset {
+	if slices.Contains(a.restRequests, r) && a.normal.settled != nil {
+		return []onset{afterSettling, fromTheStart}
 	}
-	c.advance(outage, never)
+	return []onset{fromTheStart}
 }
 
-func (a *audit) checkTroubleShows(c *controller, f *fault) {
-	if c.stored() == nil || a.normal.showsTrouble(c.stored(), f.afterSettling) {
+// startFault starts the reconciler, and runs the first passes that meet the fault.
+func (a *audit) startFault(c *controller, since onset, answer func(Request) error) {
+	if since == fromTheStart {
+		c.setFault(answer)
+		c.boot(byChange)
+		return
+	}
+	a.rest(c)
+	c.setFault(answer)
+	c.wake(byChange)
+}
+
+// hasOutgrown reports whether the reconciler has got as far as usual without r, which then leaves no trouble to show.
+// That is so for a list that only explains a wait, as of a Deployment's pods, and for an annotation that only keeps a record.
+func (a *audit) hasOutgrown(c *controller, r Request) bool {
+	if c.last.err != nil || !a.normal.isSettled(c.stored()) {
+		return false
+	}
+	bare := func(obj *unstructured.Unstructured) string {
+		obj = obj.DeepCopy()
+		obj.SetAnnotations(nil)
+		return essence(obj)
+	}
+	// A child that is absent or wrong, under a status that says all is well, is trouble.
+	isAsUsual := func(got, want *unstructured.Unstructured) bool { return bare(got) == bare(want) }
+	others := func(all []*unstructured.Unstructured) []*unstructured.Unstructured {
+		return slices.DeleteFunc(slices.Clone(all), func(obj *unstructured.Unstructured) bool {
+			return c.object.reaches(obj) || requestFor(obj).isAboutEvents()
+		})
+	}
+	return r.Verb == "list" || !r.concerns(c.object) && slices.EqualFunc(others(c.server.Objects()), others(a.cluster), isAsUsual)
+}
+
+const showTheError = "Put the error into a condition before returning, with pass.Step or publish.Options.ErrorsTo, or by setting Ready to False. "
+
+func (a *audit) checkTroubleShows(c *controller, f *fault, usual []sign) {
+	if !a.hidesTrouble(c.stored(), usual) {
 		return
 	}
 	// Patch helpers write the object's metadata along with its status, when the work is done and the status is true.
@@ -108,23 +132,40 @@ func (a *audit) checkTroubleShows(c *controller, f *fault) {
 	}
 	a.report(c, failure{
 		check: ShowsTrouble, request: f.request, problem: f.String() + ", and the status shows no trouble",
-		fix: "Put the error into a condition before returning, with pass.Step or publish.Options.ErrorsTo, or by setting Ready to False. " +
-			"If the request does not matter to the object's health, excuse it in Setup.Excuse.",
+		fix: showTheError + "If the request does not matter to the object's health, excuse it in Setup.Excuse.",
 	})
 }
 
-func (a *audit) checkRecovery(c *controller, f *fault) {
-	c.setFault(nil)
-	var retried bool
-	listen := c.onPass
-	c.onPass = func(p pass) {
-		listen(p)
-		retried = true
+// hidesTrouble reports whether obj could show trouble, and shows none but the usual. A ConfigMap or an Ingress has no place for it.
+func (a *audit) hidesTrouble(obj *unstructured.Unstructured, usual []sign) bool {
+	if obj == nil {
+		return false
 	}
-	if c.loop != nil { // the simulation cut it short, but in a cluster it would still be running
+	kind := obj.GroupVersionKind()
+	hasRoom := a.kinds.HasStatus(kind) && (!fakeapi.IsBuiltIn(kind) || a.kinds.HasStatusField(kind, "conditions"))
+	return hasRoom && !a.normal.showsTrouble(obj, usual)
+}
+
+// endFault lets the request work again.
+func (c *controller) endFault() {
+	c.setFault(nil)
+	c.resumeLoop()
+}
+
+// resumeLoop goes on with a hot loop. The simulation has cut it short, but in a cluster it would still be running.
+func (c *controller) resumeLoop() {
+	if c.loop != nil {
 		c.loop = nil
 		c.wake(byChange)
 	}
+}
+
+const resetOnSuccess = "On success, reset or remove every condition and field that a failure sets, messages included."
+
+func (a *audit) checkRecovery(c *controller, f *fault) {
+	var retried bool
+	c.listen(func(pass) { retried = true })
+	c.endFault()
 	c.advance(patience, func() bool { return retried && a.normal.leftOver(c.stored()) == "" })
 
 	switch left := a.normal.leftOver(c.stored()); {
@@ -138,13 +179,20 @@ func (a *audit) checkRecovery(c *controller, f *fault) {
 		a.report(c, failure{
 			check: Recovers, request: f.request,
 			problem: fmt.Sprintf("%s, and %s after it worked again, %s", f, golden.Duration(patience), left),
-			fix:     "On success, reset or remove every condition and field that a failure sets, messages included.",
+			fix:     resetOnSuccess,
 		})
 	}
 }
 
+// checkRequestIDs gives the errors of a fault that is under way request ids, for the passes that follow from one wake.
 func (a *audit) checkRequestIDs(c *controller, f *fault) {
-	if a.runOutage(c, f); c.loop != nil {
+	if c.loop != nil {
+		return
+	}
+	defer c.resumeLoop()
+	defer f.withIDs.Store(false)
+	f.withIDs.Store(true)
+	if c.wake(byChange); c.loop != nil {
 		a.report(c, failure{
 			check: IgnoresRequestIDs, request: f.request, detail: "One pass of the loop:\n" + c.loop.describe(),
 			problem: fmt.Sprintf("when %q fails with a new request id each time, the reconciler is in a hot loop", f.request),

@@ -3,10 +3,14 @@ package reconciletest_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
+	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,12 +41,17 @@ type ShopStatus struct {
 	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
 	Phase              string             `json:"phase,omitempty"`
 	Passes             int                `json:"passes,omitempty"`
+	Names              []string           `json:"names,omitempty"`
+	Members            map[string]string  `json:"members,omitempty"`
+	Since              *metav1.Time       `json:"since,omitempty"`
+	Attempts           int                `json:"attempts,omitempty"`
 }
 
 func (s *Shop) DeepCopyObject() runtime.Object {
 	out := *s
 	s.DeepCopyInto(&out.ObjectMeta)
 	out.Status.Conditions = slices.Clone(s.Status.Conditions)
+	out.Status.Names, out.Status.Members, out.Status.Since = slices.Clone(s.Status.Names), maps.Clone(s.Status.Members), s.Status.Since.DeepCopy()
 	return &out
 }
 
@@ -59,13 +68,14 @@ func newScheme() *runtime.Scheme {
 	s.AddKnownTypeWithName(shopKind, &Shop{})
 	utilruntime.Must(corev1.AddToScheme(s))
 	utilruntime.Must(appsv1.AddToScheme(s))
+	utilruntime.Must(batchv1.AddToScheme(s))
 	return s
 }
 
 func setupOf(newReconciler func(client.Client, clock.PassiveClock) reconcile.Reconciler) reconciletest.Setup {
 	return reconciletest.Setup{
 		Scheme: scheme,
-		Object: &Shop{ObjectMeta: web},
+		Object: &Shop{ObjectMeta: web, Spec: ShopSpec{Replicas: 1}},
 		Others: []client.Object{&corev1.Secret{ObjectMeta: web}},
 		New:    newReconciler,
 	}
@@ -101,6 +111,10 @@ func handWritten(bug plant) reconciletest.Setup {
 			shop := &Shop{}
 			if err := c.Get(ctx, req.NamespacedName, shop); err != nil {
 				return reconcile.Result{}, client.IgnoreNotFound(err)
+			}
+			if shop.DeletionTimestamp != nil {
+				shop.Finalizers = nil
+				return reconcile.Result{}, c.Update(ctx, shop)
 			}
 			o := &outcome{shop: shop, was: shop.DeepCopyObject().(*Shop).Status, clock: clk}
 			var available bool
@@ -160,6 +174,19 @@ func (*spy) Helper() {}
 
 func (s *spy) Errorf(format string, args ...any) {
 	s.failures = append(s.failures, fmt.Sprintf(format, args...))
+}
+
+// together runs all cases at once, so that the second for which each audit waits is the same one.
+func together[C any](t *testing.T, cases map[string]C, test func(*testing.T, C)) {
+	var all sync.WaitGroup
+	for name, c := range cases {
+		all.Add(1)
+		go func() {
+			defer all.Done()
+			t.Run(name, func(t *testing.T) { test(t, c) })
+		}()
+	}
+	all.Wait()
 }
 
 const grace = 2 * time.Minute

@@ -1,8 +1,6 @@
 package reconciletest
 
 import (
-	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/lint"
 	"github.com/condkit/condkit/internal/golden"
-	"github.com/condkit/condkit/reasons"
 )
 
 // normal is what the status says when nothing fails. Trouble is judged against it,
@@ -53,9 +50,14 @@ func (n *normal) settle(obj *unstructured.Unstructured) {
 		}
 	}
 	n.settledSigns = n.signs(obj)
-	for _, earlier := range n.history {
-		n.everSigns = append(n.everSigns, n.signs(earlier)...)
+	n.everSigns = n.allSigns(n.history)
+}
+
+func (n *normal) allSigns(versions []*unstructured.Unstructured) (signs []sign) {
+	for _, obj := range versions {
+		signs = append(signs, n.signs(obj)...)
 	}
+	return signs
 }
 
 // causes returns what the linter finds unhealthy in the status alone.
@@ -97,7 +99,7 @@ func (n *normal) signs(obj *unstructured.Unstructured) []sign {
 	}
 	walk("status", statusOf(obj), func(path string, value any) {
 		text, _ := value.(string)
-		if !strings.Contains(path, ".conditions[") && reportsFailure(path, text) {
+		if !isInCondition(path) && reportsFailure(path, text) {
 			signs = append(signs, sign{state: state{path, golden.Word(text)}, trouble: true})
 		}
 	})
@@ -116,13 +118,14 @@ func (n *normal) looksHealthy(c condition) bool {
 	return alone.Health == lint.Healthy || slices.ContainsFunc(conditionsOf(n.settled), func(settled condition) bool { return settled.state == c.state })
 }
 
-// showsTrouble reports whether obj says something bad that a run without faults does not say at that stage.
-func (n *normal) showsTrouble(obj *unstructured.Unstructured, afterSettling bool) bool {
-	usual := n.everSigns
-	if afterSettling {
-		usual = n.settledSigns
-	}
+// showsTrouble reports whether obj says something bad that is not among the usual signs.
+func (n *normal) showsTrouble(obj *unstructured.Unstructured, usual []sign) bool {
 	return slices.ContainsFunc(n.signs(obj), func(s sign) bool { return s.trouble && !slices.Contains(usual, s) })
+}
+
+// waits reports whether the status says anything other than that all is well.
+func (n *normal) waits(obj *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(n.causes(obj), func(cause lint.Cause) bool { return cause.Health != lint.Healthy })
 }
 
 // isSettled reports whether obj has got as far as a run without faults gets.
@@ -156,64 +159,4 @@ func (n *normal) leftOver(obj *unstructured.Unstructured) string {
 		}
 	}
 	return ""
-}
-
-// unacknowledged says how the status falls short of the object's generation, or returns "".
-func (n *normal) unacknowledged(obj *unstructured.Unstructured) string {
-	if obj == nil {
-		return ""
-	}
-	for _, cause := range n.causes(obj) {
-		if cause.Type == "" && cause.Reason == reasons.Stale {
-			return fmt.Sprintf("%s is behind: %s", cause.Path, cause.Message)
-		}
-	}
-	var stated bool
-	walk("status", statusOf(obj), func(path string, value any) {
-		// Some kinds hold the generation as a string.
-		if strings.HasSuffix(path, ".observedGeneration") && fmt.Sprint(value) == fmt.Sprint(obj.GetGeneration()) {
-			stated = true
-		}
-	})
-	if !stated {
-		return "no observedGeneration in the status names it"
-	}
-	return ""
-}
-
-// condition is an entry of a conditions list at any depth.
-type condition struct {
-	state
-	path, reason, message string
-}
-
-var conditionPath = regexp.MustCompile(`\.conditions\[\d+\]$`)
-
-func conditionsOf(obj *unstructured.Unstructured) []condition {
-	var all []condition
-	walk("status", statusOf(obj), func(path string, value any) {
-		if fields, ok := value.(map[string]any); ok && conditionPath.MatchString(path) {
-			text := func(name string) string {
-				s, _ := fields[name].(string)
-				return s
-			}
-			all = append(all, condition{state{text("type"), text("status")}, path, text("reason"), text("message")})
-		}
-	})
-	return all
-}
-
-// walk visits value and everything in it, with paths as the linter writes them.
-func walk(path string, value any, visit func(path string, value any)) {
-	visit(path, value)
-	switch value := value.(type) {
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			walk(path+"."+name, value[name], visit)
-		}
-	case []any:
-		for i, entry := range value {
-			walk(fmt.Sprintf("%s[%d]", path, i), entry, visit)
-		}
-	}
 }

@@ -14,10 +14,25 @@ import (
 type pass struct {
 	cause    string
 	requests []Request
-	changes  []fakeapi.Change
+	changes  []fakeapi.Change // its writes, other than those of Events
+	events   []fakeapi.Change
 	result   reconcile.Result
 	err      error
 	stack    []byte // set if it panicked
+}
+
+// sortOut returns the reconciler's own changes, with those of Events apart.
+func sortOut(all []fakeapi.Change) (writes, events []fakeapi.Change) {
+	for _, change := range all {
+		switch {
+		case change.ByCluster:
+		case Request(change.Request).isAboutEvents():
+			events = append(events, change)
+		default:
+			writes = append(writes, change)
+		}
+	}
+	return writes, events
 }
 
 // firstWrite returns the first request that changed something, or the zero Request.

@@ -31,6 +31,10 @@ func withPass(merger func(clock.PassiveClock) *merge.Merger, report func(*publis
 			}
 			pass := status.Begin(shop)
 			defer pass.End(ctx, &result, &err)
+			if shop.DeletionTimestamp != nil {
+				shop.Finalizers = nil
+				return result, nil
+			}
 			controllerutil.AddFinalizer(shop, "example.com/shop")
 			return result, report(pass, shop, c.Get(ctx, webKey, &corev1.Secret{}))
 		})

@@ -10,6 +10,8 @@ import (
 )
 
 // queue is a controller's work queue on the simulated clock. It serves one object, and drops requests for others.
+//
+// Like controller-runtime's priority queue, it holds one item for the object. So a pass that comes early uses the timer up.
 type queue struct {
 	workqueue.TypedInterface[reconcile.Request]
 	workqueue.TypedRateLimiter[reconcile.Request]
@@ -39,7 +41,7 @@ func (q *queue) Add(request reconcile.Request) {
 
 func (q *queue) AddRateLimited(request reconcile.Request) { q.AddAfter(request, q.When(request)) }
 
-// AddAfter keeps the earlier of two timers, as client-go's queue does.
+// AddAfter keeps the earlier of two timers.
 func (q *queue) AddAfter(request reconcile.Request, wait time.Duration) {
 	if request != q.request || wait <= 0 {
 		q.Add(request)
@@ -52,26 +54,24 @@ func (q *queue) AddAfter(request reconcile.Request, wait time.Duration) {
 	}
 }
 
-// take removes the request if it is waiting, and reports whether it was.
+// take removes the request and its timer if it is waiting, and reports whether it was.
 func (q *queue) take() bool {
 	if q.Len() == 0 {
 		return false
 	}
 	request, _ := q.Get()
 	q.Done(request)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.due = time.Time{}
 	return true
 }
 
-// takeTimer removes the timer if it is due by end, and returns its time.
-func (q *queue) takeTimer(end time.Time) (time.Time, bool) {
+// dueBy returns the time of the timer, if that is not after end.
+func (q *queue) dueBy(end time.Time) (time.Time, bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	due := q.due
-	if due.IsZero() || due.After(end) {
-		return time.Time{}, false
-	}
-	q.due = time.Time{}
-	return due, true
+	return q.due, !q.due.IsZero() && !q.due.After(end)
 }
 
 // wait returns how long the timer has to run, or zero if there is none.

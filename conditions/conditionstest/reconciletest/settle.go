@@ -1,6 +1,7 @@
 package reconciletest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	writeOnlyChanges = "Keep counters and the present time out of what is written. Move lastTransitionTime only when a condition's status changes, " +
+	writeOnlyChanges = "Keep counters, the present time and the order of a map out of what is written. Move lastTransitionTime only when a condition's status changes, " +
 		"as meta.SetStatusCondition and conditions.Set do."
 	writeOnce       = "Work out the whole status and write it once, so that a pass does not undo its own write."
 	statePredicates = " If your controller's predicates ignore these writes, give them in Setup.Predicates."
@@ -19,6 +20,9 @@ const (
 // cure says how to keep p from writing when nothing has changed.
 func cure(p pass) string {
 	for i, change := range p.changes {
+		if reorders(change) {
+			return sortFirst
+		}
 		if slices.ContainsFunc(p.changes[:i], func(earlier fakeapi.Change) bool { return earlier.Request == change.Request }) {
 			return writeOnce
 		}
@@ -31,21 +35,24 @@ func cure(p pass) string {
 func (a *audit) checkWithoutFaults(c *controller) bool {
 	check := c.onPass
 	var late []pass // those in the second half that changed a condition's status
-	c.onPass = func(p pass) {
-		check(p)
+	c.listen(func(p pass) {
 		a.learn(c, p)
-		if c.elapsed() > patience/2 && slices.ContainsFunc(p.changes, hasTransition) {
-			late = append(late, p)
+		if c.elapsed() > patience/2 {
+			a.ends = append(a.ends, c.stored())
+			if slices.ContainsFunc(p.changes, hasTransition) {
+				late = append(late, p)
+			}
 		}
-	}
+	})
+	c.onEdit = func() { a.awaitsOthers = true }
+	a.object = c.object
 	a.normal.see(c.stored())
 	c.boot(byChange)
 	c.advance(patience, never)
 
 	before := len(a.reports)
 	switch {
-	case c.loop != nil:
-		a.reportLoop(c, Request{})
+	case a.checkLoop(c):
 	case len(late) > 2:
 		p := late[len(late)-1]
 		a.report(c, failure{
@@ -67,9 +74,13 @@ func (a *audit) checkWithoutFaults(c *controller) bool {
 	if c.err != nil || len(a.reports) > before {
 		return false
 	}
-	restsAfter := a.restsAfter
-	a.checkRepeatedPass(c)
-	a.restsAfter, a.restRequests = restsAfter, c.last.requests
+	restsAfter, writes := a.restsAfter, a.writes
+	a.ends, a.loops = append(a.ends, c.stored()), c.loop != nil
+	if !a.checkRepeatedPass(c) {
+		return false
+	}
+	a.restsAfter, a.writes, a.restRequests = restsAfter, writes, c.last.requests
+	a.ends, a.cluster = append(a.ends, c.stored()), c.server.Objects()
 	a.normal.settle(c.stored())
 	c.onPass = check
 	a.checkGeneration(c)
@@ -85,74 +96,68 @@ func (a *audit) spins(c *controller) bool {
 }
 
 func (a *audit) learn(c *controller, p pass) {
-	for _, r := range p.requests {
-		readsOrReports := r.concerns(c.object) && (r.Verb == "get" || r.Subresource == "status")
-		if !readsOrReports && !r.isAboutEvents() && !slices.Contains(a.requests, r) {
-			a.requests = append(a.requests, r)
-		}
-	}
+	a.note(p, c.object)
 	for _, change := range p.changes {
-		a.restsAfter = c.elapsed()
+		if !movesOnlyTimes(change) {
+			a.restsAfter = c.elapsed()
+		}
 		if Request(change.Request).concerns(c.object) {
 			a.normal.see(change.After)
 		}
 	}
 }
 
-func hasTransition(change fakeapi.Change) bool {
-	return !slices.EqualFunc(conditionsOf(change.Before), conditionsOf(change.After), func(a, b condition) bool { return a.state == b.state })
-}
-
-func (a *audit) reportLoop(c *controller, failing Request) {
-	f := failure{
-		check: Settles, request: failing, fix: cure(*c.loop) + statePredicates, detail: "One pass of the loop:\n" + c.loop.describe(),
-		problem: fmt.Sprintf("the reconciler is in a hot loop%s: it ran %d times in a row", while(failing), loopLength),
+// checkLoop reports whether the reconciler is in a hot loop, and fails it if so.
+func (a *audit) checkLoop(c *controller) bool {
+	if c.loop == nil {
+		return false
 	}
-	if failing == (Request{}) {
-		f.request = c.loop.firstWrite()
-	}
-	a.report(c, f)
+	a.report(c, failure{
+		check: Settles, request: cmp.Or(a.trial.failing, c.loop.firstWrite()),
+		problem: fmt.Sprintf("the reconciler is in a hot loop%s: it ran %d times in a row or more", a.trial.during, loopLength),
+		detail:  "One pass of the loop:\n" + c.loop.describe(), fix: cure(*c.loop) + statePredicates,
+	})
+	return true
 }
 
 // checkRepeatedPass fails a reconciler that writes on two passes in a row. One write may be a timer that fell due.
+// It reports whether the reconciler had finished its work.
 //
 // Times are stored in whole seconds, so both clocks must reach a new second before a time that always moves can be seen.
-func (a *audit) checkRepeatedPass(c *controller) {
+func (a *audit) checkRepeatedPass(c *controller) (finished bool) {
 	var writer pass
-	listen := c.onPass
-	defer func() { c.onPass = listen }()
-	c.onPass = func(p pass) {
-		if listen(p); len(p.changes) > 0 {
+	c.listen(func(p pass) {
+		if len(p.changes) > 0 {
 			writer = p
 		}
-	}
-	for range 2 {
+	})
+	writes := func() bool {
 		writer = pass{}
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 		c.advance(time.Second, never)
-		if c.wake(byChange); len(writer.changes) == 0 {
-			return
-		}
+		c.wake(byChange)
+		return len(writer.changes) > 0
 	}
+	wasIdle := c.queue.wait() == 0 && a.normal.waits(c.stored())
+	if !writes() {
+		return true
+	}
+	if first, before := writer, len(a.reports); writes() {
+		a.reportRepeatedWrite(c, writer)
+	} else if wasIdle && !a.normal.waits(c.stored()) {
+		a.report(c, failure{
+			check: Settles, request: first.firstWrite(), detail: "What one more pass wrote:\n" + first.describe(),
+			problem: fmt.Sprintf("the reconciler waited for %s with no timer running, though one more pass would have ended the wait", golden.Duration(patience)),
+			fix:     "Return a RequeueAfter from every pass that waits, and not only from the first. A pass that comes early uses the timer up.",
+		})
+		return len(a.reports) == before
+	}
+	return true
+}
+
+func (a *audit) reportRepeatedWrite(c *controller, writer pass) {
 	a.report(c, failure{
 		check: Settles, request: writer.firstWrite(), detail: writer.describe(), fix: cure(writer),
 		problem: fmt.Sprintf("a repeated pass writes, with %q, though nothing has changed", writer.firstWrite()),
 	})
-}
-
-func (a *audit) checkGeneration(c *controller) {
-	if c.stored() == nil || c.stored().GetGeneration() == 0 {
-		return
-	}
-	c.server.RaiseGeneration(fakeapi.Request(c.object))
-	c.noteEdits()
-	c.streak = 0
-	c.advance(patience, func() bool { return a.normal.unacknowledged(c.stored()) == "" })
-	if problem := a.normal.unacknowledged(c.stored()); problem != "" {
-		a.report(c, failure{
-			check: AcknowledgesGeneration, problem: fmt.Sprintf("%s after generation %d was made, %s", golden.Duration(patience), c.stored().GetGeneration(), problem),
-			fix: "Copy metadata.generation into each condition's observedGeneration, and into status.observedGeneration if there is one. " +
-				"Write the status even if nothing else in it has changed.",
-		})
-	}
 }

@@ -2,6 +2,12 @@
 //
 // It runs the reconciler as a controller would, against an API server in memory and on a simulated clock.
 // [Audit] looks for the common status bugs in one call. A [Timeline] plays a story of your own, and records it.
+//
+// An audit first plays the object's life with nothing amiss, and learns what is normal: the requests, the writes, and what
+// the status says on the way and at the end. Then it plays that life again many times, each in a new cluster and with one
+// thing wrong, and judges the status against the normal one. Say that a reconciler creates a Job and then stores its name.
+// One scenario fails the creation, and expects trouble that the normal status never shows. Another ends the process
+// between the two writes, and expects the name to be stored all the same.
 package reconciletest
 
 import (
@@ -11,6 +17,7 @@ import (
 	"path"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/fakeapi"
 )
 
 // Setup describes a reconciler and the cluster that it starts in. The objects are copied, not changed.
@@ -35,11 +43,19 @@ type Setup struct {
 	// that source is started on the simulated work queue.
 	New func(client.Client, clock.PassiveClock) reconcile.Reconciler
 
+	// Reset, if not nil, is called before each scenario, and not at a restart. Make the fakes of outside services here,
+	// so that they outlive a crash of the reconciler as the real ones would.
+	Reset func()
+
 	// Predicates are those of For(object, builder.WithPredicates(…)). A change to the object wakes the reconciler only if they all accept it.
 	Predicates []predicate.Predicate
-	// OtherControllers, if not nil, plays the rest of the cluster, for example by marking a Deployment available.
+	// OtherControllers plays the rest of the cluster, such as a cloud that gives a Service its address.
 	// It runs after each pass, and what it changes wakes the reconciler. A NotFound error from it is ignored.
+	// Nil means [RollOut] in an audit, and nothing in a timeline.
 	OtherControllers func(context.Context, client.Client) error
+	// Events, if not nil, is the channel of the FakeRecorder to which the reconciler reports. [Audit] empties it after
+	// each pass, and looks for secrets. It finds a FakeRecorder in an exported field of the reconciler by itself.
+	Events <-chan string
 	// Excuse, if not nil, is asked about each failure that [Audit] finds. If it returns true, the failure is not reported.
 	// The Request is the zero value where the failure concerns none.
 	Excuse func(Check, Request) bool
@@ -69,15 +85,20 @@ type Request struct {
 	Group, Kind string
 	// Name is empty for a list. For a new object without a name, it is the generateName.
 	Namespace, Name string
-	// Subresource is "status" or empty.
+	// Subresource is empty, or one such as "status".
 	Subresource string
 }
 
 // String returns text such as "get Secret shop/credentials".
-func (r Request) String() string {
-	text := r.Verb + " " + r.Kind
-	if r.Subresource != "" {
-		text += "/" + r.Subresource
+func (r Request) String() string { return r.Verb + " " + r.describe(r.Subresource) }
+
+// target returns text such as "Secret shop/credentials".
+func (r Request) target() string { return r.describe("") }
+
+func (r Request) describe(subresource string) string {
+	text := r.Kind
+	if subresource != "" {
+		text += "/" + subresource
 	}
 	switch {
 	case r.Name != "":
@@ -86,6 +107,11 @@ func (r Request) String() string {
 		return text + " in " + r.Namespace
 	}
 	return text
+}
+
+// requestFor returns the request that reads obj.
+func requestFor(obj *unstructured.Unstructured) Request {
+	return Request(fakeapi.RequestFor("get", obj))
 }
 
 // concerns reports whether r and other name one object.

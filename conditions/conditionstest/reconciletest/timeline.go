@@ -22,7 +22,8 @@ type Timeline struct {
 	c       *controller
 	record  golden.Record
 	started bool
-	wrote   bool // the last thing that happened was a pass that wrote
+	wrote   bool          // the last thing that happened was a pass that wrote
+	wait    time.Duration // what the timer had to run after that pass
 	failed  bool
 }
 
@@ -73,10 +74,7 @@ func (tl *Timeline) Edit(edit func(context.Context, client.Client) error) {
 		tl.fail("Edit needs a function")
 	}
 	tl.step(func() {
-		tl.c.abort("the edit at "+golden.Duration(tl.c.elapsed()), edit(tl.c.ctx, tl.c.others))
-		tl.c.noteEdits()
-		tl.c.streak = 0
-		tl.c.drain()
+		tl.c.edit(func() { tl.c.abort("the edit at "+golden.Duration(tl.c.elapsed()), edit(tl.c.ctx, tl.c.others)) })
 	})
 }
 
@@ -159,11 +157,13 @@ func (tl *Timeline) recordPass(p pass) {
 	e := golden.Event{At: tl.c.elapsed(), Cause: p.cause, Passes: 1, RequeueAfter: tl.c.queue.wait()}
 	e.Wrote = tl.compare(&e) || len(p.changes) > 0
 	// As in a timeline over a policy, the pass that a write wakes is left out if it writes nothing.
+	// It is shown if it drops or delays the timer, or the record would promise a pass that does not come.
 	followsWrite := tl.wrote && tl.c.streak > 1
-	if e.Wrote || !followsWrite {
+	losesTimer := tl.wait > 0 && (e.RequeueAfter == 0 || e.RequeueAfter > tl.wait)
+	if e.Wrote || !followsWrite || losesTimer {
 		tl.record.Append(e)
 	}
-	tl.wrote = e.Wrote
+	tl.wrote, tl.wait = e.Wrote, e.RequeueAfter
 }
 
 func (tl *Timeline) recordEdit(cause string) {
@@ -190,7 +190,7 @@ func (tl *Timeline) problem() string {
 	case c.wallClock.found() != "":
 		return c.wallClock.found() + ". " + useTheClock
 	case c.loop != nil:
-		return fmt.Sprintf("the reconciler does not settle at %s: it ran %d times in a row. One pass of the loop:\n%s", golden.Duration(c.elapsed()), loopLength, c.loop.describe())
+		return fmt.Sprintf("the reconciler does not settle at %s: it ran %d times in a row. One pass of the loop:\n%s", golden.Duration(c.elapsed()), c.streak, c.loop.describe())
 	}
 	return ""
 }

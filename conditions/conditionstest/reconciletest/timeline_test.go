@@ -122,6 +122,18 @@ func TestSourceTimersFireAndTheEarliestWins(t *testing.T) {
 	assert.Contains(t, tl.String(), "2m        requeue x2: no write, requeue in 1m\n")
 }
 
+func TestAnEarlyPassUsesTheTimerUp(t *testing.T) {
+	t.Parallel()
+	tl := reconciletest.NewTimeline(t, stepped(func(s *step) error {
+		if s.shop.Status.Phase == "" {
+			s.shop.Status.Phase, s.result.RequeueAfter = "Creating", 30*time.Second
+		}
+		return s.save()
+	}))
+	tl.Advance(time.Hour)
+	assert.Regexp(t, `(?s)observe: write, requeue in 30s\n.*\n0s +observe: no write\n$`, tl.String())
+}
+
 func TestFaultFromTheStart(t *testing.T) {
 	t.Parallel()
 	tl := reconciletest.NewTimeline(t, handWritten(nil))

@@ -42,35 +42,14 @@ func (d *wallClockDetector) listener(simulated clock.PassiveClock) func(clock.Pa
 
 // inspect looks among the reconciler's fields for a Merger, since Merger.Apply takes no context to report through.
 func (d *wallClockDetector) inspect(r reconcile.Reconciler) {
-	const depth = 8
-	if holdsWallClockMerger(reflect.ValueOf(r), "", depth) {
-		d.problem.Store(mergerOnWallClock)
-	}
-}
-
-// holdsWallClockMerger enters only reconcilers, Mergers and the types of the package that it is in.
-// Other values, such as clients, may be in use by other goroutines.
-func holdsWallClockMerger(v reflect.Value, within string, depth int) bool {
-	for v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct || depth == 0 {
-		return false
-	}
-	isReconciler := reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[reconcile.Reconciler]())
-	switch {
-	case v.Type() == reflect.TypeFor[merge.Merger]():
-		c := v.FieldByName("policy").FieldByName("Clock")
-		return !c.IsNil() && reflect.Indirect(c.Elem()).Type() == reflect.TypeFor[clock.RealClock]()
-	case !isReconciler && v.Type().PkgPath() != within:
-		return false
-	}
-	for i := range v.NumField() {
-		if holdsWallClockMerger(v.Field(i), v.Type().PkgPath(), depth-1) {
-			return true
+	eachPart(r, func(v reflect.Value) {
+		if v.Type() != reflect.TypeFor[merge.Merger]() {
+			return
 		}
-	}
-	return false
+		if c := v.FieldByName("policy").FieldByName("Clock"); !c.IsNil() && reflect.Indirect(c.Elem()).Type() == reflect.TypeFor[clock.RealClock]() {
+			d.problem.Store(mergerOnWallClock)
+		}
+	})
 }
 
 // requeue is the wait that a pass asked for, with its simulated time and the real times at which it began and ended.

@@ -55,13 +55,7 @@ func simulated(t *testing.T) reconciletest.Setup {
 }
 
 func TestAudit(t *testing.T) {
-	setup := simulated(t)
-	// This patch only records who admitted the Route. It is not tried again, and the Site works without it.
-	annotateRoute := reconciletest.Request{Verb: "patch", Group: routev1.GroupName, Kind: "Route", Namespace: "demo", Name: "web"}
-	setup.Excuse = func(check reconciletest.Check, r reconciletest.Request) bool {
-		return check == reconciletest.ShowsTrouble && r == annotateRoute
-	}
-	reconciletest.Audit(t, setup)
+	reconciletest.Audit(t, simulated(t))
 }
 
 func TestAuditWhileNoAddressComes(t *testing.T) {

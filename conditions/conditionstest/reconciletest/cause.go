@@ -1,0 +1,90 @@
+package reconciletest
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/condkit/condkit/internal/grade"
+)
+
+// These match a text's words in lower case, so that they also find SecretNotFound.
+var (
+	saysAbsent = regexp.MustCompile(`\b(not ?found|(not|\w+n t) exist|no longer exists|no such|non ?existent|no (\w+ ){1,3}(found|exists?))\b`)
+	// Beside the error itself, these only say what the reconciler lacks or failed to do.
+	hintsAbsent = regexp.MustCompile(`\b(missing|absent|(cannot|not|\w+n t|unable to) (find|be found))\b`)
+	// These deny an absence, or leave the cause open.
+	hedges = regexp.MustCompile(`\b((no|none|nothing|not|0) (is |are )?missing|(found|exist|missing|absent) or|or (is |does )?(not|missing|absent)|whether|no (errors?|problems?|issues?) found)\b`)
+)
+
+// checkCause fails a status which says that something does not exist, when it does and the request for it fails.
+func (a *audit) checkCause(c *controller, f *fault, usual []*unstructured.Unstructured) {
+	claims := absences(c.stored())
+	for _, obj := range usual {
+		if len(claims) > 0 {
+			said := absences(obj)
+			claims = slices.DeleteFunc(claims, func(claim state) bool { return slices.Contains(said, claim) })
+		}
+	}
+	if len(claims) == 0 || f.request.Verb == "create" {
+		return
+	}
+	cluster := c.server.Objects()
+	if !slices.ContainsFunc(cluster, f.request.reaches) {
+		return
+	}
+	// While a fault holds up the work, the status may rightly say that a later child does not exist.
+	var lacking []string
+	for _, obj := range a.cluster {
+		if !slices.ContainsFunc(cluster, requestFor(obj).reaches) {
+			lacking = append(lacking, obj.GetKind())
+		}
+	}
+	for _, claim := range claims {
+		blamesTarget := strings.Contains(strings.ToLower(claim.name+claim.value), strings.ToLower(f.request.Kind)) && !slices.Contains(lacking, f.request.Kind)
+		if len(lacking) == 0 || blamesTarget {
+			a.report(c, failure{
+				check: NamesRightCause, request: f.request,
+				problem: fmt.Sprintf("%s with a server error, and %s says that something does not exist: %q", f, claim.name, claim.value),
+				fix:     "Say that something does not exist only if apierrors.IsNotFound(err). Report any other error as a failure to find out; FromError tells the two apart.",
+			})
+			return
+		}
+	}
+}
+
+// reaches reports whether obj is what r names, or among what it lists.
+func (r Request) reaches(obj *unstructured.Unstructured) bool {
+	other := requestFor(obj)
+	if r.Name == "" {
+		r.Name, r.Namespace = other.Name, cmp.Or(r.Namespace, other.Namespace)
+	}
+	return r.concerns(other)
+}
+
+// absences returns the places in a status that say that something does not exist, each with its text.
+func absences(obj *unstructured.Unstructured) (claims []state) {
+	note := func(place, text string) {
+		words := strings.Join(grade.Words(text), " ")
+		says := saysAbsent.MatchString(words) || hintsAbsent.MatchString(words) && !strings.Contains(text, faultText)
+		if says && !hedges.MatchString(words) {
+			claims = append(claims, state{place, text})
+		}
+	}
+	for _, c := range conditionsOf(obj) {
+		if note(c.name, c.reason); c.value == "True" {
+			note(c.name, c.name)
+		}
+		note(c.name, c.message)
+	}
+	walk("status", statusOf(obj), func(path string, value any) {
+		if text, ok := value.(string); ok && !isInCondition(path) {
+			note(path, text)
+		}
+	})
+	return claims
+}

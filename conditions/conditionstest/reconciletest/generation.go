@@ -1,0 +1,74 @@
+package reconciletest
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/condkit/condkit/internal/fakeapi"
+	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/reasons"
+)
+
+func (a *audit) checkGeneration(c *controller) {
+	if c.stored() == nil || !a.canAcknowledge(c.stored()) {
+		return
+	}
+	c.raiseGeneration()
+	c.advance(patience, func() bool { return a.normal.unacknowledged(c.stored()) == "" })
+	if problem := a.normal.unacknowledged(c.stored()); problem != "" {
+		a.report(c, failure{
+			check: AcknowledgesGeneration, problem: fmt.Sprintf("%s after generation %d was made, %s", golden.Duration(patience), c.stored().GetGeneration(), problem),
+			fix: "Copy metadata.generation into each condition's observedGeneration, and into status.observedGeneration if there is one. " +
+				"Write the status even if nothing else in it has changed.",
+		})
+	}
+}
+
+// raiseGeneration does what an edit of the spec would, apart from changing it.
+func (c *controller) raiseGeneration() {
+	c.edit(func() {
+		c.server.RaiseGeneration(fakeapi.Request(c.object))
+		c.playOthers() // the object may be a workload, and the predicates may let no pass follow
+	})
+}
+
+// canAcknowledge reports whether the kind counts generations, and its status has a place for one that is the reconciler's to fill.
+func (a *audit) canAcknowledge(obj *unstructured.Unstructured) bool {
+	switch kind := obj.GroupVersionKind(); {
+	case fakeapi.IsBuiltIn(kind):
+		// Its status is mostly that of Kubernetes' own controller, which is not here.
+		return fakeapi.CountsGenerations(kind) && len(observedGenerations(obj)) > 0
+	case kind.GroupKind().String() == "ClusterOperator.config.openshift.io":
+		return false // also where no Go type shows it
+	default:
+		return a.kinds.HasStatusField(kind, "observedGeneration")
+	}
+}
+
+// observedGenerations returns them as text, because some kinds hold the generation as a string.
+func observedGenerations(obj *unstructured.Unstructured) map[string]bool {
+	stated := map[string]bool{}
+	walk("status", statusOf(obj), func(path string, value any) {
+		if fieldName(path) == "observedGeneration" {
+			stated[fmt.Sprint(value)] = true
+		}
+	})
+	return stated
+}
+
+// unacknowledged says how the status falls short of the object's generation, or returns "".
+func (n *normal) unacknowledged(obj *unstructured.Unstructured) string {
+	if obj == nil {
+		return ""
+	}
+	for _, cause := range n.causes(obj) {
+		if cause.Type == "" && cause.Reason == reasons.Stale {
+			return fmt.Sprintf("%s is behind: %s", cause.Path, cause.Message)
+		}
+	}
+	if !observedGenerations(obj)[fmt.Sprint(obj.GetGeneration())] {
+		return "no observedGeneration in the status names it"
+	}
+	return ""
+}

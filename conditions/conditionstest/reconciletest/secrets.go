@@ -1,0 +1,194 @@
+package reconciletest
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/yaml"
+
+	"github.com/condkit/condkit/internal/fakeapi"
+	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/jsontree"
+)
+
+// secret is a value that must not be shown.
+type secret struct {
+	from  Request
+	key   string
+	value string
+	forms []string // the value as Go prints and encodes it
+}
+
+// watchSecrets looks through each status and event of a scenario for the values of the Secrets that the reconciler has met.
+func (a *audit) watchSecrets(c *controller) {
+	given := c.server.Objects()
+	var known []secret
+	met := map[*unstructured.Unstructured]bool{nil: true}
+	recorded := watchRecorders(&c.setup)
+	c.listen(func(p pass) {
+		for _, obj := range secretsMet(c.server, p) {
+			if !met[obj] {
+				isGiven := slices.ContainsFunc(given, requestFor(obj).reaches)
+				met[obj], known = true, append(known, secretsIn(obj, isGiven)...)
+			}
+		}
+		check := func(place, text string) {
+			for _, s := range known {
+				if slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(text, form) }) && !isPublic(s.value, given, c.server.Objects()) {
+					a.report(c, failure{
+						check: KeepsSecrets, request: s.from,
+						problem: fmt.Sprintf("the value of %q in %s reached %s%s", s.key, s.from.target(), place, a.trial.during),
+						fix:     "More people can read a status or an event than a Secret. Name the Secret and its key instead, and pass an error that may quote the value through conditions.Redact.",
+					})
+				}
+			}
+		}
+		for _, event := range recorded() {
+			check("an event", event)
+		}
+		for _, change := range slices.Concat(p.changes, p.events) {
+			if len(known) == 0 || change.After == nil {
+				continue
+			}
+			r, root, shown := Request(change.Request), "status", any(statusOf(change.After))
+			if r.isAboutEvents() {
+				root, shown = "event", change.After.Object
+			} else if r.Subresource != "status" {
+				continue
+			}
+			walk(root, shown, func(path string, value any) {
+				text, _ := value.(string)
+				check(path+" of "+r.target(), path+" "+text) // the key of a map can hold it too
+			})
+		}
+	})
+}
+
+// secretsMet returns the Secrets that a pass has asked for or written. Some entries may be nil.
+func secretsMet(server *fakeapi.Server, p pass) (met []*unstructured.Unstructured) {
+	isSecret := func(r Request) bool { return r.Group == "" && r.Kind == "Secret" }
+	for _, r := range p.requests {
+		if isSecret(r) && r.Verb == "list" {
+			met = append(met, slices.DeleteFunc(server.Objects(), func(obj *unstructured.Unstructured) bool { return !r.reaches(obj) })...)
+		} else if isSecret(r) {
+			met = append(met, server.Stored(fakeapi.Request(r)))
+		}
+	}
+	for _, change := range p.changes {
+		if isSecret(Request(change.Request)) {
+			met = append(met, change.Before, change.After)
+		}
+	}
+	return met
+}
+
+// secretsIn returns the values of a Secret that would tell of a leak, and the credentials inside them.
+// What a reconciler puts into a Secret of its own often comes from elsewhere, so there the key must name a credential.
+func secretsIn(obj *unstructured.Unstructured, isGiven bool) (found []secret) {
+	var add func(key, name, value string, anyName bool)
+	add = func(key, name, value string, anyName bool) {
+		trimmed := strings.TrimSpace(value)
+		if inURL := urlPassword.FindStringSubmatch(trimmed); inURL != nil {
+			found = append(found, secret{requestFor(obj), key, trimmed, formsOf(value)})
+			add(key, "password", inURL[1], false)
+		} else if (anyName || credentialName.MatchString(name)) && !isOrdinary(name, trimmed) {
+			found = append(found, secret{requestFor(obj), key, trimmed, formsOf(value)})
+		}
+		var document map[string]any
+		if strings.Contains(value, ":") && yaml.Unmarshal([]byte(value), &document) == nil { // such as a kubeconfig
+			walk("", document, func(path string, inner any) {
+				if text, ok := inner.(string); ok {
+					add(key, fieldName(path), text, false)
+				}
+			})
+		}
+	}
+	data := jsontree.AsObject(obj.Object["data"])
+	for _, key := range jsontree.Keys(data, nil) {
+		value, _ := base64.StdEncoding.DecodeString(fmt.Sprint(data[key])) // the server has encoded it
+		add(key, key, string(value), isGiven)
+	}
+	return found
+}
+
+// shortestSecret is the length below which a value could turn up by chance.
+const shortestSecret = 8
+
+var (
+	credentialName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|credential|auth|seed|salt`)
+	urlPassword    = regexp.MustCompile(`^[\w+.:-]+://[^/:@\s]*:(\S+)@\S+$`)
+	// plainValue matches a word or a number, and publicPEM what is made to be shown.
+	plainValue = regexp.MustCompile(`^([A-Za-z][a-z]{0,11}|\d{1,10})$`)
+	publicPEM  = regexp.MustCompile(`^(-----BEGIN (CERTIFICATE|PUBLIC KEY)-----|ssh-\w+ )`)
+	// address matches a host name, or a URL whose path has only plain words.
+	address = regexp.MustCompile(`^([\w+.:-]+://[a-z0-9.-]+|[a-z0-9-]+(\.[a-z0-9-]+)+|[a-z0-9-]+:\d+)(:\d+)?(/[a-z._-]*\d{0,2})*(\?sslmode=[a-z-]+)?$`)
+	// descriptive holds the last words of the keys that say who or where, and prove nothing.
+	descriptive = strings.Fields(`account address bucket database db dbname domain email endpoint env environment host hostname id login mode
+		name namespace port project provider region server tenant type user username version zone`)
+)
+
+// isOrdinary reports whether a value may well be in a status for a good reason.
+func isOrdinary(key, value string) bool {
+	if len(value) < shortestSecret || plainValue.MatchString(value) || publicPEM.MatchString(value) && !strings.Contains(value, "PRIVATE KEY") {
+		return true
+	}
+	words := grade.Words(key)
+	return len(words) > 0 && slices.Contains(descriptive, words[len(words)-1]) || address.MatchString(value) && !credentialName.MatchString(key)
+}
+
+// isPublic reports whether a value is also in one of the test's other objects, or in the name of any.
+func isPublic(value string, given, cluster []*unstructured.Unstructured) bool {
+	return slices.ContainsFunc(given, func(obj *unstructured.Unstructured) bool {
+		return obj.GetKind() != "Secret" && strings.Contains(golden.JSON(obj.Object), value)
+	}) || slices.ContainsFunc(cluster, func(obj *unstructured.Unstructured) bool { return strings.Contains(obj.GetName(), value) })
+}
+
+func formsOf(value string) []string {
+	trimmed := strings.TrimSpace(value)
+	quoted, raw := strconv.Quote(trimmed), []byte(trimmed)
+	return []string{
+		trimmed, quoted[1 : len(quoted)-1], url.QueryEscape(trimmed), hex.EncodeToString(raw), strings.Trim(fmt.Sprint(raw), "[]"),
+		base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString(raw),
+	}
+}
+
+// watchRecorders returns a function that takes the events from Setup.Events, and from the FakeRecorders in the reconciler's exported fields.
+func watchRecorders(s *Setup) (take func() []string) {
+	var channels []<-chan string
+	newReconciler := s.New
+	s.New = func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+		r := newReconciler(c, clk)
+		channels = []<-chan string{s.Events}
+		eachPart(r, func(v reflect.Value) {
+			// client-go has one for each of the two APIs of events.
+			if v.Type().Name() == "FakeRecorder" && strings.HasPrefix(v.Type().PkgPath(), "k8s.io/client-go/") && v.CanInterface() {
+				channels = append(channels, v.FieldByName("Events").Interface().(chan string))
+			}
+		})
+		return r
+	}
+	return func() (events []string) {
+		for _, channel := range channels {
+			for range len(channel) {
+				select {
+				case event := <-channel:
+					events = append(events, event)
+				default: // the test reads it too
+				}
+			}
+		}
+		return events
+	}
+}
