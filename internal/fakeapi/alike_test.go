@@ -75,7 +75,7 @@ func TestEveryBuiltInKindHasItsScope(t *testing.T) {
 	for _, list := range lists {
 		for _, resource := range list.APIResources {
 			obj := &unstructured.Unstructured{}
-			if obj.SetGroupVersionKind(schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)); !fakeapi.IsBuiltIn(obj.GroupVersionKind()) {
+			if obj.SetGroupVersionKind(schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)); resource.Kind == "Site" {
 				continue
 			}
 			namespaced, err := c.IsObjectNamespaced(obj)

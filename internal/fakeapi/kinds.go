@@ -72,7 +72,7 @@ type scope struct {
 }
 
 func (s scope) Name() meta.RESTScopeName {
-	if namespaced, known := s.kinds.knownScope(s.kind); namespaced || !known && !s.kinds.isKnownGlobal(s.kind) {
+	if namespaced, known := s.kinds.knownScope(s.kind); namespaced || !known {
 		return meta.RESTScopeNameNamespace
 	}
 	return meta.RESTScopeNameRoot
@@ -81,6 +81,9 @@ func (s scope) Name() meta.RESTScopeName {
 func (k *Kinds) knownScope(kind schema.GroupVersionKind) (namespaced, known bool) {
 	if r, ok := resources()[kind.GroupKind()]; ok {
 		return r.namespaced, true
+	}
+	if kind.Group == "apiextensions.k8s.io" || kind.Group == "apiregistration.k8s.io" { // these have clientsets of their own
+		return false, true
 	}
 	learnt, known := k.namespaced.Load(kind.GroupKind())
 	return learnt == true, known
@@ -91,14 +94,8 @@ func (k *Kinds) learnScope(kind schema.GroupVersionKind, namespace string) bool 
 	if namespaced, known := k.knownScope(kind); known {
 		return namespaced
 	}
-	learnt, _ := k.namespaced.LoadOrStore(kind.GroupKind(), namespace != "" && !k.isKnownGlobal(kind))
+	learnt, _ := k.namespaced.LoadOrStore(kind.GroupKind(), namespace != "")
 	return learnt == true
-}
-
-// isKnownGlobal covers the kinds that Kubernetes has beside client-go's, such as CustomResourceDefinition.
-func (k *Kinds) isKnownGlobal(kind schema.GroupVersionKind) bool {
-	mapping, err := k.RESTMapper.RESTMapping(kind.GroupKind(), kind.Version)
-	return err == nil && mapping.Scope.Name() == meta.RESTScopeNameRoot
 }
 
 // newTyped returns an empty object of the kind's Go type, or nil if it has none.

@@ -1,8 +1,8 @@
 package reconciletest
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +16,7 @@ import (
 var (
 	saysAbsent = regexp.MustCompile(`\b(not ?found|(not|\w+n t) exist|no longer exists|no such|non ?existent|no (\w+ ){1,3}(found|exists?))\b`)
 	// Beside the error itself, these only say what the reconciler lacks or failed to do.
-	hintsAbsent = regexp.MustCompile(`\b(missing|absent|(cannot|not|\w+n t|unable to) (find|be found))\b`)
+	hintsAbsent = regexp.MustCompile(`\b(missing|absent|(cannot|not|\w+n t|unable to) (find|be found)|not (yet )?been created|(was|has been) deleted)\b`)
 	// These deny an absence, or leave the cause open.
 	hedges = regexp.MustCompile(`\b((no|none|nothing|not|0) (is |are )?missing|(found|exist|missing|absent) or|or (is |does )?(not|missing|absent)|whether|no (errors?|problems?|issues?) found)\b`)
 )
@@ -38,14 +38,16 @@ func (a *audit) checkCause(c *controller, f *fault, usual []*unstructured.Unstru
 		return
 	}
 	// While a fault holds up the work, the status may rightly say that a later child does not exist.
-	var lacking []string
+	lacking := map[string]int{} // by kind, since generated names may differ
 	for _, obj := range a.cluster {
-		if !slices.ContainsFunc(cluster, requestFor(obj).reaches) {
-			lacking = append(lacking, obj.GetKind())
-		}
+		lacking[obj.GetKind()]++
 	}
+	for _, obj := range cluster {
+		lacking[obj.GetKind()]--
+	}
+	maps.DeleteFunc(lacking, func(kind string, count int) bool { return count <= 0 || kind == "Event" })
 	for _, claim := range claims {
-		blamesTarget := strings.Contains(strings.ToLower(claim.name+claim.value), strings.ToLower(f.request.Kind)) && !slices.Contains(lacking, f.request.Kind)
+		blamesTarget := strings.Contains(strings.ToLower(claim.name+claim.value), strings.ToLower(f.request.Kind)) && lacking[f.request.Kind] == 0
 		if len(lacking) == 0 || blamesTarget {
 			a.report(c, failure{
 				check: NamesRightCause, request: f.request,
@@ -55,15 +57,6 @@ func (a *audit) checkCause(c *controller, f *fault, usual []*unstructured.Unstru
 			return
 		}
 	}
-}
-
-// reaches reports whether obj is what r names, or among what it lists.
-func (r Request) reaches(obj *unstructured.Unstructured) bool {
-	other := requestFor(obj)
-	if r.Name == "" {
-		r.Name, r.Namespace = other.Name, cmp.Or(r.Namespace, other.Namespace)
-	}
-	return r.concerns(other)
 }
 
 // absences returns the places in a status that say that something does not exist, each with its text.

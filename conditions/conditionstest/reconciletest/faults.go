@@ -59,7 +59,8 @@ func (a *audit) checkFault(r Request) {
 			f := &fault{request: r, since: since}
 			var failedAtRest bool
 			c.listen(func(p pass) {
-				failedAtRest = failedAtRest || f.hits.Load() > 0 && slices.Contains(p.requests, r) && a.normal.isSettled(c.stored())
+				failed := f.hits.Load() > 0 && slices.Contains(p.requests, r) && !a.fallsBack(p, r)
+				failedAtRest = failedAtRest || failed && a.normal.isSettled(c.stored())
 			})
 			a.startFault(c, since, f.answer)
 			c.advance(outage, never)
@@ -98,25 +99,36 @@ func (a *audit) startFault(c *controller, since onset, answer func(Request) erro
 	c.wake(byChange)
 }
 
+// fallsBack reports whether a pass that could not read some objects wrote them instead, as after a check for drift.
+func (a *audit) fallsBack(p pass, read Request) bool {
+	return (read.Verb == "get" || read.Verb == "list") && slices.ContainsFunc(p.requests, func(r Request) bool {
+		return (r.Verb == "patch" || r.Verb == "update") && read.covers(r) && !slices.Contains(a.restRequests, r)
+	})
+}
+
 // hasOutgrown reports whether the reconciler has got as far as usual without r, which then leaves no trouble to show.
-// That is so for a list that only explains a wait, as of a Deployment's pods, and for an annotation that only keeps a record.
+// That is so for a list that only explains a wait, as of a Deployment's pods, for a finalizer that another request
+// has stored, and for an annotation that only keeps a record on a child.
 func (a *audit) hasOutgrown(c *controller, r Request) bool {
 	if c.last.err != nil || !a.normal.isSettled(c.stored()) {
 		return false
 	}
-	bare := func(obj *unstructured.Unstructured) string {
-		obj = obj.DeepCopy()
-		obj.SetAnnotations(nil)
-		return essence(obj)
-	}
 	// A child that is absent or wrong, under a status that says all is well, is trouble.
-	isAsUsual := func(got, want *unstructured.Unstructured) bool { return bare(got) == bare(want) }
-	others := func(all []*unstructured.Unstructured) []*unstructured.Unstructured {
-		return slices.DeleteFunc(slices.Clone(all), func(obj *unstructured.Unstructured) bool {
-			return c.object.reaches(obj) || requestFor(obj).isAboutEvents()
-		})
+	contents := func(cluster []*unstructured.Unstructured) (all []string) {
+		for _, obj := range cluster {
+			switch obj = obj.DeepCopy(); {
+			case requestFor(obj).isAboutEvents():
+				continue
+			case c.object.reaches(obj):
+				delete(obj.Object, "status")
+			default:
+				obj.SetAnnotations(nil)
+			}
+			all = append(all, essence(obj))
+		}
+		return all
 	}
-	return r.Verb == "list" || !r.concerns(c.object) && slices.EqualFunc(others(c.server.Objects()), others(a.cluster), isAsUsual)
+	return r.Verb == "list" || slices.Equal(contents(c.server.Objects()), contents(a.cluster))
 }
 
 const showTheError = "Put the error into a condition before returning, with pass.Step or publish.Options.ErrorsTo, or by setting Ready to False. "

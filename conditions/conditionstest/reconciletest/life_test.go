@@ -423,6 +423,10 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			return s.finish(nil)
 		}), "the order of a map", "Settles"},
 
+		"a new transition time behind a predicate": {stepped(func(s *step) error {
+			s.shop.Status.Conditions = nil
+			return s.finish(nil)
+		}, onlyGenerations), "a repeated pass writes", "Settles"},
 		"a timer that only the first pass sets": {stepped(func(s *step) error {
 			if s.shop.Status.Since == nil {
 				s.shop.Status.Since, s.result.RequeueAfter = ptr.To(metav1.NewTime(s.clock.Now())), 30*time.Second
@@ -554,6 +558,16 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 			}
 			return s.save()
 		}, onlyGenerations),
+		"stamps each pass behind a predicate": stepped(func(s *step) error {
+			s.shop.Status.Since = ptr.To(metav1.Now())
+			return s.finish(nil)
+		}, onlyGenerations),
+		"writes its child when it cannot check it": stepped(func(s *step) error {
+			if list := (&corev1.ConfigMapList{}); s.List(s.ctx, list) == nil && list.Items[0].Data != nil {
+				return s.finish(nil)
+			}
+			return s.finish(s.Update(s.ctx, &corev1.ConfigMap{ObjectMeta: web, Data: map[string]string{"a": "b"}}))
+		}, with(configMap("web"))),
 		"works on a schedule": stepped(func(s *step) error {
 			s.shop.Status.Passes, s.result.RequeueAfter = int(s.clock.Since(s.shop.CreationTimestamp.Time)/(10*time.Minute)), 10*time.Minute
 			return s.finish(nil)
@@ -585,6 +599,13 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 			_ = s.Delete(s.ctx, configMap("owned"))
 			return cleanUp(s)
 		})),
+		"reports its clean-up on a type of its own": stepped(finalizing(func(s *step) error {
+			if err := s.deleteData(); err != nil {
+				s.set("Deleting", isTrue, "CleanUpFailed", "see the log")
+				return errors.Join(err, s.save())
+			}
+			return s.release()
+		})),
 		"runs a last Job": stepped(finalizing(func(s *step) error {
 			last := job()
 			if err := s.ensure(last); err != nil {
@@ -605,7 +626,7 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 			return fmt.Sprintf("%s", data)
 		}), secretOf(map[string]string{
 			"password": "password", "pin": "1234", "username": "shop_admin", "url": "postgres://db.demo.svc:5432/shop", "primary": "db-0.example.com",
-			"ca.crt": "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----", "AWS_REGION": "eu-central-1", "tier": "production",
+			"ca.crt": "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----", "AWS_REGION": "eu-central-1", "tier": "production", "access": "read-only",
 		})),
 		"shows a hash of a password": stepped(showing(func(data map[string][]byte) string {
 			return fmt.Sprintf("%x", sha256.Sum256(data["password"]))

@@ -74,6 +74,11 @@ var (
 	failedPhase  = regexp.MustCompile(`(?i)^\w*(fail|error|degraded|unhealthy|unavailable|notready)\w*$`)
 )
 
+// signs returns what is amiss in a status. These count as trouble:
+//   - a condition that the linter finds failing or unknown;
+//   - one of a type that it cannot judge, whose status is not the settled one, and which names a failure or quotes the error;
+//   - a waiting one that quotes the error or admits a failure;
+//   - another field that quotes the error, has "error" in its name, or holds a word such as Failed.
 func (n *normal) signs(obj *unstructured.Unstructured) []sign {
 	var signs []sign
 	causes := n.causes(obj)
@@ -89,8 +94,8 @@ func (n *normal) signs(obj *unstructured.Unstructured) []sign {
 				continue
 			}
 		case causes[i].Health == lint.Waiting:
-			// "Progressing: 0 reporting errors" is no trouble, but "not Ready: cannot read the Secret" is.
-			admits := c.value != string(metav1.ConditionTrue) && failureWords.MatchString(c.reason+" "+c.message)
+			// "Progressing: 0 reporting errors" is no trouble, but "not Ready: cannot read the Secret" is, and so is "Deleting: CleanUpFailed".
+			admits := c.value != string(metav1.ConditionTrue) && failureWords.MatchString(c.reason+" "+c.message) || failedPhase.MatchString(c.reason)
 			s.trouble = quotes || admits
 		default:
 			s.trouble = true

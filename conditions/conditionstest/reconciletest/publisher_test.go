@@ -65,6 +65,26 @@ func TestAuditPassesAPublisherWithoutAMerger(t *testing.T) {
 	}))
 }
 
+// When the reconciler's own Update fails, End stores the finalizer, and the status is true.
+func TestAuditPassesAFinalizerThatEndStores(t *testing.T) {
+	t.Parallel()
+	var c client.Client
+	s := withPass(newMerger, func(pass *publish.Pass[*Shop], shop *Shop, err error) error {
+		if stored := (&Shop{}); c.Get(t.Context(), webKey, stored) == nil && stored.Finalizers == nil {
+			if err := c.Update(t.Context(), shop); err != nil {
+				return err
+			}
+		}
+		return byStep(pass, shop, err)
+	})
+	inner := s.New
+	s.New = func(given client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+		c = given
+		return inner(given, clk)
+	}
+	reconciletest.Audit(t, s)
+}
+
 func TestPublisherOnAnotherClockIsNoticedAtOnce(t *testing.T) {
 	t.Parallel()
 	for _, other := range []clock.PassiveClock{nil, clocktesting.NewFakePassiveClock(time.Now())} {

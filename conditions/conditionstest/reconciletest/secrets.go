@@ -132,6 +132,8 @@ var (
 	// plainValue matches a word or a number, and publicPEM what is made to be shown.
 	plainValue = regexp.MustCompile(`^([A-Za-z][a-z]{0,11}|\d{1,10})$`)
 	publicPEM  = regexp.MustCompile(`^(-----BEGIN (CERTIFICATE|PUBLIC KEY)-----|ssh-\w+ )`)
+	// setting matches two words such as read-only or ReadWrite, and a region.
+	setting = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}([-_ /][A-Za-z]|[A-Z])[a-z]{0,11}(-\d)?$`)
 	// address matches a host name, or a URL whose path has only plain words.
 	address = regexp.MustCompile(`^([\w+.:-]+://[a-z0-9.-]+|[a-z0-9-]+(\.[a-z0-9-]+)+|[a-z0-9-]+:\d+)(:\d+)?(/[a-z._-]*\d{0,2})*(\?sslmode=[a-z-]+)?$`)
 	// descriptive holds the last words of the keys that say who or where, and prove nothing.
@@ -145,7 +147,10 @@ func isOrdinary(key, value string) bool {
 		return true
 	}
 	words := grade.Words(key)
-	return len(words) > 0 && slices.Contains(descriptive, words[len(words)-1]) || address.MatchString(value) && !credentialName.MatchString(key)
+	if len(words) > 0 && slices.Contains(descriptive, words[len(words)-1]) {
+		return true
+	}
+	return !credentialName.MatchString(key) && (address.MatchString(value) || setting.MatchString(value) && !credentialName.MatchString(value))
 }
 
 // isPublic reports whether a value is also in one of the test's other objects, or in the name of any.

@@ -3,8 +3,11 @@ package reconciletest
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/condkit/condkit/internal/fakeapi"
 	"github.com/condkit/condkit/internal/golden"
@@ -127,7 +130,7 @@ func (a *audit) checkLoop(c *controller) bool {
 func (a *audit) checkRepeatedPass(c *controller) (finished bool) {
 	var writer pass
 	c.listen(func(p pass) {
-		if len(p.changes) > 0 {
+		if slices.ContainsFunc(p.changes, func(change fakeapi.Change) bool { return !c.isQuietStamp(change) }) {
 			writer = p
 		}
 	})
@@ -153,6 +156,19 @@ func (a *audit) checkRepeatedPass(c *controller) (finished bool) {
 		return len(a.reports) == before
 	}
 	return true
+}
+
+// isQuietStamp reports whether a change only moves a time such as lastChecked, and the predicates keep it from waking the reconciler.
+func (c *controller) isQuietStamp(change fakeapi.Change) bool {
+	transitions := func(obj *unstructured.Unstructured) (times []any) {
+		walk("status", statusOf(obj), func(path string, value any) {
+			if fieldName(path) == "lastTransitionTime" {
+				times = append(times, value)
+			}
+		})
+		return times
+	}
+	return !c.wakes(change) && movesOnlyTimes(change) && reflect.DeepEqual(transitions(change.Before), transitions(change.After))
 }
 
 func (a *audit) reportRepeatedWrite(c *controller, writer pass) {

@@ -11,6 +11,7 @@
 package reconciletest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -119,6 +120,16 @@ func (r Request) concerns(other Request) bool {
 	r.Verb, r.Subresource = other.Verb, other.Subresource
 	return r == other
 }
+
+// covers reports whether other names the object that r names, or one that r lists.
+func (r Request) covers(other Request) bool {
+	if r.Name == "" {
+		r.Name, r.Namespace = other.Name, cmp.Or(r.Namespace, other.Namespace)
+	}
+	return r.concerns(other)
+}
+
+func (r Request) reaches(obj *unstructured.Unstructured) bool { return r.covers(requestFor(obj)) }
 
 // isAboutEvents reports whether r reads or records Events. By convention those are best effort, and wake nobody.
 func (r Request) isAboutEvents() bool {
