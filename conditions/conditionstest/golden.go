@@ -16,9 +16,16 @@ type GoldenOptions struct {
 // Conditions are sorted by type, and RFC 3339 times become <time>. The file is
 // compared as data, so its comments, layout and line ends do not matter.
 //
+// Every list named conditions is sorted, at any depth, and a bare list is written under that name.
+// A condition's fields come in the order type, status, reason, message, observedGeneration and
+// lastTransitionTime; all other keys are sorted. Times are masked inside messages too, but for
+// 0001-01-01T00:00:00 and 1970-01-01T00:00:00, which are faults. Null fields, empty lists of
+// conditions, and an empty reason or message are left out.
+//
 // A missing file is a failure. With CONDKIT_UPDATE=1 in the environment, or with
 // an -update flag that the test binary itself declares, a file that is missing
 // or differs is written instead. The package registers no flag.
+// A byte order mark and parallel tests do no harm.
 func Golden(t T, path string, subject any, o GoldenOptions) bool {
 	t.Helper()
 	status, err := statusOf(subject)

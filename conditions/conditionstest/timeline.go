@@ -160,11 +160,37 @@ func (tl *Timeline) Restart(downtime time.Duration) {
 }
 
 // String returns the record so far, as [Timeline.Golden] would write it.
+//
+// After a header, each event is one line: the time since the start, a cause, and for a pass its outcome.
+// The pass that a write wakes is left out if it writes nothing and does not put off the timer.
+//
+//	start                      what the object held at first, if anything
+//	edit                       a change made by the test or by other controllers
+//	observe, requeue, restart  a pass that a step or a change, a timer, or a restart caused;
+//	                           then "write" or "no write", and "requeue in …" if a timer is running
+//	requeue x10                ten requeues in a row that wrote nothing and asked for the same delay, at the time of the last
+//	# text                     a note, which is compared like the rest
+//
+// Under an event stands what changed in the object, in stored order, and last what was removed.
+//
+//	Ready: True -> False (Timeout)  a transition; either side may be "absent"
+//	Ready: False (NotFound)         the same status with another reason, message or generation
+//	… gen 2                         the condition's observedGeneration, unless it has none
+//	… time moved                    lastTransitionTime changed and the status did not
+//	| text                          a line of the whole message, with times as <time>; none if it is empty
+//	Ready.ansibleResult.ok: 3       another field of a condition, as JSON or "absent"
+//	status.host: "a"                another field of the status, likewise
+//	status.parents[0] Accepted: …   a condition in a nested list
+//	Ready#2: …                      a second condition of one type
+//	metadata.generation: 2          the object's generation
 func (tl *Timeline) String() string { return tl.record.Text(golden.Options{}) }
 
 // Golden asserts that the record so far is the one in the text file at path.
 // Missing files and updating are as for the function [Golden]. A timeline that
 // has failed is neither compared nor written.
+//
+// The file is compared as text, apart from line ends and trailing space. With
+// IgnoreMessages, a write that changes only a message still shows.
 func (tl *Timeline) Golden(path string, o GoldenOptions) bool {
 	tl.t.Helper()
 	return tl.noteChanges("edit") && tl.record.CompareFile(tl.t, path, golden.Options(o))
