@@ -160,7 +160,7 @@ func (s *Server) losePods(r Request, state podState) (restore func()) {
 	defer s.mu.Unlock()
 	w := s.workloadOf(s.objects[r.key()])
 	own, foreign := s.podsOf(w)
-	lost, ready := append(own, foreign...), int64(0)
+	lost, ready := slices.Concat(own, foreign), int64(0)
 	if len(lost) == 0 { // the test plays the workload's controller, and makes no pods
 		lost = w.pods()
 	}

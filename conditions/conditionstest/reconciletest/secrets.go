@@ -164,7 +164,7 @@ func formsOf(value string) []string {
 	trimmed := strings.TrimSpace(value)
 	quoted, raw := strconv.Quote(trimmed), []byte(trimmed)
 	return []string{
-		trimmed, quoted[1 : len(quoted)-1], url.QueryEscape(trimmed), hex.EncodeToString(raw), strings.Trim(fmt.Sprint(raw), "[]"),
+		trimmed, quoted[1 : len(quoted)-1], url.QueryEscape(trimmed), hex.EncodeToString(raw), strings.Trim(fmt.Sprintf("%d", raw), "[]"),
 		base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString(raw),
 	}
 }
