@@ -726,7 +726,7 @@ func TestRollOutRefusesAnotherClient(t *testing.T) {
 	assert.ErrorContains(t, reconciletest.RollOut(t.Context(), nil), "Setup.OtherControllers")
 }
 
-// BenchmarkAuditOfThirtyChildren audits a reconciler of ten Deployments, Services and ConfigMaps, and one of thirty Deployments.
+// BenchmarkAuditOfThirtyChildren audits reconcilers that read their children on each pass, or apply them, and that may poll.
 func BenchmarkAuditOfThirtyChildren(b *testing.B) {
 	mixed := func(i int) client.Object {
 		name := fmt.Sprint("child-", i)
@@ -749,6 +749,7 @@ func BenchmarkAuditOfThirtyChildren(b *testing.B) {
 		{"deployments", deployments, (*step).ensure, 0},
 		{"deployments, polled", deployments, (*step).ensure, 15 * time.Second},
 		{"deployments, applied", deployments, apply, 0},
+		{"deployments, applied and polled", deployments, apply, 15 * time.Second},
 	} {
 		b.Run(bc.name, func(b *testing.B) {
 			for b.Loop() {
