@@ -30,7 +30,7 @@ api: ## fail on a change that breaks the released API
 	apidiff="$$(bash .ci/tool $(APIDIFF))" && bash .ci/api "$$apidiff"
 
 demo: ## run the example operator against a local API server
-	$(WITH_SERVERS) go run ./internal/cmd/demo
+	$(WITH_SERVERS) go run ./internal/test/demo
 
 bench: ## measure the library beside its peers
 	$(WITH_SERVERS) bash internal/peers/bench.sh

@@ -172,7 +172,7 @@ func TestNothingLoops(t *testing.T) {
 			r.step(last.RequeueAfter).apply(churn(999))
 			assert.Equal(t, churn(999), stored(r.get(A), time.Time{}, 0), "the last observation is written in the end")
 
-			r.apply(A.False(reasons.InvalidSpec, "bad news"))
+			r.apply(A.False(reasons.InvalidSpec, "size is 7"))
 			r.is(conditions.Ready, "False/InvalidSpec")
 		})
 	}

@@ -71,7 +71,7 @@ func TestGraceHidesNoRealTrouble(t *testing.T) {
 		r.apply(up, B.FromError(nil))
 		return r
 	}
-	t.Run("a short spell is held, at its generation", func(t *testing.T) {
+	t.Run("a short failure is held, at its generation", func(t *testing.T) {
 		r := healthy(t)
 		r.Generation = 2
 		r.apply(down, B.FromError(nil))
@@ -183,7 +183,7 @@ func TestFlappingOverAnHour(t *testing.T) {
 	assert.GreaterOrEqual(t, degradedShare(t, time.Second, func(i int) bool { return i%5 != 0 }), 0.9)
 }
 
-// Another writer's condition has no brake, so it can flip more often than a history holds spells.
+// Another writer's condition has no brake, so it can flip more often than a history holds periods.
 func TestForeignInputCountsHoweverFastItFlips(t *testing.T) {
 	for badOfTen, want := range map[int]metav1.ConditionStatus{3: "False", 7: "True"} {
 		r := newRig(t, merge.Policy{Rollups: []merge.Rollup{{Type: degraded, From: []conditions.Type{A}, Grace: time.Minute}}})

@@ -158,7 +158,7 @@ func TestUnionWritesATextThatIsAlwaysNewEverLessOften(t *testing.T) {
 	}
 }
 
-func TestUnionWritesOneRestlessFaultOnceForAllConditions(t *testing.T) {
+func TestUnionWritesOneChangingFaultOnceForAllConditions(t *testing.T) {
 	op := newOperator(t, openshift.UnionOptions{})
 	writes := 0
 	for i := range 360 {

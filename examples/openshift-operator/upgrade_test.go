@@ -29,7 +29,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
-	"github.com/condkit/condkit/internal/testenv"
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -36,7 +36,7 @@ go test -vet=off -c -o "$work/peers" .
 only_benchmarks=(-test.run '^$' -test.cpu 2)
 timed=("${only_benchmarks[@]}" -test.benchmem -test.benchtime "$benchtime")
 
-# Whole rounds rather than -count, so that a slow spell of the machine falls on every library.
+# Whole rounds rather than -count, so that a slow period of the machine falls on every library.
 for ((round = 1; round <= count; round++)); do
 	echo "timing, round $round of $count" >&2
 	record "$work/peers" "${timed[@]}" -test.bench '^Benchmark(SteadyPass|Apply|Aggregate|Scale)'

@@ -362,7 +362,7 @@ func TestErrorsToWithoutARollupTakesAStepsErrorToo(t *testing.T) {
 	assert.Equal(t, []string{"DatabaseReady=False", "Ready=False"}, summary(f.live().Status.Conditions))
 }
 
-func TestHelperThatSetsTheKeptValueEndsTheUnknownSpell(t *testing.T) {
+func TestHelperThatSetsTheKeptValueEndsTheRunOfUnknown(t *testing.T) {
 	f := setUp(t, mapList)
 	policy := withReady(Database)
 	policy.Leaves[0].KeepLastKnown = 5 * time.Minute
@@ -380,7 +380,7 @@ func TestHelperThatSetsTheKeptValueEndsTheUnknownSpell(t *testing.T) {
 	assert.Equal(t, metav1.ConditionUnknown, set("Unknown"))
 }
 
-func TestPassThatSkipsAStepDoesNotEndTheUnknownSpell(t *testing.T) {
+func TestPassThatSkipsAStepDoesNotEndTheRunOfUnknown(t *testing.T) {
 	f := setUp(t, mapList)
 	policy := withReady(Database)
 	policy.Leaves[0].KeepLastKnown = 5 * time.Minute

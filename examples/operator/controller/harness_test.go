@@ -31,7 +31,7 @@ import (
 
 	v1 "github.com/condkit/condkit/examples/operator/api/v1"
 	"github.com/condkit/condkit/examples/operator/controller"
-	"github.com/condkit/condkit/internal/testenv"
+	"github.com/condkit/condkit/internal/test/testenv"
 )
 
 const patience, poll = time.Minute, 20 * time.Millisecond

@@ -14,7 +14,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	v1 "github.com/condkit/condkit/examples/operator/api/v1"
 	"github.com/condkit/condkit/examples/operator/controller"
-	"github.com/condkit/condkit/internal/testenv"
+	"github.com/condkit/condkit/internal/test/testenv"
 )
 
 func TestSiteSaysWhyItIsDown(t *testing.T) {

@@ -33,7 +33,7 @@ import (
 
 	v1 "github.com/condkit/condkit/examples/operator/api/v1"
 	"github.com/condkit/condkit/examples/operator/controller"
-	"github.com/condkit/condkit/internal/testenv"
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/lbstatus/routestatus"
 )
 

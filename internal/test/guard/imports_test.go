@@ -13,7 +13,7 @@ import (
 
 const (
 	module = "github.com/condkit/condkit/"
-	root   = "../.."
+	root   = "../../.."
 )
 
 var (
@@ -42,7 +42,7 @@ var (
 	// go-cmp is not among these, because the oldest supported client-go imports it.
 	frameworks = []string{
 		"testing", "github.com/stretchr/", "github.com/onsi/", "pgregory.net/rapid",
-		"sigs.k8s.io/controller-runtime/pkg/envtest", module + "conditions/conditionstest", module + "internal/testenv",
+		"sigs.k8s.io/controller-runtime/pkg/envtest", module + "conditions/conditionstest", module + "internal/test/testenv",
 	}
 )
 

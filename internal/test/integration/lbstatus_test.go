@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/testenv"
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/lbstatus"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"

@@ -26,7 +26,7 @@ import (
 
 	v1 "github.com/condkit/condkit/examples/operator/api/v1"
 	"github.com/condkit/condkit/examples/operator/controller"
-	"github.com/condkit/condkit/internal/testenv"
+	"github.com/condkit/condkit/internal/test/testenv"
 )
 
 const instructions = `The operator is running. In another terminal:
