@@ -2,15 +2,20 @@
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
 
+OLDEST_GO := go1.24.9
+
 TESTFLAGS ?=
 FUZZTIME ?= 10m
 MODULES := . internal/peers
 WITH_SERVERS = KUBEBUILDER_ASSETS="$$(bash .ci/servers)" && export KUBEBUILDER_ASSETS &&
 
-.PHONY: test test-newest test-peers test-install lint api demo bench fuzz
+.PHONY: test test-oldest test-newest test-peers test-install lint api demo bench fuzz
 
 test: ## every test of the library, with the oldest supported modules, against a real kube-apiserver
 	$(WITH_SERVERS) go test -timeout 40m $(TESTFLAGS) ./...
+
+test-oldest: ## the same tests with the oldest supported Go
+	$(WITH_SERVERS) GOTOOLCHAIN=$(OLDEST_GO) go test -timeout 40m $(TESTFLAGS) ./...
 
 test-newest: ## the same tests with the newest Kubernetes modules, and the race detector
 	$(WITH_SERVERS) bash .ci/newest go test -timeout 60m -race $(TESTFLAGS) ./...

@@ -1,16 +1,39 @@
 package redact
 
 import (
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/condkit/condkit/internal/text"
 )
 
 // Message returns s cleaned, redacted and cut to the API's limit. It also masks what
 // a user's own patterns match. A second call changes nothing.
-func Message(s string, own ...*regexp.Regexp) string { return bounded(s, text.MaxMessage, own) }
+func Message(s string, own ...*regexp.Regexp) string {
+	if len(own) > 0 || s == "" || len(s) > text.MaxMessage {
+		return bounded(s, text.MaxMessage, own)
+	}
+	hash := maphash.String(seed, s)
+	slot := &harmless[hash%uint64(len(harmless))]
+	if slot.Load() == hash {
+		return s
+	}
+	message := bounded(s, text.MaxMessage, nil)
+	if message == s {
+		slot.Store(hash)
+	}
+	return message
+}
+
+// harmless holds the hashes of messages that needed no change. A steady pass repeats its messages, in the
+// builders and again in the merge, and scanning them would be three quarters of its time.
+var (
+	harmless [1 << 16]atomic.Uint64
+	seed     = maphash.MakeSeed()
+)
 
 // Bounded is Message with a lower limit.
 func Bounded(s string, limit int) string { return bounded(s, limit, nil) }

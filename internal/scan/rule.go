@@ -71,7 +71,7 @@ type Table struct {
 
 // NewTable makes a table of rules.
 func NewTable(rules []Rule) *Table {
-	t := &Table{cues: newTrie(), Rules: rules}
+	t := &Table{Rules: rules}
 	for i, r := range rules {
 		t.patterns = append(t.patterns, Lazy(`^(?:`+r.Pattern+`)`))
 		t.each = append(t.each, Lazy(r.Each))
@@ -85,7 +85,6 @@ func NewTable(rules []Rule) *Table {
 			}
 		}
 	}
-	t.cues.link()
 	return t
 }
 

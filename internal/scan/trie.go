@@ -1,6 +1,6 @@
 package scan
 
-import "slices"
+import "strings"
 
 // A cue is a literal at which a rule's pattern is worth a try.
 type cue struct {
@@ -8,13 +8,11 @@ type cue struct {
 	length int // how much of the literal's end belongs to the match
 }
 
-// A trie holds literals, and finds them all with one step for each byte of a text, as Aho and Corasick
-// describe. It ignores case, and takes any digit for any other. Call link after the last add.
+// A trie holds literals, read from their last byte. It ignores case, and takes any digit for any other.
 type trie struct {
-	// next leads from a node, by a byte, to the index of another. The root is node 0.
-	next [][256]uint16
-	// cues are those of the literals that are complete at each node.
-	cues [][]cue
+	bytes string // the byte that leads to each of next
+	next  []*trie
+	cues  []cue // of the literals that are complete here
 }
 
 func fold(c byte) byte {
@@ -27,49 +25,33 @@ func fold(c byte) byte {
 	return c
 }
 
-func newTrie() trie { return trie{next: make([][256]uint16, 1), cues: make([][]cue, 1)} }
-
-func (t *trie) add(literal string, c cue) {
-	var node uint16
-	for _, b := range []byte(literal) {
-		if t.next[node][fold(b)] == 0 {
-			t.next[node][fold(b)] = uint16(len(t.next))
-			t.next, t.cues = append(t.next, [256]uint16{}), append(t.cues, nil)
-		}
-		node = t.next[node][fold(b)]
+func (t *trie) child(c byte) *trie {
+	if i := strings.IndexByte(t.bytes, fold(c)); i >= 0 {
+		return t.next[i]
 	}
-	t.cues[node] = append(t.cues[node], c)
+	return nil
 }
 
-// link lets each node go on, where no literal of its own does, as the node for its longest suffix would.
-func (t *trie) link() {
-	suffix := make([]uint16, len(t.next))
-	for queue := []uint16{0}; len(queue) > 0; queue = queue[1:] {
-		node := queue[0]
-		for b, child := range t.next[node] {
-			if child == 0 {
-				t.next[node][b] = t.next[suffix[node]][b]
-				continue
-			}
-			if node != 0 {
-				suffix[child] = t.next[suffix[node]][b]
-			}
-			t.cues[child] = slices.Concat(t.cues[suffix[child]], t.cues[child])
-			queue = append(queue, child)
+func (t *trie) add(literal string, c cue) {
+	for i := len(literal) - 1; i >= 0; i-- {
+		if t.child(literal[i]) == nil {
+			t.bytes, t.next = t.bytes+string([]byte{fold(literal[i])}), append(t.next, &trie{})
 		}
-		for b := range t.next[node] {
-			t.next[node][b] = t.next[node][fold(byte(b))]
-		}
+		t = t.child(literal[i])
 	}
+	t.cues = append(t.cues, c)
 }
 
 // each calls visit for each cue in s, in the order of their ends, with the index at which its match would start.
 func (t *trie) each(s string, visit func(rule, at int)) {
-	var node uint16
-	for i := range len(s) {
-		node = t.next[node][s[i]]
-		for _, c := range t.cues[node] {
-			visit(c.rule, i+1-c.length)
+	for end := 1; end <= len(s); end++ {
+		for node, i := t, end-1; i >= 0; i-- {
+			if node = node.child(s[i]); node == nil {
+				break
+			}
+			for _, c := range node.cues {
+				visit(c.rule, end-c.length)
+			}
 		}
 	}
 }

@@ -10,12 +10,11 @@ import (
 )
 
 func TestTrieFindsOverlappingCues(t *testing.T) {
-	cues := newTrie()
+	var cues trie
 	cues.add("she", cue{0, 3})
 	cues.add("he", cue{1, 2})
 	cues.add("hers0", cue{2, 1})
 	var got [][2]int
-	cues.link()
 	cues.each("uSHErs7 h\xffe he", func(rule, at int) { got = append(got, [2]int{rule, at}) })
 	assert.Equal(t, [][2]int{{1, 2}, {0, 1}, {2, 6}, {1, 12}}, got)
 }
@@ -32,7 +31,7 @@ func TestTrieFindsWhatAPlainSearchFinds(t *testing.T) {
 	plain := strings.NewReplacer("A", "a", "7", "0").Replace
 	hits := 0
 	for range 200 {
-		cues := newTrie()
+		var cues trie
 		var want, got [][2]int
 		s := draw(60)
 		for rule := range 20 {
@@ -44,7 +43,6 @@ func TestTrieFindsWhatAPlainSearchFinds(t *testing.T) {
 				}
 			}
 		}
-		cues.link()
 		cues.each(s, func(rule, at int) { got = append(got, [2]int{rule, at}) })
 		require.ElementsMatch(t, want, got, s)
 		hits += len(got)

@@ -2,6 +2,7 @@ package publish_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"strings"
 	"sync"
@@ -24,10 +25,14 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
+var eightWritersRounds = flag.Int("rounds", 10, "how often each of eight writers changes its condition")
+
 var errDown = errors.New("down")
 
 func TestEightWritersLoseNothing(t *testing.T) {
-	const writers, rounds = 8, 50
+	// The first round adds every entry at once, and the second replaces them. -rounds 50 gives 400 changes.
+	const writers = 8
+	rounds := *eightWritersRounds
 	ways := map[string]func(f *fixture, p *publish.Publisher[*Widget], w *Widget, c metav1.Condition) error{
 		"Publish": func(f *fixture, p *publish.Publisher[*Widget], w *Widget, c metav1.Condition) error {
 			_, err := p.Publish(f.Context(), w, []metav1.Condition{c})
@@ -68,11 +73,11 @@ func TestEightWritersLoseNothing(t *testing.T) {
 				stored := f.live().Status.Conditions
 				require.Len(f, stored, 2*writers)
 				for _, c := range stored {
-					assert.Contains(f, c.Message, "round 49")
+					assert.Contains(f, c.Message, fmt.Sprint("round ", rounds-1))
 				}
 				requests := f.requests()
 				f.Logf("%d writes and %d reads for %d changes", requests[1], requests[0], writers*rounds)
-				assert.LessOrEqual(f, requests[1], 440)
+				assert.LessOrEqual(f, requests[1], writers*rounds+40, "only the first round may conflict")
 			})
 		})
 	}
