@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
-	"sigs.k8s.io/yaml"
 )
 
 // collectMessages adds the value of each field under n whose name ends in "message".
