@@ -103,3 +103,20 @@ func ExamplePositive_Absent() {
 	fmt.Println(changed, len(list))
 	// Output: true 0
 }
+
+// Which status is the healthy one is part of the type.
+func ExampleNegative() {
+	const DiskFull conditions.Negative = "DiskFull"
+	list := []metav1.Condition{
+		DiskFull.True(reasons.QuotaExceeded, "0 bytes are free"),
+		DiskFull.False(reasons.AsExpected, ""),
+		DiskFull.Unknown(reasons.ObservationFailed, "the agent does not answer"),
+	}
+	for _, c := range list {
+		fmt.Println(c.Status, c.Reason, "healthy:", c.Status == DiskFull.HealthyStatus())
+	}
+	// Output:
+	// True QuotaExceeded healthy: false
+	// False AsExpected healthy: true
+	// Unknown ObservationFailed healthy: false
+}

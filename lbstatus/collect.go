@@ -21,7 +21,7 @@ type EventLister interface {
 // ListFunc is an [EventLister] that fills in a list, as controller-runtime's clients do.
 type ListFunc func(ctx context.Context, into *corev1.EventList, opts metav1.ListOptions) error
 
-// List calls f with an empty list.
+// List implements [EventLister]. It calls f with an empty list.
 func (f ListFunc) List(ctx context.Context, opts metav1.ListOptions) (*corev1.EventList, error) {
 	list := &corev1.EventList{}
 	if err := f(ctx, list, opts); err != nil {

@@ -70,3 +70,18 @@ func ExampleCoreEvents() {
 	fmt.Println(reasons.Of(lbstatus.Check(svc, lbstatus.CoreEvents(list.Items))))
 	// Output: AddressUnavailable
 }
+
+func ExampleCollector_CheckIngress() {
+	ing := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "shop", UID: "u2"}}
+	events := lbstatus.ListFunc(func(_ context.Context, into *corev1.EventList, _ metav1.ListOptions) error {
+		into.Items = []corev1.Event{{
+			InvolvedObject: corev1.ObjectReference{UID: ing.UID},
+			Type:           "Warning", Reason: "FailedDeployModel", Message: "AccessDenied: not authorized to create a load balancer",
+		}}
+		return nil
+	})
+
+	err := lbstatus.Collector{Events: events}.CheckIngress(context.Background(), ing)
+	fmt.Println(reasons.Of(err))
+	// Output: Forbidden
+}

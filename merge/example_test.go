@@ -156,3 +156,28 @@ func ExampleInput() {
 	fmt.Println(err, ours[0].Type, ours[0].Status, ours[0].Message)
 	// Output: <nil> Degraded False All is well
 }
+
+// The write met a conflict, and the object that was read again has a newer spec than the one that was checked.
+func ExampleMerger_ApplyAsOf() {
+	merger, _ := merge.New(merge.Policy{Leaves: []merge.Leaf{{Type: DatabaseReady}}})
+	shop, reconciled := &Widget{}, int64(1)
+	shop.Generation = 2
+
+	_, err := merger.ApplyAsOf(shop, reconciled, DatabaseReady.FromError(nil))
+	fmt.Println(shop.Status.Conditions[0].ObservedGeneration, err)
+	// Output: 1 <nil>
+}
+
+// A test can run the operator's own policy on another clock.
+func ExampleMerger_Policy() {
+	merger, _ := merge.New(merge.Policy{Leaves: []merge.Leaf{{Type: DatabaseReady}}})
+
+	policy := merger.Policy()
+	policy.Clock = clocktesting.NewFakeClock(time.Date(2025, 3, 1, 10, 0, 0, 0, time.UTC))
+	inTest, _ := merge.New(policy)
+
+	shop := &Widget{}
+	_, err := inTest.Apply(shop, DatabaseReady.FromError(nil))
+	fmt.Println(shop.Status.Conditions[0].LastTransitionTime.UTC(), err)
+	// Output: 2025-03-01 10:00:00 +0000 UTC <nil>
+}

@@ -57,3 +57,16 @@ func ExampleVocabulary_With() {
 	// Waiting
 	// | `Restoring` | Waiting | A backup is being restored. | Wait. |
 }
+
+func ExampleVocabulary_Entries() {
+	for _, e := range (reasons.Vocabulary{}).Entries() {
+		if e.Class.Severity() > reasons.Failing.Severity() {
+			fmt.Println(e.Reason, e.Class)
+		}
+	}
+	// Output:
+	// BackoffLimitExceeded Terminal
+	// InvalidSpec Terminal
+	// JobFailed Terminal
+	// TerminalError Terminal
+}

@@ -129,3 +129,33 @@ func ExampleIgnoreTimes() {
 	fmt.Println(diff == "")
 	// Output: true
 }
+
+func ExampleMatcher_In() {
+	gateway := map[string]any{"status": map[string]any{"listeners": []any{
+		map[string]any{"name": "http", "conditions": []any{
+			map[string]any{"type": "Accepted", "status": "False", "reason": "PortUnavailable", "message": "port 80 is taken"},
+		}},
+	}}}
+	refused := conditionstest.HaveConditionNamed("Accepted", metav1.ConditionFalse).WithMessage("port 80")
+
+	fmt.Println(refused.In(`.status.listeners[?(@.name=="http")].conditions`).Match(gateway))
+	// Output: true <nil>
+}
+
+// A pass that looks afresh each time, at a database that needs a minute to start.
+func ExampleTimeline_Reconcile() {
+	site := &Site{}
+	tl := conditionstest.NewTimeline(t, merge.Policy{Leaves: []merge.Leaf{{Type: DatabaseReady, Recheck: 30 * time.Second}}}, site)
+	started := tl.Now().Add(time.Minute)
+
+	tl.Reconcile(func(merger *merge.Merger) (merge.Result, error) {
+		if tl.Now().Before(started) {
+			return merger.Apply(site, DatabaseReady.False(reasons.Pending, "starting"))
+		}
+		return merger.Apply(site, DatabaseReady.FromError(nil))
+	})
+	tl.Advance(time.Minute)
+
+	fmt.Println(tl.Golden("testdata/start.timeline", conditionstest.GoldenOptions{}))
+	// Output: true
+}

@@ -83,10 +83,10 @@ func (m *Matcher) Match(subject any) (bool, error) {
 	return v.matches, nil
 }
 
-// FailureMessage says what subject holds instead, and shows its status.
+// FailureMessage implements Gomega's matcher. It says what subject holds instead, and shows its status.
 func (m *Matcher) FailureMessage(subject any) string { return m.explain(subject, "want") }
 
-// NegatedFailureMessage is FailureMessage for a subject that should not have matched.
+// NegatedFailureMessage implements Gomega's matcher. It is FailureMessage for a subject that should not have matched.
 func (m *Matcher) NegatedFailureMessage(subject any) string {
 	return m.explain(subject, "want anything but")
 }

@@ -2,6 +2,7 @@ package lint_test
 
 import (
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,4 +74,21 @@ func ExampleRules() {
 	rule := lint.Rules()[4]
 	fmt.Println(rule.ID, rule.Name, rule.Level(lint.Metav1), rule.Level(lint.OpenShift))
 	// Output: CK005 missing-reason error note
+}
+
+// Compare ranks the causes of several objects, as Assess does those of one.
+func ExampleCause_Compare() {
+	causes := []lint.Cause{
+		{Health: lint.Waiting, Type: "Progressing", Reason: "RollingOut"},
+		{Health: lint.Failing, Type: "Degraded", Reason: "Throttled"},
+		{Health: lint.Failing, Type: "Available", Reason: "NoPodsAvailable"},
+	}
+	slices.SortFunc(causes, lint.Cause.Compare)
+	for _, c := range causes {
+		fmt.Println(c.Reason)
+	}
+	// Output:
+	// NoPodsAvailable
+	// Throttled
+	// RollingOut
 }

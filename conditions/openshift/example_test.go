@@ -1,6 +1,7 @@
 package openshift_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -9,11 +10,14 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/merge"
+	"github.com/condkit/condkit/merge/publish"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -146,4 +150,27 @@ func ExampleCheckVersion() {
 	// Output:
 	// operator is moving to version 4.20.1
 	// <nil>
+}
+
+func ExampleUnion_Publish() {
+	scheme := runtime.NewScheme()
+	if err := configv1.Install(scheme); err != nil {
+		log.Fatal(err)
+	}
+	co := &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: "dns"}}
+	c := fake.NewClientBuilder().WithScheme(scheme).WithObjects(co).WithStatusSubresource(co).Build()
+
+	status := publish.New[*configv1.ClusterOperator](c, nil, publish.Options{})
+	union, err := openshift.NewUnion(openshift.UnionOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	report := openshift.Report{Conditions: []operatorv1.OperatorCondition{{Type: "DNSAvailable", Status: "True"}}}
+	for range 2 {
+		result, err := union.Publish(context.Background(), status, co, report)
+		fmt.Println("written:", result.Changed, err)
+	}
+	// Output:
+	// written: true <nil>
+	// written: false <nil>
 }

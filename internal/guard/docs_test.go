@@ -90,7 +90,8 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	}
 }
 
-// golangci-lint checks the doc comments; this checks that each exported function is shown at work.
+// golangci-lint checks the doc comments; this checks that each exported function and method is shown at work.
+// Methods go by their name, so one Example serves the types of a package that have a method in common.
 func TestEveryFunctionAppearsInAnExample(t *testing.T) {
 	for _, pkg := range publicPackages(t) {
 		paths, err := filepath.Glob(filepath.Join(root, pkg, "*.go"))
@@ -102,21 +103,42 @@ func TestEveryFunctionAppearsInAnExample(t *testing.T) {
 			require.NoError(t, err)
 			parsed = append(parsed, file)
 		}
-		shown := map[string]bool{}
-		for _, example := range doc.Examples(parsed...) {
-			ast.Inspect(example.Code, func(node ast.Node) bool {
-				if name, ok := node.(*ast.Ident); ok && example.Output != "" {
-					shown[name.Name] = true
-				}
-				return true
-			})
-		}
-		for _, file := range parsed {
-			for _, declaration := range file.Decls {
-				if f, ok := declaration.(*ast.FuncDecl); ok && f.Recv == nil && f.Name.IsExported() && !strings.HasSuffix(positions.File(f.Pos()).Name(), "_test.go") {
-					assert.True(t, shown[f.Name.Name], "%s.%s is in no Example with an output", pkg, f.Name.Name)
-				}
+		functions, methods := usedInExamples(filepath.Base(pkg), parsed)
+		api, err := doc.NewFromFiles(positions, parsed, module+pkg)
+		require.NoError(t, err)
+
+		exported := api.Funcs
+		for _, typ := range api.Types {
+			exported = slices.Concat(exported, typ.Funcs)
+			for _, m := range typ.Methods {
+				assert.True(t, methods[m.Name] || servesAnInterface(m), "%s.%s.%s is in no Example with an output", pkg, typ.Name, m.Name)
 			}
 		}
+		for _, f := range exported {
+			assert.True(t, functions[f.Name], "%s.%s is in no Example with an output", pkg, f.Name)
+		}
 	}
+}
+
+// servesAnInterface reports whether m is there for other code to call: it is String or Error, or its comment begins "M implements".
+func servesAnInterface(m *doc.Func) bool {
+	return m.Name == "String" || m.Name == "Error" || strings.HasPrefix(m.Doc, m.Name+" implements ")
+}
+
+// usedInExamples returns the names that the Examples with an output select from the package, and from values.
+func usedInExamples(pkg string, files []*ast.File) (functions, methods map[string]bool) {
+	functions, methods = map[string]bool{}, map[string]bool{}
+	for _, example := range doc.Examples(files...) {
+		ast.Inspect(example.Code, func(node ast.Node) bool {
+			if selector, ok := node.(*ast.SelectorExpr); ok && example.Output != "" {
+				if from, ok := selector.X.(*ast.Ident); ok && from.Name == pkg {
+					functions[selector.Sel.Name] = true
+				} else {
+					methods[selector.Sel.Name] = true
+				}
+			}
+			return true
+		})
+	}
+	return functions, methods
 }

@@ -106,7 +106,7 @@ func New(registry prometheus.Registerer, o Options) (*Observer, error) {
 	return r, nil
 }
 
-// Published records an object's stored conditions and what the publish did.
+// Published implements publish.Observer. It records an object's stored conditions and what the publish did.
 func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, stored []metav1.Condition, result merge.Result) {
 	if r == nil {
 		return
@@ -148,7 +148,7 @@ func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, st
 	r.objects.Set(o, now, states)
 }
 
-// Removed drops the series of conditions that an object no longer has.
+// Removed implements an optional part of publish.Observer. It drops the series of conditions that an object no longer has.
 func (r *Observer) Removed(kind schema.GroupKind, key types.NamespacedName, conditionTypes []string) {
 	if r == nil {
 		return
@@ -161,7 +161,7 @@ func (r *Observer) Removed(kind schema.GroupKind, key types.NamespacedName, cond
 	})
 }
 
-// Forget drops an object's series. Without it they go within a day of the object's last pass.
+// Forget implements publish.Observer. It drops an object's series, which otherwise go within a day of its last pass.
 func (r *Observer) Forget(kind schema.GroupKind, key types.NamespacedName) {
 	if r == nil {
 		return

@@ -4,15 +4,20 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/util/workqueue"
+	clocktesting "k8s.io/utils/clock/testing"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/condkit/condkit/conditions"
@@ -62,6 +67,10 @@ func exampleShop() (*Shop, client.Client) {
 	return shop, fake.NewClientBuilder().WithObjects(shop).WithStatusSubresource(shop).Build()
 }
 
+func exampleClock() *clocktesting.FakeClock {
+	return clocktesting.NewFakeClock(time.Date(2025, 3, 1, 10, 0, 0, 0, time.UTC))
+}
+
 // A reconciler that keeps its own helpers. Its message has a password, and a new request id on every pass.
 func ExamplePublisher_Begin() {
 	ctx := context.Background()
@@ -108,6 +117,163 @@ func ExamplePass_Step() {
 	// no room for another Deployment
 	// DatabaseReady True AsExpected
 	// Reconciled False QuotaExceeded
+}
+
+// End stores the status and the finalizer, and asks for the pass in which the deadline ends.
+func ExamplePass_End() {
+	ctx := context.Background()
+	shop, c := exampleShop()
+	merger, _ := merge.New(merge.Policy{
+		Leaves:  []merge.Leaf{{Type: DatabaseReady, Deadline: 10 * time.Minute}},
+		Rollups: []merge.Rollup{{Type: conditions.Degraded}},
+		Clock:   exampleClock(),
+	})
+	status := publish.New[*Shop](c, merger, publish.Options{})
+
+	reconcile := func() (result ctrl.Result, err error) {
+		pass := status.Begin(shop)
+		defer pass.End(ctx, &result, &err)
+
+		controllerutil.AddFinalizer(shop, "example.com/database")
+		pass.Step(DatabaseReady, reasons.Pending.Errorf("starting"))
+		return result, nil
+	}
+	result, err := reconcile()
+
+	stored := &Shop{}
+	_ = c.Get(ctx, client.ObjectKeyFromObject(shop), stored)
+	fmt.Println(stored.Finalizers, stored.Status.Conditions[0].Message)
+	fmt.Println("next pass in", result.RequeueAfter, err)
+	// Output:
+	// [example.com/database] starting
+	// next pass in 10m0s <nil>
+}
+
+// Observe takes conditions that are built already, such as a mirror of another object's.
+func ExamplePass_Observe() {
+	const HostReady conditions.Positive = "HostReady"
+	shop, c := exampleShop()
+	status := publish.New[*Shop](c, nil, publish.Options{})
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "b"}}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: "Ready", Status: "False", Reason: "KubeletNotReady"}}
+
+	reconcile := func(ctx context.Context) (result ctrl.Result, err error) {
+		pass := status.Begin(shop)
+		defer pass.End(ctx, &result, &err)
+
+		pass.Observe(conditions.Mirror(HostReady, node, conditions.Ready, nil))
+		return result, nil
+	}
+	_, err := reconcile(context.Background())
+
+	host, _ := conditions.Get(shop, HostReady)
+	fmt.Println(host.Status, host.Reason, host.Message, err)
+	// Output: False KubeletNotReady Node b reports Ready=False <nil>
+}
+
+// Flush shows slow work while it goes on.
+func ExamplePass_Flush() {
+	ctx := context.Background()
+	shop, c := exampleShop()
+	status := publish.New[*Shop](c, nil, publish.Options{})
+	showStored := func(when string) {
+		stored := &Shop{}
+		_ = c.Get(ctx, client.ObjectKeyFromObject(shop), stored)
+		database, _ := conditions.Get(stored, DatabaseReady)
+		fmt.Println(when, database.Status, database.Reason)
+	}
+	restore := func() error {
+		showStored("during:")
+		return nil
+	}
+
+	reconcile := func() (result ctrl.Result, err error) {
+		pass := status.Begin(shop)
+		defer pass.End(ctx, &result, &err)
+
+		pass.Observe(DatabaseReady.False(reasons.Pending, "restoring a backup"))
+		if err := pass.Flush(ctx); err != nil {
+			return result, err
+		}
+		pass.Step(DatabaseReady, restore())
+		return result, nil
+	}
+	if _, err := reconcile(); err != nil {
+		panic(err)
+	}
+	showStored("after:")
+	// Output:
+	// during: False Pending
+	// after: True AsExpected
+}
+
+// printingQueue stands for a controller's work queue.
+type printingQueue struct {
+	workqueue.TypedRateLimitingInterface[ctrl.Request]
+}
+
+func (printingQueue) AddAfter(request ctrl.Request, after time.Duration) {
+	fmt.Println("next pass for", request, "in", after)
+}
+
+// Reconcile returns an error, so controller-runtime ignores its result. The deadline still ends on time.
+func ExamplePublisher_Source() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	shop, c := exampleShop()
+	merger, _ := merge.New(merge.Policy{
+		Leaves:  []merge.Leaf{{Type: DatabaseReady, Deadline: 30 * time.Second}},
+		Rollups: []merge.Rollup{{Type: conditions.Degraded}},
+		Clock:   exampleClock(),
+	})
+	status := publish.New[*Shop](c, merger, publish.Options{})
+
+	// A controller that is built with WatchesRawSource(status.Source()) makes this call.
+	if err := status.Source().Start(ctx, printingQueue{}); err != nil {
+		panic(err)
+	}
+	reconcile := func() (result ctrl.Result, err error) {
+		pass := status.Begin(shop)
+		defer pass.End(ctx, &result, &err)
+
+		pass.Step(DatabaseReady, reasons.Pending.Errorf("starting"))
+		return result, reasons.Timeout.Errorf("no answer from the cache")
+	}
+	_, err := reconcile()
+	fmt.Println(err)
+	// Output:
+	// next pass for demo/shop in 30s
+	// no answer from the cache
+}
+
+func ExamplePublisher_Forget() {
+	ctx, registry := context.Background(), prometheus.NewRegistry()
+	shop, c := exampleShop()
+	observer, _ := metrics.New(registry, metrics.Options{})
+	merger, _ := merge.New(merge.Policy{Leaves: []merge.Leaf{{Type: DatabaseReady}}})
+	status := publish.New[*Shop](c, merger, publish.Options{Observer: observer})
+	showSeries := func() {
+		families, _ := registry.Gather()
+		series := 0
+		for _, family := range families {
+			if family.GetName() == "condkit_status_condition" {
+				series = len(family.GetMetric())
+			}
+		}
+		fmt.Println(series, "series")
+	}
+	_, _ = status.Publish(ctx, shop, []metav1.Condition{DatabaseReady.FromError(nil)})
+	showSeries()
+
+	_ = c.Delete(ctx, shop)
+	key := client.ObjectKeyFromObject(shop)
+	if err := c.Get(ctx, key, shop); apierrors.IsNotFound(err) {
+		status.Forget(key)
+	}
+	showSeries()
+	// Output:
+	// 3 series
+	// 0 series
 }
 
 func ExamplePublisher_Publish() {

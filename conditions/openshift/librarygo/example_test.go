@@ -85,3 +85,32 @@ func ExamplePass_Observe() {
 	fmt.Println(err, stored.Conditions[0].Status, stored.Conditions[0].Reason)
 	// Output: <nil> True CertificateInvalid
 }
+
+// A controller keeps the type and the reason that it has today. The cause's own reason leads the message.
+func ExamplePass_Step() {
+	ctx, syncCtx := context.Background(), factory.NewSyncContext("route", events.NewInMemoryRecorder("route", clock.RealClock{}))
+	operatorClient := v1helpers.NewFakeOperatorClient(&operatorv1.OperatorSpec{}, &operatorv1.OperatorStatus{}, nil)
+	syncErr := reasons.RouteRejected.Errorf("the host is not allowed")
+
+	const RouteDegraded conditions.Negative = "RouteDegraded"
+	policy := merge.Policy{Leaves: []merge.Leaf{{Type: RouteDegraded, UnhealthyReason: "SyncError"}}}
+	publisher, err := librarygo.NewPublisher("Route", operatorClient, policy)
+	if err != nil {
+		panic(err)
+	}
+	sync := func() (err error) {
+		pass := publisher.Begin(syncCtx)
+		defer pass.End(ctx, &err)
+
+		pass.Step(RouteDegraded, syncErr)
+		return nil
+	}
+	fmt.Println(sync())
+
+	_, stored, _, _ := operatorClient.GetOperatorState()
+	c := stored.Conditions[0]
+	fmt.Println(c.Type, c.Status, c.Reason, c.Message)
+	// Output:
+	// <nil>
+	// RouteDegraded True SyncError RouteRejected: the host is not allowed
+}
