@@ -15,7 +15,8 @@ import (
 // A pattern stands for all that it matches. To keep the text around a value,
 // put the value in a group named "value": `pin (?P<value>\d+)`.
 type Patterns struct {
-	// Secrets are replaced by "[redacted]".
+	// Secrets are replaced by "[redacted]". A builder may cut a long text before they
+	// see it, and half a secret no longer matches, so the last word before a cut is masked too.
 	Secrets []*regexp.Regexp
 	// Identifiers differ on every try. A message that differs from the stored one only in these is no change.
 	Identifiers []*regexp.Regexp

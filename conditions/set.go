@@ -20,7 +20,8 @@ import (
 //   - When the list changes, other entries that would get the write rejected are repaired.
 //
 // Setting a type's Absent removes the condition. A condition with an illegal
-// type or status is not stored, and Set returns false.
+// type or status is not stored, and Set returns false. A change gives list
+// a new array, so a pointer into the old one does not see it.
 func Set(list *[]metav1.Condition, c metav1.Condition) (changed bool) {
 	if list == nil {
 		return false

@@ -3,6 +3,9 @@
 //
 // [Check] returns an error that carries a reason, ready to become a condition.
 // [Parse] reads an answer that was fetched, logged or pasted elsewhere.
+//
+// The formats were read in the source of controller-runtime 0.19 and 0.25, etcd (commit 22f940c)
+// and kube-proxy (kubernetes/kubernetes commit 008b365).
 package healthz
 
 import (

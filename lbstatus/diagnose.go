@@ -105,6 +105,7 @@ func (b *balancer) whyNoAddress(h history, listed bool) (reasons.Reason, []strin
 	reason, lead := reasons.LoadBalancerProvisioning, plain
 	switch {
 	case b.entries > 0:
+		// This is not inconclusive: an entry that appears after a failure is progress, and one look cannot tell when it came.
 		reason = reasons.LoadBalancerAddressMissing
 	case len(evidence) == 0:
 		reason, lead = reasons.LoadBalancerPending, marked

@@ -3,8 +3,7 @@ package lbstatus
 import "github.com/condkit/condkit/reasons"
 
 // provider is what one load balancer controller says, as read in its source.
-// docs/load-balancers.md names each source and its version. The error codes
-// that the AWS, Azure and Google APIs give to any client are in internal/refusal.
+// The error codes that the AWS, Azure and Google APIs give to any client are in internal/refusal.
 //
 // To add an error, put it in its provider's table and a sample in the tests.
 type provider struct {
@@ -22,6 +21,28 @@ type provider struct {
 type patterns map[reasons.Reason][]string
 
 // A message does not say which provider sent it, so all tables apply to every message.
+//
+// Which reason each text gets is model-labelled. Only k8s.io/cloud-provider's controller runs in a test, with a fake cloud.
+// The texts were read in these repositories on GitHub:
+//
+//	kubernetes/cloud-provider-aws                       63ec440c   2026-07-07
+//	kubernetes-sigs/aws-load-balancer-controller        225f44568  2026-08-17, after v3.5.0
+//	kubernetes-sigs/cloud-provider-azure                7b31c76ce  2026-08-19
+//	kubernetes/cloud-provider-gcp                       4e2453124  2026-08-19, after v36.0.0
+//	kubernetes/ingress-gce                              acbcf5d66  2026-08-21, after v1.41.0
+//	kubernetes/cloud-provider-openstack                 c453fb7c9  2026-07-15
+//	hetznercloud/hcloud-cloud-controller-manager        6485324f   2026-08-19, after v1.35.0
+//	hetznercloud/hcloud-go                              0a53309    for the API's codes
+//	digitalocean/digitalocean-cloud-controller-manager  70d527e38  2026-08-19, after v0.1.68
+//	oracle/oci-cloud-controller-manager                 v1.35.0    2026-06-17
+//	IBM-Cloud/cloud-provider-ibm                        568c208    2024-10-23, for VPC
+//	metallb/metallb                                     7938d3f89  2026-07-19
+//	kube-vip/kube-vip-cloud-provider                    d3522c6    2026-02-19, after v0.0.12
+//	cilium/cilium                                       0267401    operator/pkg/lbipam/lbipam.go
+//	k3s-io/k3s                                          0821db5    pkg/cloudprovider/servicelb.go
+//
+// IBM's controller for classic clusters is not in its repository, so its two errors about addresses come from IBM's
+// documentation. The clouds' APIs have no public source, so most of their codes and texts could not be checked.
 var providers = []provider{
 	common, awsCloudProvider, awsController, azure, gcp,
 	openStack, hetzner, digitalOcean, oci, ibm,

@@ -3,6 +3,15 @@
 // [Check] and [CheckIngress] judge an object and events that the caller has.
 // A [Collector] lists the events itself, and only when they are needed.
 // No check reads a clock: how long a wait may last is the merge policy's Deadline.
+//
+// An address ends the check. Without one, the object's conditions go before its events, which expire. Each event has a
+// role (roles.go): progress, success, failure or advice. Only a success ends a failure, because a controller announces
+// every retry. The newest failure gives the reason, which is looked up in its text (classify.go, providers.go).
+// Events are ordered by their senders' clocks, in whole seconds, and a failure outlasts a success of the same second.
+//
+// Say that SyncLoadBalancerFailed reports "TooManyLoadBalancers" at 10:00, and EnsuringLoadBalancer follows at 10:01.
+// The reason is QuotaExceeded. If both events expire, it is the inconclusive LoadBalancerPending. Both messages
+// bear the Service's UID, so a Merger keeps the stored cause for this Service, and not for a new one of the same name.
 package lbstatus
 
 import (

@@ -4,6 +4,32 @@
 // [Rules]. [Assess] reports what the status says: the object's health and its
 // causes. Both take a typed object, an Unstructured, a decoded map, a status
 // struct, or a bare list of any condition struct, and change none of them.
+//
+// # Polarity
+//
+// The first of these that knows a type says whether True is good, bad or busy:
+//
+//  1. Options.Types and Options.Unjudged.
+//  2. The kind. A Deployment's Progressing=False is a failure, and on a ClusterOperator only the documented types are judged.
+//  3. A well-known name, such as Ready, Accepted or Stalled.
+//  4. The last word, such as Degraded or Unavailable. Not or No right before it turns it round.
+//
+// Check looks only at the form of any other type.
+//
+// # How Assess decides
+//
+// A bad condition is a failure, unless it is positive and its reason or message names a wait, or it names no fault
+// while something else shows work or a pause. So Ready=False with the reason DoesNotExist is Waiting beside
+// Issuing=True, and Failing alone. Reconciling=True shows no work, because it stays True during retries.
+// Ready=Unknown beside other conditions is Waiting, as Knative means it.
+//
+// A type with no polarity counts if it is True and named like a pause or an activity, or if its reason names a wait
+// or a failure. Beside Ready=True or Available=True, such a failure is only worth knowing, as is a False type that
+// is known only by its last word.
+//
+// A phase, in status.phase or a field like it, can make an object Failing or Waiting, and Healthy only if it has no
+// positive condition. spec.paused and spec.suspend make it Waiting. A workload gets the verdict of package workload,
+// unless it is only an excerpt.
 package lint
 
 import (
@@ -28,6 +54,7 @@ const (
 	// OpenShift is the schema of ClusterOperator: reason and message are free and optional.
 	OpenShift Profile = "openshift"
 	// Kstatus is Metav1 plus the Ready, Reconciling and Stalled conventions of kstatus and Flux.
+	// It accepts Reconciling=False and Stalled=False, which kstatus ignores and Flux's own checker wants deleted.
 	Kstatus Profile = "kstatus"
 	// Loose is for a schema that is not known, and asks only what every reader needs.
 	Loose Profile = "loose"
@@ -52,6 +79,7 @@ type Options struct {
 	Unjudged []string
 	// Vocabulary grades reasons, and makes those outside it findings.
 	// Nil grades by the standard vocabulary and allows any reason.
+	// Each part of library-go's A_X::B_Y is looked up.
 	Vocabulary *reasons.Vocabulary
 	// Disable lists the rules to leave out.
 	Disable []RuleID

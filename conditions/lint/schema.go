@@ -54,6 +54,7 @@ func (c *checker) checkSchema(e *entry) {
 	case !text.ValidReason(e.reason):
 		c.report(invalidReason, e.place, "the reason %q of %s is not an identifier", brief(e.reason), e.name())
 	}
+	// Built-in kinds count bytes. A CRD counts characters, and so accepts a longer message that is not ASCII.
 	if len(e.message) > text.MaxMessage {
 		c.report(invalidMessage, e.place, "the message of %s is %d bytes long", e.name(), len(e.message))
 	} else if required && e.raw["message"] == nil {

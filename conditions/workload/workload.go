@@ -3,6 +3,18 @@
 //
 // [Check] judges the pods and events that you have. A [Collector] reads them
 // from the API server, and only while they are needed.
+//
+// The object's own status decides whether it is healthy; pods and events only explain why not. Each pod is followed
+// through its life (node, volumes, sandbox, image, start, probes) up to the first step that went wrong. The pod's
+// status is preferred to its events, which expire. A fault's text leaves out what differs between replicas and
+// between tries: restart counts, back-off times, container ids, and the pod's own name and address. Pods with equal
+// faults are then counted together by [conditions.AggregateErrors].
+//
+// Say that web-b is in CrashLoopBackOff, and web-c has just been restarted and is ready for a moment. Both last
+// ended with exit code 1, so both are listed under one fault, and the message is the same whichever of them is up.
+//
+// No clock is read: the latest time in any pod stands in for one. Time and memory are linear in the pods and
+// events, which BenchmarkCheck measures.
 package workload
 
 import (

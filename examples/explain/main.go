@@ -2,6 +2,11 @@
 // what to do, worst cause first.
 //
 //	kubectl get co -o yaml | go run ./examples/explain
+//
+// It takes what people paste: many documents, Lists, arrays, watch events, objects with no kind or a bare list of
+// conditions, in UTF-8 or UTF-16 with a byte order mark, and inside a Markdown fence. An odd shape, such as a boolean
+// status, is a finding and hides nothing else. YAML aliases may expand to four times the input plus 1 MiB.
+// docs/lint.md has its flags, exit codes and JSON output.
 package main
 
 import (

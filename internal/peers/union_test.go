@@ -101,7 +101,7 @@ func TestUnionAgreesWithLibraryGo(t *testing.T) {
 	})
 }
 
-// These are the differences in status that docs/migration.md lists. BenchmarkFlapping shows one more.
+// These are the differences in status that docs/openshift.md lists. BenchmarkFlapping shows one more.
 func TestUnionDiffersFromLibraryGoOnPurpose(t *testing.T) {
 	for name, tt := range map[string]struct {
 		stored       configv1.ClusterOperatorStatusCondition

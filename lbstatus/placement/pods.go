@@ -19,7 +19,7 @@ import (
 //     load balancers share a port.
 //   - Unschedulable: no node fits for any other cause.
 //   - SchedulerError: the scheduler itself failed, so more nodes would not help.
-//   - Pending: it waits for scheduling gates, preemption or an ephemeral volume's claim.
+//   - Pending: it waits for scheduling gates, its nominated node or an ephemeral volume's claim.
 func CheckPods(pods []corev1.Pod) error {
 	pointers := make([]*corev1.Pod, len(pods))
 	for i := range pods {

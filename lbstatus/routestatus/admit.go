@@ -28,7 +28,8 @@ type Admission struct {
 
 // Admit marks route as admitted by a router, and reports whether that changed it.
 // An empty CanonicalHostname changes nothing. Other routers' entries and other
-// conditions stay, and the transition time moves only with the status.
+// conditions stay, and the transition time moves only with the status. The entry's
+// host and wildcard policy are copied from the spec, if the spec has them.
 //
 // When it changes the status, Admit records the Writer in an annotation, or
 // without one removes that annotation so that it blames nobody else. A write to

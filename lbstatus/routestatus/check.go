@@ -2,7 +2,9 @@
 //
 // [Check] says why a Route is not served and who last wrote its status.
 // [Address] says where it is served.
-// [Admit] writes one router's entry, and never blanks a known host name.
+// [Admit] writes one router's entry, and never blanks a known host name. [Withdraw] removes it.
+//
+// The tests use openshift/api's Route CRD, not OpenShift's own API server.
 package routestatus
 
 import (
