@@ -340,3 +340,10 @@ func BenchmarkScaleUnion(b *testing.B) {
 		})
 	}
 }
+
+func TestUnionLeavesOutAnInputThatSaysOnlyItsTimers(t *testing.T) {
+	op := newOperator(t, openshift.UnionOptions{})
+	op.set("WebDegraded", "False", "AsExpected", "Timers of WebReady: failing since 2025-03-01T10:00:00Z")
+	op.sync()
+	assert.Contains(t, op.says(openshift.Degraded), "All is well")
+}

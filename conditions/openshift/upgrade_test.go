@@ -170,3 +170,12 @@ func TestUnionFollowsAVersionAndAFailingRolloutThrough(t *testing.T) {
 	clock.Step(time.Minute)
 	assert.Equal(t, "False 2", progressing("2", "2", false, true))
 }
+
+func TestUnionSaysWhatHoldsAVersionBack(t *testing.T) {
+	op := newOperator(t, openshift.UnionOptions{})
+	op.co.Status.Versions, op.report.Versions = []configv1.OperandVersion{{Name: "operator", Version: "1"}}, map[string]string{"operator": "2"}
+	op.set("WebAvailable", "True", "", "")
+	op.set("CertDegraded", "Unknown", "", "")
+	op.sync()
+	assert.Contains(t, op.says(openshift.Progressing), "operator is moving to version 2; held back by CertDegraded=Unknown")
+}

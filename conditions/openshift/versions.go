@@ -42,6 +42,10 @@ func (u *Union) withPendingVersion(co *configv1.ClusterOperator, r Report) []ope
 		return r.Conditions
 	case pending != nil:
 		c.Status, c.Reason, c.Message = operatorv1.ConditionTrue, string(reasons.RollingOut), pending.Error()
+		bad := slices.Concat(badOf(Available, u.inputsOf(Available, r.Conditions)), badOf(Degraded, u.inputsOf(Degraded, r.Conditions)))
+		if len(bad) > 0 {
+			c.Message += "; held back by " + statusesOf(bad)
+		}
 	}
 	return append(slices.Clip(r.Conditions), c)
 }

@@ -38,16 +38,20 @@ func opposite(t conditions.Type) metav1.ConditionStatus {
 func untroubled(t conditions.Type, inputs, bad []operatorv1.OperatorCondition) metav1.Condition {
 	var lines []string
 	if len(bad) > 0 {
-		pending := make([]string, len(bad))
-		for i, c := range bad {
-			pending[i] = c.Type + "=" + string(c.Status)
-		}
-		lines = append(lines, pendingLine+conditions.Names(pending...))
+		lines = append(lines, pendingLine+statusesOf(bad))
 	}
 	if lines = appendMessages(lines, inputs); len(lines) == 0 {
 		lines = append(lines, "All is well")
 	}
 	return metav1.Condition{Type: t.String(), Status: t.HealthyStatus(), Reason: string(reasons.AsExpected), Message: strings.Join(lines, "\n")}
+}
+
+func statusesOf(inputs []operatorv1.OperatorCondition) string {
+	names := make([]string, len(inputs))
+	for i, c := range inputs {
+		names[i] = c.Type + "=" + string(c.Status)
+	}
+	return conditions.Names(names...)
 }
 
 // troubled words a union whose bad inputs count.
@@ -89,8 +93,8 @@ func appendMessages(lines []string, inputs []operatorv1.OperatorCondition) []str
 	var blocks []string
 	size := 0
 	for _, c := range inputs {
-		if c.Message != "" {
-			blocks = append(blocks, labelled(c))
+		if said := grammar.Parse(c.Message, nil).Text; said != "" {
+			blocks = append(blocks, labelled(c.Type, said))
 			size += len(blocks[len(blocks)-1]) + 1
 		}
 	}
@@ -108,14 +112,14 @@ func appendMessages(lines []string, inputs []operatorv1.OperatorCondition) []str
 	return lines
 }
 
-func labelled(c operatorv1.OperatorCondition) string {
+func labelled(label, message string) string {
 	var lines []string
 	seen := map[string]bool{}
 	// Secrets go first: a label on each line would break up a PEM block.
-	for line := range strings.SplitSeq(redact.Message(grammar.Parse(c.Message, nil).Text), "\n") {
+	for line := range strings.SplitSeq(redact.Message(message), "\n") {
 		if !seen[line] {
 			seen[line] = true
-			lines = append(lines, c.Type+": "+line)
+			lines = append(lines, label+": "+line)
 		}
 	}
 	return strings.Join(lines, "\n")

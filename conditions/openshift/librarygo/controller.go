@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/internal/access"
@@ -143,6 +144,11 @@ func (c *statusController) publish(ctx context.Context, recorder events.Recorder
 		return result.RequeueAfter, err
 	}
 	openshift.Record(recorder, "clusteroperator/"+c.name, result.Transitions)
+	for _, v := range co.Status.Versions {
+		if was := ptr.Deref(v1helpers.FindOperandVersion(stored.Status.Versions, v.Name), configv1.OperandVersion{}); was != v {
+			recorder.Eventf("OperatorVersionChanged", "clusteroperator/%s version %q changed from %q to %q", c.name, v.Name, was.Version, v.Version)
+		}
+	}
 	return result.RequeueAfter, nil
 }
 

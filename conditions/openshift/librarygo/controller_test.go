@@ -58,9 +58,18 @@ func TestStatusControllerFollowsTheOperator(t *testing.T) {
 	require.NoError(t, err)
 	versions.SetVersion("operator", "2")
 	await("True False [{old-operand 1} {operator 2}]")
+	versions.SetVersion("old-operand", "2")
+	await("True False [{old-operand 2} {operator 2}]")
 
 	require.NoError(t, o.server.Client.Patch(t.Context(), o.resource, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"managementState":"Unmanaged"}}`))))
-	await("Unknown Unknown [{old-operand 1} {operator 2}]")
+	await("Unknown Unknown [{old-operand 2} {operator 2}]")
 	require.NoError(t, o.server.Client.Delete(t.Context(), o.resource))
 	await("missing")
+	var changes []string
+	for _, e := range o.recorder.Events() {
+		if e.Reason == "OperatorVersionChanged" {
+			changes = append(changes, e.Message)
+		}
+	}
+	assert.Contains(t, changes, `clusteroperator/web version "old-operand" changed from "1" to "2"`)
 }

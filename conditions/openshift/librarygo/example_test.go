@@ -66,7 +66,7 @@ func Example() {
 	// Output:
 	// <nil> <nil>
 	// Degraded=False: All is well
-	// Progressing=True: VersionProgressing: operator is moving to version 4.20.1
+	// Progressing=True: VersionProgressing: operator is moving to version 4.20.1; held back by WebAvailable=False
 	// Available=False: WebAvailable: WebReady: 0 of 2 pods available
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/openshift/library-go/pkg/controller/factory"
+	"github.com/openshift/library-go/pkg/operator/management"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -62,7 +63,8 @@ func (p *Pass) Observe(observed ...metav1.Condition) {
 // End applies the controller's conditions if they have changed, and sends an event for each transition. It asks the sync queue for
 // a pass when a timer ends, or a leaf that fails is due for a retry. Defer it directly, with a pointer to the sync's named result.
 //
-// A failed write is joined to err. A cancelled context writes nothing, and a missing operator resource is no error.
+// A failed write is joined to err, and a missing operator resource is no error. A cancelled context writes nothing,
+// and neither does a sync that observes nothing while the operator is not managed.
 func (p *Pass) End(ctx context.Context, err *error) {
 	ending := steps.Ending{Err: ptr.Deref(err, nil)}
 	if cause := recover(); cause != nil {
@@ -97,10 +99,15 @@ func (p *Pass) end(ctx context.Context, e steps.Ending) error {
 	defer p.mu.Unlock()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	r, cached, err := w.read()
+	spec, status, _, err := w.operator.GetOperatorState()
 	if err != nil {
 		return describe(w.name, err)
 	}
+	e.Err = w.outstanding(queueKey(p.syncCtx), e.Err)
+	if e.Err == nil && len(p.log.Observed) == 0 && !management.IsOperatorManaged(spec.ManagementState) {
+		return nil // The sync has returned early, and leaves that nobody observes would run into their deadlines.
+	}
+	r, cached := w.read(status)
 	e.Now, e.Generation, e.Stored, e.Policy, e.Failing = r.Now, r.Generation, r.Stored, w.policy, steps.Failing{Type: w.report, Write: true}
 	e.Current = slices.DeleteFunc(slices.Clone(r.Stored), func(c metav1.Condition) bool { return !w.owns(c.Type) })
 	concluded := p.log.Conclude(e, w.memory)

@@ -16,10 +16,13 @@ import (
 	"github.com/openshift/library-go/pkg/operator/v1helpers"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
@@ -47,6 +50,7 @@ type operator struct {
 	recorder events.InMemoryRecorder
 	frozen   *operatorv1.OperatorStatus
 	applies  int
+	key      string
 	queue    queue
 }
 
@@ -91,7 +95,7 @@ func (o *operator) ApplyOperatorStatus(ctx context.Context, manager string, stat
 
 // These make the operator a SyncContext too.
 func (o *operator) Queue() workqueue.RateLimitingInterface { return &o.queue } //nolint:staticcheck // library-go asks for this type
-func (o *operator) QueueKey() string                       { return factory.DefaultQueueKey }
+func (o *operator) QueueKey() string                       { return o.key }
 func (o *operator) Recorder() events.Recorder              { return o.recorder }
 
 func (o *operator) publisher(name string, retired ...string) *librarygo.Publisher {
@@ -195,6 +199,62 @@ func TestMisuseSaysSo(t *testing.T) {
 	}
 	_, err := librarygo.NewPublisher("DB", nil, policy)
 	assert.ErrorContains(t, err, "OperatorClient is nil")
+	_, err = librarygo.NewPublisher("Web", client, librarygo.Policy("Web", openshift.Leaves{Available: []merge.Leaf{{Type: conditions.Positive("PodsAvailable")}}}))
+	assert.ErrorContains(t, err, "would read the leaf PodsAvailable")
 	_, err = librarygo.NewStatusController("web", nil, nil, nil, client, nil, nil, librarygo.StatusOptions{})
 	assert.ErrorContains(t, err, "may be nil")
+}
+
+// withoutMeta is an OperatorClient as some operators write it by hand.
+type withoutMeta struct{ *operator }
+
+func (withoutMeta) GetObjectMeta() (*metav1.ObjectMeta, error) {
+	return nil, errors.New("not implemented")
+}
+
+func TestClientNeedsNoObjectMeta(t *testing.T) {
+	o := newOperator(t)
+	web, err := librarygo.NewPublisher("Web", withoutMeta{o}, merge.Policy{Leaves: []merge.Leaf{{Type: WebReady}}})
+	require.NoError(t, err)
+	o.step(web, WebReady, nil)
+	assert.Equal(t, []string{"WebReady=True"}, o.stored())
+}
+
+func TestRenamedAvailableKeepsItsGrace(t *testing.T) {
+	o := newOperator(t)
+	_, _, err := v1helpers.UpdateStatus(t.Context(), o, v1helpers.UpdateConditionFn(operatorv1.OperatorCondition{Type: "Available", Status: "True"}))
+	require.NoError(t, err)
+	web := o.publisher("Web", "Available")
+	o.step(web, WebReady, errDown)
+	assert.ElementsMatch(t, []string{"WebReady=False", "WebAvailable=True", "WebDegraded=True"}, o.stored())
+	o.clock.Step(time.Minute)
+	o.step(web, WebReady, errDown)
+	assert.Contains(t, o.stored(), "WebAvailable=False")
+}
+
+func TestIdleSyncOfAnUnmanagedOperatorWritesNothing(t *testing.T) {
+	o := newOperator(t)
+	require.NoError(t, o.server.Client.Patch(t.Context(), o.resource, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"managementState":"Unmanaged"}}`))))
+	web := o.publisher("Web")
+	require.NoError(t, o.sync(web, func(*librarygo.Pass) error { return nil }))
+	assert.Empty(t, o.stored())
+	assert.Zero(t, o.queue.after)
+	o.step(web, WebReady, nil)
+	assert.Contains(t, o.stored(), "WebReady=True")
+}
+
+func TestGoodSyncLeavesTheErrorOfAnotherKey(t *testing.T) {
+	o := newOperator(t)
+	web := o.publisher("Web")
+	returns := func(key string, err error) []string {
+		o.key = key
+		require.Equal(t, err, o.sync(web, func(*librarygo.Pass) error { return err }))
+		o.clock.Step(30 * time.Second)
+		return o.stored()
+	}
+	returns("a", errDown)
+	returns("b", nil)
+	assert.Contains(t, returns("a", errDown), "WebSyncDegraded=True")
+	assert.Contains(t, returns("b", nil), "WebSyncDegraded=True")
+	assert.NotContains(t, returns("a", nil), "WebSyncDegraded=True")
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
@@ -15,6 +18,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/internal/access"
 	"github.com/condkit/condkit/internal/engine"
 	"github.com/condkit/condkit/internal/plan"
@@ -22,6 +26,9 @@ import (
 	"github.com/condkit/condkit/internal/valid"
 	"github.com/condkit/condkit/merge"
 )
+
+// clusterOperatorTypes matches the types that a status controller reads.
+var clusterOperatorTypes = regexp.MustCompile(`(Available|Progressing|Degraded|Upgradeable|EvaluationConditionsDetected)$`)
 
 // Publisher writes the conditions of one controller to the operator's resource. Nothing else may write those types.
 type Publisher struct {
@@ -37,6 +44,8 @@ type Publisher struct {
 	// uid is that of the resource which the rest is about.
 	uid    types.UID
 	memory steps.Memory
+	// errs holds the error of each queue key whose last sync failed.
+	errs map[string]error
 	// applied are the controller's conditions as it last applied them, or nil. The cache may not show them yet.
 	applied []metav1.Condition
 }
@@ -51,6 +60,7 @@ func NewPublisher(name string, operator v1helpers.OperatorClient, policy merge.P
 	}
 	eng := engine.Of(m)
 	p := &Publisher{name: name, operator: operator, policy: plan.PolicyOf(eng), engine: eng, clock: m.Policy().Clock, report: conditions.Negative(name + "SyncDegraded")}
+	p.errs = map[string]error{}
 	switch {
 	case access.IsNil(operator):
 		return nil, errors.New("librarygo: the OperatorClient is nil")
@@ -59,7 +69,23 @@ func NewPublisher(name string, operator v1helpers.OperatorClient, policy merge.P
 	case p.policy.Declared(p.report.String()) != nil:
 		return nil, fmt.Errorf("librarygo: the policy declares %s, where the Publisher reports errors; give the Publisher another name", p.report)
 	}
+	for _, leaf := range policy.Leaves {
+		if t := leaf.Type.String(); clusterOperatorTypes.MatchString(t) && p.policy.Reads(t) {
+			return nil, fmt.Errorf("librarygo: the status controller would read the leaf %s past its roll-up's timers; end its name in another word", t)
+		}
+	}
 	return p, nil
+}
+
+// outstanding notes how the key's sync has ended, and returns an error that any key still has.
+func (p *Publisher) outstanding(key string, err error) error {
+	if p.errs[key] = err; err == nil {
+		delete(p.errs, key)
+	}
+	if len(p.errs) == 0 {
+		return nil
+	}
+	return p.errs[slices.Min(slices.Collect(maps.Keys(p.errs)))]
 }
 
 func (p *Publisher) owns(conditionType string) bool {
@@ -67,14 +93,10 @@ func (p *Publisher) owns(conditionType string) bool {
 }
 
 // read returns the request to merge what is stored, and the controller's conditions as the cache shows them.
-func (p *Publisher) read() (r engine.Request, cached []metav1.Condition, err error) {
-	_, status, _, err := p.operator.GetOperatorState()
-	if err != nil {
-		return r, nil, err
-	}
+func (p *Publisher) read(status *operatorv1.OperatorStatus) (r engine.Request, cached []metav1.Condition) {
 	object, err := p.operator.GetObjectMeta()
-	if err != nil {
-		return r, nil, err
+	if err != nil { // Some operators' clients do not implement it.
+		object = &metav1.ObjectMeta{UID: p.uid}
 	}
 	if object.UID != p.uid {
 		p.uid, p.memory, p.applied = object.UID, steps.Memory{}, nil
@@ -97,7 +119,25 @@ func (p *Publisher) read() (r engine.Request, cached []metav1.Condition, err err
 	} else {
 		r.Stored = append(r.Stored, cached...)
 	}
-	return r, cached, nil
+	r.Stored = append(r.Stored, p.renamedAvailable(r.Stored)...)
+	return r, cached
+}
+
+// renamedAvailable returns a retired Available=True under the name of the roll-up that replaces it. A roll-up that is
+// not stored yet gets no grace, so the upgrade that renames it would otherwise show any blip as an outage.
+func (p *Publisher) renamedAvailable(stored []metav1.Condition) []metav1.Condition {
+	available := conditions.Positive(p.name) + openshift.Available
+	if _, isStored := conditions.Find(stored, available); isStored || !p.owns(available.String()) {
+		return nil
+	}
+	old := slices.DeleteFunc(slices.Clone(stored), func(c metav1.Condition) bool {
+		return !slices.Contains(p.policy.Retired, c.Type) || !strings.HasSuffix(c.Type, openshift.Available.String())
+	})
+	if len(old) == 0 || slices.ContainsFunc(old, func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue }) {
+		return nil
+	}
+	old[0].Type = available.String()
+	return old[:1]
 }
 
 // write stores the merged list, if the change or the cache shows a difference.
