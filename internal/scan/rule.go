@@ -26,7 +26,7 @@ type Rule struct {
 
 	// Cues are the literals at which the pattern is tried. Case is ignored, and a digit stands for any digit.
 	Cues []string
-	// labels, if any, are the literals of which one must come right before the cue.
+	// Labels, if any, are the literals of which one must come right before the cue.
 	Labels []string
 	// Back moves the start from the cue to the start of the run of such bytes that holds it.
 	Back func(byte) bool
@@ -39,7 +39,7 @@ type Rule struct {
 	Length func(Match) int
 	// Accept judges the value.
 	Accept func(Match) bool
-	// each, if set, is searched for in the value, and its values stand in the place of the whole.
+	// Each, if set, is searched for in the value, and its values stand in the place of the whole.
 	Each string
 
 	// Matches are examples, with each value between « and ». In Ignores, the whole table must find nothing.
@@ -115,20 +115,18 @@ func (s *search) try(i, start int) {
 	}
 	if r.Back != nil {
 		run := SkipBack(s.text, start, r.Back)
-		if start-run == MaxWord {
-			return // no value starts this far from its cue
+		if start-run == MaxWord { // No value starts this far from its cue, or from the later ones in the run.
+			s.skip(i, Skip(s.text, start, r.Back))
+			return
 		}
 		start = run
 	}
 	if r.Where != nil && !r.Where(s.text[:start], s.text[start:]) {
 		return
 	}
-	if s.done == nil {
-		s.done = make([]int, len(s.Rules))
-	}
 	if r.Back != nil {
 		// The other cues in this run would lead to the same start.
-		s.done[i] = Skip(s.text[:min(len(s.text), start+MaxWord)], start, r.Back)
+		s.skip(i, Skip(s.text[:min(len(s.text), start+MaxWord)], start, r.Back))
 	}
 	m := s.matchAt(i, start)
 	if m.Value == "" {
@@ -137,11 +135,19 @@ func (s *search) try(i, start int) {
 	to := len(s.text) - len(m.After)
 	accepted := r.Accept == nil || r.Accept(m)
 	if accepted || len(m.Value) > Reach {
-		s.done[i] = max(s.done[i], to)
+		s.skip(i, to)
 	}
 	if accepted {
 		s.add(i, to-len(m.Value), to)
 	}
+}
+
+// skip passes over the cues of rule i up to an index.
+func (s *search) skip(i, to int) {
+	if s.done == nil { // Most texts never get here.
+		s.done = make([]int, len(s.Rules))
+	}
+	s.done[i] = max(s.done[i], to)
 }
 
 // matchAt matches rule i at start. A value that may go on past the text shown is matched again with twice as much.
