@@ -79,7 +79,10 @@ func drawPass(t *rapid.T, p merge.Policy, rough bool) (observed []metav1.Conditi
 }
 
 func drawMessage(t *rapid.T) string {
-	return pick(t, "message", "", "request id: 1a", "request id: 2b", "password=hunter2", "\xff\x00", hugeMessage, rapid.String().Draw(t, "text"))
+	if rapid.IntRange(0, 40).Draw(t, "size") == 20 { // Scanning it takes as long as a hundred other passes.
+		return hugeMessage
+	}
+	return pick(t, "message", "", "request id: 1a", "request id: 2b", "password=hunter2", "\xff\x00", rapid.String().Draw(t, "text"))
 }
 
 var hugeMessage = fmt.Sprintf("%40000s", "é")

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -27,6 +28,7 @@ func heap() int {
 }
 
 func TestMemoryEmptiesItself(t *testing.T) {
+	testenv.Slow(t)
 	const objects = 2000
 	r := newRig(t, fullPolicy)
 	lists := make([][]metav1.Condition, objects)

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"pgregory.net/rapid"
 
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -142,6 +143,7 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 }
 
 func TestNoObservationsMakeUnboundedWrites(t *testing.T) {
+	testenv.Slow(t)
 	rapid.Check(t, func(t *rapid.T) {
 		r := newRig(t, drawPolicy(t))
 		cycle := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) []metav1.Condition { return drawPass(t, r.policy, true) }), 2, 5).Draw(t, "cycle")

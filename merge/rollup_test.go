@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -170,6 +171,7 @@ func degradedShare(t *testing.T, every time.Duration, fails func(probe int) bool
 }
 
 func TestFlappingOverAnHour(t *testing.T) {
+	testenv.Slow(t)
 	const probe = 10 * time.Second
 	assert.Zero(t, degradedShare(t, probe, func(i int) bool { return i%10 == 0 }))
 	cycle, worst := degradedShare(t, probe, func(i int) bool { return i%5 != 0 }), 1.0

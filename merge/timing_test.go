@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -274,6 +275,7 @@ func TestRestartInASecondPauseRaisesNothing(t *testing.T) {
 }
 
 func TestTextThatIsNewOnEveryPassIsWrittenEverLessOften(t *testing.T) {
+	testenv.Slow(t)
 	for _, pace := range []time.Duration{time.Second, 10 * time.Second, time.Minute} {
 		r := newRig(t, policyOf(leaves(A), damped...))
 		r.apply(up)
@@ -449,6 +451,7 @@ func TestTextsThatNeverHoldStillShareTheirWrites(t *testing.T) {
 }
 
 func TestLeafThatFailsAndWaitsInTurnQuietens(t *testing.T) {
+	testenv.Slow(t)
 	for _, rollups := range [][]merge.Rollup{merge.ReadyRollups(2 * time.Minute), damped} {
 		for _, deadline := range []time.Duration{0, 10 * time.Minute} {
 			for _, failures := range []int{1, 3, 5} { // in six passes

@@ -15,6 +15,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/lint"
 	"github.com/condkit/condkit/conditions/openshift"
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -32,6 +33,7 @@ var outcomes = []error{
 }
 
 func TestOwnPoliciesRaiseNoError(t *testing.T) {
+	testenv.Slow(t)
 	const (
 		balancer conditions.Positive = "LoadBalancerReady"
 		api      conditions.Positive = "APIHealthy"
@@ -77,6 +79,7 @@ func TestOwnPoliciesRaiseNoError(t *testing.T) {
 }
 
 func TestOpenShiftConventionsRaiseNoError(t *testing.T) {
+	testenv.Slow(t)
 	const serving, rolledOut conditions.Positive = "Serving", "RolledOut"
 	rapid.Check(t, func(t *rapid.T) {
 		clock := clocktesting.NewFakeClock(now)

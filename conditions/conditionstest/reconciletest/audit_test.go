@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
+	"github.com/condkit/condkit/internal/test/testenv"
 )
 
 const isTrue, isFalse = metav1.ConditionTrue, metav1.ConditionFalse
@@ -63,6 +64,7 @@ func onError(bug plant) plant {
 }
 
 func TestAuditPassesCorrectReconcilers(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	together(t, map[string]plant{
 		"plain":                               nil,
@@ -105,6 +107,7 @@ func reportAs(o *outcome, typ string, bad, good metav1.ConditionStatus) {
 var time0 = metav1.NewTime(time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
 
 func TestAuditCatchesPlantedFaults(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	type planted struct {
 		bug    plant
@@ -193,6 +196,7 @@ func TestAuditCatchesPlantedFaults(t *testing.T) {
 }
 
 func TestAuditFailsEachRequestButTheObjectsOwn(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	s := handWritten(onError(func(o *outcome) { o.shop.Status = o.was }))
 	var asked []string
@@ -213,6 +217,7 @@ func TestAuditFailsEachRequestButTheObjectsOwn(t *testing.T) {
 }
 
 func TestPredicatesDecideWhatWakesTheReconciler(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	withPredicate := func(bug plant) reconciletest.Setup {
 		s := handWritten(onError(bug))
@@ -227,6 +232,7 @@ func TestPredicatesDecideWhatWakesTheReconciler(t *testing.T) {
 }
 
 func TestIgnoredListMattersOnlyOnceTheStatusClaimsHealth(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	listWhile := func(status metav1.ConditionStatus) reconciletest.Setup {
 		s := setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
@@ -245,6 +251,7 @@ func TestIgnoredListMattersOnlyOnceTheStatusClaimsHealth(t *testing.T) {
 }
 
 func TestOneBugIsShownInFullOnce(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	failures, _ := audit(t, handWritten(onError(func(o *outcome) { o.set("Ready", isFalse, "DeployError", o.err.Error()) })))
 	require.Len(t, failures, 1)

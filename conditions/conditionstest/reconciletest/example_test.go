@@ -1,6 +1,7 @@
 package reconciletest_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/condkit/condkit/conditions/conditionstest"
 	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
 )
 
@@ -96,4 +98,19 @@ func ExampleNewTimeline() {
 	//     Degraded: False -> True (Unauthorized) gen 1
 	//       | SecretReady: the token has expired
 	// 1h5m      requeue x3: no write, requeue in 1m
+}
+
+func ExampleTimeline_Edit() {
+	tl := reconciletest.NewTimeline(t, setupOf(newShopReconciler))
+	tl.Advance(time.Hour)
+
+	tl.Note("An administrator deletes the Secret.")
+	tl.Edit(func(ctx context.Context, c client.Client) error {
+		return c.Delete(ctx, &corev1.Secret{ObjectMeta: web})
+	})
+	tl.Advance(2 * time.Minute)
+
+	fmt.Println(tl.Now().Format(time.TimeOnly), tl.Err())
+	tl.Golden("testdata/deleted-secret.timeline", conditionstest.GoldenOptions{})
+	// Output: 01:02:00 <nil>
 }

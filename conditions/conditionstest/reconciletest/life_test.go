@@ -38,6 +38,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
 	"github.com/condkit/condkit/conditions/workload"
+	"github.com/condkit/condkit/internal/test/testenv"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/merge/publish"
 	"github.com/condkit/condkit/reasons"
@@ -214,6 +215,7 @@ func showing(show func(map[string][]byte) string) func(*step) error {
 func pair() []string { return slices.Collect(maps.Keys(map[string]bool{"a": true, "b": true})) }
 
 func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	type planted struct {
 		setup  reconciletest.Setup
@@ -480,6 +482,7 @@ func withPolicy(leaf merge.Leaf, rollups []merge.Rollup, newChild func() client.
 }
 
 func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	noGrace := []merge.Rollup{{Type: conditions.Ready}, {Type: conditions.Degraded}}
 	ofKind := func(newChild func() client.Object) reconciletest.Setup {

@@ -70,7 +70,7 @@ func NewPublisher(name string, operator v1helpers.OperatorClient, policy merge.P
 		return nil, fmt.Errorf("librarygo: the policy declares %s, where the Publisher reports errors; give the Publisher another name", p.report)
 	}
 	for _, leaf := range policy.Leaves {
-		if t := leaf.Type.String(); clusterOperatorTypes.MatchString(t) && p.policy.Reads(t) {
+		if t := leaf.Type.String(); clusterOperatorTypes.MatchString(t) && len(p.policy.Declared(t).Readers) > 0 {
 			return nil, fmt.Errorf("librarygo: the status controller would read the leaf %s past its roll-up's timers; end its name in another word", t)
 		}
 	}

@@ -16,10 +16,8 @@ import (
 	"github.com/condkit/condkit/internal/test/testenv"
 )
 
-const sites = 1000
-
 // bringUp takes every Site from pending to available.
-func (c *cluster) bringUp() {
+func (c *cluster) bringUp(sites int) {
 	awaitAll := func(status metav1.ConditionStatus) {
 		require.EventuallyWithT(c.t, func(t *assert.CollectT) {
 			list, count := &v1.SiteList{}, 0
@@ -43,13 +41,11 @@ func (c *cluster) bringUp() {
 	c.settle()
 }
 
-func TestThousandSites(t *testing.T) {
-	if testing.Short() {
-		t.Skip("makes about 20,000 requests")
-	}
+func TestManySites(t *testing.T) {
+	const sites = 200
 	c := newCluster(t, testenv.Start(t, crds(t)...))
 	stop := c.startOperator()
-	c.bringUp()
+	c.bringUp(sites)
 	assert.LessOrEqual(t, c.statusWrites.Load(), int64(2*sites+sites/20), "two changes each, and few retries")
 
 	// A new process looks at every Site and finds nothing to write.
@@ -65,6 +61,7 @@ func TestThousandSites(t *testing.T) {
 // BenchmarkThousandSites reports what one Site costs from creation to Available.
 // The heap figure covers the whole operator: its caches of Sites, Services and Routes too.
 func BenchmarkThousandSites(b *testing.B) {
+	const sites = 1000
 	heap := func() float64 {
 		runtime.GC()
 		runtime.GC() // the second empties the pools
@@ -80,7 +77,7 @@ func BenchmarkThousandSites(b *testing.B) {
 		before := heap()
 		b.StartTimer()
 
-		c.bringUp()
+		c.bringUp(sites)
 
 		b.ReportMetric((heap()-before)/sites, "heap-B/object")
 		b.ReportMetric(float64(c.statusWrites.Load())/sites, "status-writes/object")

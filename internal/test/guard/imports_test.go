@@ -54,8 +54,18 @@ func goList(t *testing.T, format string, args ...string) []string {
 	return strings.Fields(string(out))
 }
 
+// listed holds the dependencies of each package, from one run of go list.
+var listed = map[string][]string{}
+
 func dependencies(t *testing.T, pkg string) []string {
-	return goList(t, `{{join .Deps " "}}`, "./"+pkg)
+	if len(listed) == 0 {
+		for _, line := range goList(t, `{{.ImportPath}},{{join .Deps ","}}`, "./...") {
+			paths := strings.Split(line, ",")
+			listed[paths[0]] = paths[1:]
+		}
+	}
+	require.Contains(t, listed, module+pkg)
+	return listed[module+pkg]
 }
 
 func matching(paths []string, prefixes ...string) []string {

@@ -30,10 +30,19 @@ type Server struct {
 	Client client.WithWatch
 }
 
+// Slow skips the test under -short, except where CI is set.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() && os.Getenv("CI") == "" {
+		t.Skip("takes seconds")
+	}
+}
+
 // Binary returns the path of a program in KUBEBUILDER_ASSETS. Without it the
-// test is skipped, or fails where CI is set.
+// test is skipped, or fails where CI is set. A test that needs one is [Slow].
 func Binary(t testing.TB, name string) string {
 	t.Helper()
+	Slow(t)
 	dir := os.Getenv("KUBEBUILDER_ASSETS")
 	path := filepath.Join(dir, name)
 	if _, err := os.Stat(path); err != nil || dir == "" {
