@@ -20,7 +20,7 @@ type GoldenOptions struct {
 // A condition's fields come in the order type, status, reason, message, observedGeneration and
 // lastTransitionTime; all other keys are sorted. Times are masked inside messages too, but for
 // 0001-01-01T00:00:00 and 1970-01-01T00:00:00, which are faults. Null fields, empty lists of
-// conditions, and an empty reason or message are left out.
+// conditions, an empty reason or message, and a message's lines about timers are left out.
 //
 // A missing file is a failure. With CONDKIT_UPDATE=1 in the environment, or with
 // an -update flag that the test binary itself declares, a file that is missing

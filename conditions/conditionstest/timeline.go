@@ -183,6 +183,8 @@ func (tl *Timeline) Restart(downtime time.Duration) {
 //	status.parents[0] Accepted: …   a condition in a nested list
 //	Ready#2: …                      a second condition of one type
 //	metadata.generation: 2          the object's generation
+//
+// The lines of a message that start with "Timers of" are left out, so a write of only those has nothing under it.
 func (tl *Timeline) String() string { return tl.record.Text(golden.Options{}) }
 
 // Golden asserts that the record so far is the one in the text file at path.

@@ -130,6 +130,23 @@ func TestRestartLosesMemory(t *testing.T) {
 	assert.Contains(t, tl.String(), "4m        restart: write, requeue in 5m\n", "the last known value gets one new period, whose start is written")
 }
 
+func TestGoldenFilesLeaveTimersOut(t *testing.T) {
+	site := &Site{}
+	tl := conditionstest.NewTimeline(t, policy, site)
+	tl.Observe(DatabaseReady.FromError(nil))
+	tl.Observe(DatabaseReady.Unknown(reasons.ObservationFailed, "cannot look"))
+	path := filepath.Join(t.TempDir(), "site.yaml")
+	t.Setenv("CONDKIT_UPDATE", "1")
+	conditionstest.Golden(t, path, site, options{})
+	t.Setenv("CONDKIT_UPDATE", "0")
+
+	tl.Restart(time.Minute)
+	degraded, _ := conditions.Get(site, conditions.Degraded)
+	require.Contains(t, degraded.Message, "Timers of DatabaseReady")
+	assert.True(t, strings.HasSuffix(tl.String(), "restart: write, requeue in 5m\n"), "the write shows, and no changed condition:\n%s", tl)
+	conditionstest.Golden(t, path, site, options{})
+}
+
 func TestTimelineMovesTheCallersClock(t *testing.T) {
 	p, fake := policy, clocktesting.NewFakeClock(noon)
 	p.Clock = fake

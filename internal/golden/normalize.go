@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/condkit/condkit/internal/grammar"
 )
 
 // What is normalised is part of the file formats, so it does not follow the
@@ -48,7 +50,12 @@ func (o Options) normalize(v any) any {
 	return v
 }
 
+// withoutTimers drops the lines that a message keeps for a restart. They are times in
+// another form, and the formats have no place for them.
+func withoutTimers(message string) string { return grammar.Parse(message, nil).Text }
+
 func (o Options) normalizeText(s string) string {
+	s = withoutTimers(s)
 	if o.Rewrite != nil {
 		s = o.Rewrite(s)
 	}

@@ -103,10 +103,10 @@ func (e Event) headline() string {
 func (o Options) writeChanges(b *strings.Builder, before, after []fact) {
 	old := make(map[string]fact, len(before))
 	for _, f := range before {
-		old[f.name] = f
+		old[f.name] = f.shown()
 	}
 	for _, f := range after {
-		was := old[f.name]
+		was, f := old[f.name], f.shown()
 		delete(old, f.name)
 		switch {
 		case reflect.DeepEqual(was, f):

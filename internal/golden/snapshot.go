@@ -20,6 +20,17 @@ type fact struct {
 	value     any
 }
 
+// shown returns what a record shows of f, so that a condition whose timers alone have changed is not listed.
+func (f fact) shown() fact {
+	if message, ok := f.condition["message"].(string); ok {
+		f.condition = maps.Clone(f.condition)
+		if f.condition["message"] = withoutTimers(message); f.condition["message"] == "" {
+			delete(f.condition, "message")
+		}
+	}
+	return f
+}
+
 // flatten lists a status: conditions in their stored order, and other fields by name.
 func flatten(status map[string]any) []fact {
 	return appendFacts(nil, "status", status)

@@ -19,8 +19,9 @@ type queue struct {
 	request reconcile.Request
 	clock   clock.PassiveClock
 
-	mu  sync.Mutex
-	due time.Time // zero when no timer runs
+	mu   sync.Mutex
+	due  time.Time // zero when no timer runs
+	used time.Time // the timer that the current pass has used up
 }
 
 func newQueue(request reconcile.Request, c clock.PassiveClock) *queue {
@@ -39,7 +40,17 @@ func (q *queue) Add(request reconcile.Request) {
 	}
 }
 
-func (q *queue) AddRateLimited(request reconcile.Request) { q.AddAfter(request, q.When(request)) }
+// AddRateLimited also gives the timer back, as the queue of older controller-runtime versions
+// would have kept it. A retry comes in either queue, so the difference hides no fault.
+func (q *queue) AddRateLimited(request reconcile.Request) {
+	q.AddAfter(request, q.When(request))
+	q.mu.Lock()
+	left := q.used.Sub(q.clock.Now())
+	q.mu.Unlock()
+	if left > 0 {
+		q.AddAfter(request, left)
+	}
+}
 
 // AddAfter keeps the earlier of two timers.
 func (q *queue) AddAfter(request reconcile.Request, wait time.Duration) {
@@ -63,7 +74,7 @@ func (q *queue) take() bool {
 	q.Done(request)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.due = time.Time{}
+	q.due, q.used = time.Time{}, q.due
 	return true
 }
 

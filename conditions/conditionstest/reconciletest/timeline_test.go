@@ -134,6 +134,18 @@ func TestAnEarlyPassUsesTheTimerUp(t *testing.T) {
 	assert.Regexp(t, `(?s)observe: write, requeue in 30s\n.*\n0s +observe: no write\n$`, tl.String())
 }
 
+func TestAnEarlyPassThatFailsDoesNotPutOffTheRetry(t *testing.T) {
+	t.Parallel()
+	const ms = time.Millisecond
+	tl, passes := script(t, func(*scripted, reconcile.Request) (reconcile.Result, error) {
+		return reconcile.Result{}, errors.New("broken")
+	})
+	tl.Advance(ms)
+	tl.Reconcile()
+	tl.Advance(30 * ms)
+	assert.Equal(t, []time.Duration{0, ms, 5 * ms, 25 * ms}, *passes)
+}
+
 func TestFaultFromTheStart(t *testing.T) {
 	t.Parallel()
 	tl := reconciletest.NewTimeline(t, handWritten(nil))
