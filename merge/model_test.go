@@ -238,7 +238,7 @@ func (m *model) isHidden(c *modelCondition) bool {
 			return isUnhealthy(b)
 		}
 		failedFirst := c.runOf(func(g int) bool { return g >= fails }) < b.runOf(func(g int) bool { return g != fine })
-		return b.seenUnhealthy() && (b.grade() >= fails || !failedFirst)
+		return b.seenUnhealthy() && b.generation >= c.generation && (b.grade() >= fails || !failedFirst)
 	})
 }
 

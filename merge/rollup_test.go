@@ -262,6 +262,20 @@ func TestBlipOfABlockerHidesNoOlderFailure(t *testing.T) {
 	}
 }
 
+// A clean-up does not look at what the set-up needed, and a deletion raises the generation.
+func TestBlockerFromAnOlderGenerationHidesNoFailure(t *testing.T) {
+	r := newRig(t, policyOf([]merge.Leaf{{Type: A}, {Type: B, BlockedBy: []conditions.Type{A}}}, merge.Rollup{Type: degraded}))
+	failing := B.False(reasons.Timeout, "no answer")
+	r.apply(A.False(reasons.NotFound, "no secret"), failing)
+	r.is(degraded, "True/NotFound")
+	r.Generation++
+	r.step(time.Hour).apply(failing)
+	r.is(degraded, "True/Timeout")
+	r.restart()
+	r.step(time.Hour).apply(failing)
+	r.is(degraded, "True/Timeout")
+}
+
 func TestRecoveryIntoWaitingSurvivesARestart(t *testing.T) {
 	r := newRig(t, policyOf(leaves(A), merge.Rollup{Type: degraded, Recovery: time.Minute}))
 	r.apply(down)

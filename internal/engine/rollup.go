@@ -151,8 +151,8 @@ func (e *entry) lastFailure() string {
 }
 
 // isHidden reports whether a roll-up reports an input's blocker instead of the input. It
-// reports both if the input's reason is terminal, or if the input is failing
-// and the blocker is Unknown or began to wait only after the failure.
+// reports both if the input's reason is terminal, or if the input is failing and the
+// blocker is Unknown, began to wait only after the failure, or is about an older spec.
 func isHidden(entries []entry, in Input, t *timers.Timers) bool {
 	source := &entries[in.Node]
 	g := source.counts.Grade
@@ -164,7 +164,8 @@ func isHidden(entries []entry, in Input, t *timers.Timers) bool {
 			return blocker.isUnhealthy()
 		}
 		cameFirst := !blocker.flips && !t.FailedBefore(source.Name, blocker.Name)
-		return blocker.isSeenUnhealthy() && (blocker.counts.Grade >= grade.Failing || cameFirst)
+		isOlder := blocker.shown.ObservedGeneration != 0 && blocker.shown.ObservedGeneration < source.shown.ObservedGeneration
+		return blocker.isSeenUnhealthy() && !isOlder && (blocker.counts.Grade >= grade.Failing || cameFirst)
 	})
 }
 
