@@ -20,7 +20,7 @@ func (a *audit) checkGeneration(c *controller) {
 		a.report(c, failure{
 			check: AcknowledgesGeneration, problem: fmt.Sprintf("%s after generation %d was made, %s", golden.Duration(patience), c.stored().GetGeneration(), problem),
 			fix: "Copy metadata.generation into each condition's observedGeneration, and into status.observedGeneration if there is one. " +
-				"Write the status even if nothing else in it has changed.",
+				"Write the status even if nothing else in it has changed. Under a policy, observe every leaf in a good pass, or make it Optional.",
 		})
 	}
 }

@@ -141,5 +141,7 @@ func (n *normal) stillAllWell(obj *unstructured.Unstructured) string {
 	if len(claims) == 0 || n.waits(n.settled) || len(claims) < len(healthClaims(n.settled)) || slices.ContainsFunc(conditionsOf(obj), isNew) || n.leftOver(obj) != "" {
 		return ""
 	}
-	return claims[0].name + " is " + claims[0].value
+	// Of SecretReady and Ready, the shorter name is the claim about the whole.
+	claim := slices.MinFunc(claims, func(a, b state) int { return len(a.name) - len(b.name) })
+	return claim.name + " is " + claim.value
 }
