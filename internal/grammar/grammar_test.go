@@ -53,7 +53,10 @@ func TestParseReadsWhatWasWrittenWhateverTheCausesSay(t *testing.T) {
 
 func TestPlainTextHasNoTimers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		plain := grammar.Plain(drawText(t))
+		// Parts seldom line up into timers by chance, so the text ends in a whole line of them.
+		text := strings.TrimPrefix(drawText(t)+"\nTimers of A: past its deadline", "\n")
+		require.NotEmpty(t, grammar.Parse(text, nil).Timers)
+		plain := grammar.Plain(text)
 		require.Empty(t, grammar.Parse(plain, nil).Timers)
 		require.Equal(t, plain, grammar.Plain(plain))
 	})
