@@ -92,7 +92,7 @@ func (o *object) classFor(e *entry, explained bool) reasons.Class {
 	}
 	// By OpenShift's rules an operator is never unavailable in the normal course of its work, so only a plain wait is one.
 	if o.kind.closed {
-		class, _ := o.classOf(e.reason)
+		class, _ := classOf(e.reason, o.vocabulary)
 		return class
 	}
 	switch o.toneOfEntry(e) {
@@ -107,7 +107,7 @@ func (o *object) classFor(e *entry, explained bool) reasons.Class {
 }
 
 func (o *object) healthOfUnknown(e *entry, l *list, explained bool) Health {
-	class, _ := o.classOf(e.reason)
+	class, _ := classOf(e.reason, o.vocabulary)
 	switch {
 	case o.advisory(e, l), e.guessed && l.vouched():
 		return ""

@@ -15,7 +15,7 @@ var errorText = regexp.MustCompile(`(?i)\b(failed to|unable to|error:|error (whi
 
 // checkMeaning finds a status, reason and message that do not tell one story.
 func (c *checker) checkMeaning(e *entry, l *list) {
-	class, listed := c.classOf(e.reason)
+	class, listed := classOf(e.reason, c.vocabulary)
 	switch {
 	case e.bad():
 		var lacks []string
@@ -42,17 +42,17 @@ func (c *checker) checkMeaning(e *entry, l *list) {
 	case errorText.MatchString(text.Head(e.message, 2048)):
 		c.report(failureText, e.place, "%s is good, but its message says %q", e, errorText.FindString(e.message))
 	}
-	if c.Vocabulary != nil && e.reason != "" && !listed && !c.listedUnion(e.reason) {
+	if c.Vocabulary != nil && e.reason != "" && !listed && !listedUnion(e.reason, c.vocabulary) {
 		c.report(unlistedReason, e.place, "the reason %s of %s is not in the vocabulary", brief(e.reason), e.name())
 	}
 }
 
 // listedUnion reports whether every reason in library-go's Type_Reason::Type_Reason is in the vocabulary.
-func (o *object) listedUnion(union string) bool {
+func listedUnion(union string, vocabulary reasons.Vocabulary) bool {
 	for part := range strings.SplitSeq(union, "::") {
 		_, reason, _ := strings.Cut(part, "_")
-		_, whole := o.vocabulary.Lookup(reasons.Reason(part))
-		if _, tail := o.vocabulary.Lookup(reasons.Reason(reason)); !whole && !tail {
+		_, whole := vocabulary.Lookup(reasons.Reason(part))
+		if _, tail := vocabulary.Lookup(reasons.Reason(reason)); !whole && !tail {
 			return false
 		}
 	}
@@ -60,8 +60,8 @@ func (o *object) listedUnion(union string) bool {
 }
 
 // classOf grades a reason by the vocabulary, else by its words. It returns "" when neither tells.
-func (o *object) classOf(reason string) (class reasons.Class, listed bool) {
-	if known, ok := o.vocabulary.Lookup(reasons.Reason(reason)); ok {
+func classOf(reason string, vocabulary reasons.Vocabulary) (class reasons.Class, listed bool) {
+	if known, ok := vocabulary.Lookup(reasons.Reason(reason)); ok {
 		return known.Class, true
 	}
 	w := grade.Words(reason)

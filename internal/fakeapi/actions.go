@@ -18,7 +18,7 @@ import (
 // This file serves the requests whose body is no stored object.
 
 // review answers as a cluster does in which everyone may do everything, and no token is known.
-func (s *Server) review(c *call) (any, error) {
+func review(c *call, kinds *Kinds) (any, error) {
 	if c.Verb != "create" && c.Name != "" {
 		return nil, apierrors.NewNotFound(c.resource, c.Name)
 	} else if c.Verb != "create" {
@@ -28,7 +28,7 @@ func (s *Server) review(c *call) (any, error) {
 	if err := json.Unmarshal(c.body, &answer); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	if s.kinds.hasField(c.kind, "status", "allowed") {
+	if kinds.hasField(c.kind, "status", "allowed") {
 		answer["status"] = map[string]any{"allowed": true}
 	}
 	return answer, nil

@@ -111,7 +111,7 @@ func (s *Server) addPod(w workload, pod *unstructured.Unstructured, state podSta
 	}
 	copyFields(metadataOf(pod), nil, serverFields...)
 	s.initialize(pod)
-	pod.Object["status"] = s.podStatus(pod, state)
+	pod.Object["status"] = podStatus(pod, state, s.created, s.now())
 	if state == unschedulable {
 		unstructured.RemoveNestedField(pod.Object, "spec", "nodeName")
 	}
@@ -119,8 +119,8 @@ func (s *Server) addPod(w workload, pod *unstructured.Unstructured, state podSta
 	s.madeFor[keyOf(pod)] = keyOf(w.Unstructured)
 }
 
-func (s *Server) podStatus(pod *unstructured.Unstructured, state podState) object {
-	now := s.now()
+// podStatus returns what the scheduler and the kubelet would report. serial picks the pod's address.
+func podStatus(pod *unstructured.Unstructured, state podState, serial int, now string) object {
 	status, ready := object{"phase": "Pending"}, object{"status": "False", "reason": "ContainersNotReady"}
 	var container object
 	switch state {
@@ -131,7 +131,7 @@ func (s *Server) podStatus(pod *unstructured.Unstructured, state podState) objec
 		container = object{"waiting": object{"reason": "ContainerCreating"}}
 	case running:
 		// The addresses are reserved for documentation, so a reconciler that dials a pod reaches nobody.
-		address := fmt.Sprintf("192.0.2.%d", 1+s.created%254)
+		address := fmt.Sprintf("192.0.2.%d", 1+serial%254)
 		status = object{"phase": "Running", "podIP": address, "podIPs": []any{object{"ip": address}}}
 		container, ready = object{"running": object{"startedAt": now}}, object{"status": "True"}
 	case succeeded:

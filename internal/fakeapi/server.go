@@ -234,7 +234,7 @@ func (s *Server) route(c *call) (any, error) {
 	served := resources()[c.key().kind]
 	switch {
 	case served.isReview:
-		return s.review(c)
+		return review(c, s.kinds)
 	case served.namespaced && c.Namespace == "" && c.Verb == "deletecollection":
 		return nil, apierrors.NewMethodNotSupported(c.resource, c.Verb)
 	case served.namespaced && c.Namespace == "" && c.Verb != "list":

@@ -59,7 +59,7 @@ func (a *audit) checkFault(r Request) {
 			f := &fault{request: r, since: since}
 			var failedAtRest bool
 			c.listen(func(p pass) {
-				failed := f.hits.Load() > 0 && slices.Contains(p.requests, r) && !a.fallsBack(p, r)
+				failed := f.hits.Load() > 0 && slices.Contains(p.requests, r) && !fallsBack(p, r, a.restRequests)
 				failedAtRest = failedAtRest || failed && a.normal.isSettled(c.stored())
 			})
 			a.startFault(c, since, f.answer)
@@ -100,9 +100,9 @@ func (a *audit) startFault(c *controller, since onset, answer func(Request) erro
 }
 
 // fallsBack reports whether a pass that could not read some objects wrote them instead, as after a check for drift.
-func (a *audit) fallsBack(p pass, read Request) bool {
+func fallsBack(p pass, read Request, atRest []Request) bool {
 	return (read.Verb == "get" || read.Verb == "list") && slices.ContainsFunc(p.requests, func(r Request) bool {
-		return (r.Verb == "patch" || r.Verb == "update") && read.covers(r) && !slices.Contains(a.restRequests, r)
+		return (r.Verb == "patch" || r.Verb == "update") && read.covers(r) && !slices.Contains(atRest, r)
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 func (a *audit) checkGeneration(c *controller) {
-	if c.stored() == nil || !a.canAcknowledge(c.stored()) {
+	if c.stored() == nil || !canAcknowledge(c.stored(), a.kinds) {
 		return
 	}
 	c.raiseGeneration()
@@ -34,7 +34,7 @@ func (c *controller) raiseGeneration() {
 }
 
 // canAcknowledge reports whether the kind counts generations, and its status has a place for one that is the reconciler's to fill.
-func (a *audit) canAcknowledge(obj *unstructured.Unstructured) bool {
+func canAcknowledge(obj *unstructured.Unstructured, kinds *fakeapi.Kinds) bool {
 	switch kind := obj.GroupVersionKind(); {
 	case fakeapi.IsBuiltIn(kind):
 		// Its status is mostly that of Kubernetes' own controller, which is not here.
@@ -42,7 +42,7 @@ func (a *audit) canAcknowledge(obj *unstructured.Unstructured) bool {
 	case kind.GroupKind().String() == "ClusterOperator.config.openshift.io":
 		return false // also where no Go type shows it
 	default:
-		return a.kinds.HasStatusField(kind, "observedGeneration")
+		return kinds.HasStatusField(kind, "observedGeneration")
 	}
 }
 

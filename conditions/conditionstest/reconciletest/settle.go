@@ -68,7 +68,7 @@ func (a *audit) checkWithoutFaults(c *controller) bool {
 			check: Settles, problem: fmt.Sprintf("Reconcile still fails after %s without a fault", golden.Duration(patience)),
 			fix: "Put what it needs into Setup.Others, or make its children ready in Setup.OtherControllers.",
 		})
-	case a.spins(c):
+	case spins(c, &a.normal):
 		a.report(c, failure{
 			check: Settles, problem: fmt.Sprintf("Reconcile still asks to be run again at once after %s without a fault", golden.Duration(patience)),
 			fix: "Return an empty result when the work is done. To poll, return a RequeueAfter of a second or more.",
@@ -91,11 +91,11 @@ func (a *audit) checkWithoutFaults(c *controller) bool {
 }
 
 // spins reports whether the last pass polls too fast, or asks for a retry with nothing to wait for.
-func (a *audit) spins(c *controller) bool {
+func spins(c *controller, n *normal) bool {
 	if wait := c.last.result.RequeueAfter; wait > 0 {
 		return wait < c.shortestRequeue
 	}
-	return c.last.result.Requeue && len(a.normal.signs(c.stored())) == 0
+	return c.last.result.Requeue && len(n.signs(c.stored())) == 0
 }
 
 func (a *audit) learn(c *controller, p pass) {
