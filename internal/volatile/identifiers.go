@@ -131,7 +131,7 @@ var identifierRules = []scan.Rule{
 	{
 		Name: "occurrence in a problem document", Kind: RequestID, // RFC 9457
 		Cues:    []string{`"instance":`, `"instance\":`},
-		Pattern: `"instance\\*": ?\\*"([^"\\]+)`,
+		Pattern: `"instance\\*": ?\\*"([^"\\\s]+)`, // It is a URI, so white space ends it even if the document is cut off.
 		Accept: func(m scan.Match) bool {
 			around := scan.Tail(m.Before, scan.Reach) + scan.Head(m.After, scan.Reach)
 			return scan.ContainsOneOf(around, `"title`, `"detail`) && scan.Has(m.Value, scan.IsDigit)

@@ -41,6 +41,7 @@ var (
 		"/tmp/kustomization-1234567890/{a|b}.yaml", "error 0x8007000{5|6}", "instance ({1|2}1111111-1111-4111-8111-111111111111) is gone",
 		"volume ids [0123456789abcdef, {1|2}123456789abcdef]", "limit {1|2}0995116277760",
 		"commit {0|1}123456789abcdef0123456789abcdef01234567", "no request id: {timeout|refused}", "x{|" + text.CutMark + "}",
+		`body: "title":"Conflict","instance":"/errors/1a (truncated); {3|4} of 7 synced`,
 	}
 	// These have one outline, and are too far apart to be the same.
 	farApart = []string{
