@@ -20,13 +20,6 @@ var commandRules = []scan.Rule{
 		Pattern: gap + anyValue,
 		Length:  valueLength,
 		Accept:  func(m scan.Match) bool { return isArgument(m) && isSecretValue(m) },
-		Matches: []string{
-			"exec psql --password «letmein» --host db",
-			`exec ["psql" "--password" "«a b»"] failed`,
-			`[]string{"--client-secret", "«abc»"} and ["--token","«abc»"]`,
-			"[keytool -storepass «changeit»]: exit status 1",
-		},
-		Ignores: []string{"--token is required", "set --password or --token.", "--password --host db", "--secret web-tls", "--token /run/secrets/token", "--token <token>"},
 	},
 	{
 		Name:   "long flag with its value in one quoted argument",
@@ -37,17 +30,11 @@ var commandRules = []scan.Rule{
 		},
 		Pattern: `=((?:[^"\\\n]|\\.)+)`,
 		Accept:  func(m scan.Match) bool { return scan.StartsWith(m.After, `" "`, `",`, `"]`, `"}`) && filled(m) },
-		Matches: []string{`["psql" "--password=«a b»" "shop"]`},
-		Ignores: []string{`["psql" "--password=" "shop"]`},
 	},
-	shortFlag("-a", []string{"redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark"},
-		"could not execute [redis-cli --cluster create web-0:6379 -a «letmein»]: exit code 1", "redis-cli ping && ls -a shop"),
-	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"},
-		`exec ["docker" "login" "-u" "me" "-p" "«a b»"] failed`, "docker run -p 80:80 web; mongosh --eval x; mkdir -p data"),
-	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"}, //nolint:misspell // the programs' names
-		"ipmitool -H bmc -U root -P «calvin» power on", "ipmitool -p 623 power on"),
-	shortFlag("-w", []string{"ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami"},
-		"ldapsearch -D cn=admin -w «letmein» failed", "kubectl get pods -w shop"),
+	shortFlag("-a", []string{"redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark"}),
+	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"}),
+	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"}),
+	shortFlag("-w", []string{"ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami"}),
 	{
 		Name:    "password joined to -p",
 		Cues:    []string{" -p", `"-p`, "'-p"},
@@ -55,8 +42,6 @@ var commandRules = []scan.Rule{
 		Pattern: `"-p((?:[^"\\\n]|\\.)+)|[ ']-p` + anyValue,
 		Length:  argumentLength,
 		Accept:  filled,
-		Matches: []string{"mysql -uroot -p«letmein» -e 'select 1'", `["mysqldump" "-p«a b»" "shop"]`, "mysql -p'«a b»'"},
-		Ignores: []string{"mysql -P3306 -p shop", "find /var/lib/mysql/data -print"},
 	},
 	{
 		Name:    "user and password in one flag",
@@ -65,18 +50,14 @@ var commandRules = []scan.Rule{
 		Pattern: `[ "]?-[a-zU-]+(?:=|` + gap + `)?(?:"[^\s:"]*:((?:[^"\\]|\\.)+)|'[^\s:']*:([^']+)|[^\s:%"'-][^\s:%]*[:%](\S+))`,
 		Length:  argumentLength,
 		Accept:  filled,
-		Matches: []string{"curl -u admin:«letmein» https://h", `["etcdctl" "--user=root:«abc»" "get"]`, "curl --user 'admin:«a b»' https://h"},
-		Ignores: []string{"docker run -u 1000:1000 web", "curl -u admin https://h"},
 	},
 	{
 		Name: "argument in a fixed place",
 		Cues: []string{"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ", "mc alias set"},
 		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap + `?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
 			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) |(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
-		Length:  valueLength,
-		Accept:  func(m scan.Match) bool { return isArgument(m) && filled(m) },
-		Matches: []string{"sshpass -p «letmein» ssh -p 22 db", "htpasswd -nbB me «letmein»", "htpasswd -b -c users me «letmein»", "rabbitmqctl add_user app «letmein»: exit 1", "CONFIG SET requirepass «letmein»"},
-		Ignores: []string{"vault login failed: sealed", "vault login -method=ldap", "requirepass is not set"},
+		Length: valueLength,
+		Accept: func(m scan.Match) bool { return isArgument(m) && filled(m) },
 	},
 	{
 		Name:    "literal of a Secret, or of OpenSSL",
@@ -85,8 +66,6 @@ var commandRules = []scan.Rule{
 		Pattern: `(?:--from-literal[= ][\w.-]+=|[ "]pass:)` + anyValue,
 		Length:  valueLength,
 		Accept:  filled,
-		Matches: []string{"kubectl create secret generic db --from-literal=dsn=«abc»", "openssl pkcs12 -passin pass:«abc» -in a.p12"},
-		Ignores: []string{"kubectl create configmap web --from-literal=mode=fast"},
 	},
 	{
 		Name:    "Redis AUTH",
@@ -95,16 +74,12 @@ var commandRules = []scan.Rule{
 		Pattern: `AUTH (?:[a-z]+ )?(\S+)`,
 		Length:  wordLength,
 		Accept:  isRandom,
-		Matches: []string{"AUTH default «Zq8vLm2xT»: WRONGPASS"},
-		Ignores: []string{"ERR AUTH <password> called without any password configured"},
 	},
 	{
 		Name:    "Redis ACL",
 		Cues:    []string{"acl setuser "},
 		Pattern: `(?i)acl setuser (?:\S+ )+?>(\S+)`,
 		Length:  wordLength,
-		Matches: []string{"ACL SETUSER app on >«letmein» ~* +@all: ERR syntax error"},
-		Ignores: []string{"ACL SETUSER app on nopass"},
 	},
 	{
 		Name:    "generated value of --key",
@@ -112,8 +87,6 @@ var commandRules = []scan.Rule{
 		Pattern: `--key[ =](\S+)`,
 		Length:  wordLength,
 		Accept:  isRandom,
-		Matches: []string{"[rbd map disk --id admin --key=«AQZq8vLm2xTw==»]: exit status 1"},
-		Ignores: []string{"etcdctl --key /etc/etcd/Client1.key, --key=tls.key"},
 	},
 	{
 		Name: "SQL",
@@ -122,14 +95,6 @@ var commandRules = []scan.Rule{
 			`(?:[en]?(?:` + quotedValue + `)|\\'(.*?)\\'|\$\w*\$(.*?)\$\w*\$|(\S+))`,
 		Length: valueLength,
 		Accept: isSQLPassword,
-		Matches: []string{
-			`exec CREATE ROLE "backup" WITH LOGIN ENCRYPTED PASSWORD '«it''s»': permission denied`,
-			"exec create user app identified by '«a b»': connection reset",
-			"ALTER USER 'app'@'%' IDENTIFIED WITH caching_sha2_password BY '«abc»' failed",
-			"SET PASSWORD FOR 'app'@'%' = PASSWORD('«abc»')",
-			"CREATE USER app IDENTIFIED BY «tiger»: ORA-01031",
-		},
-		Ignores: []string{"the node identified by 'web-1' is gone", "no password 'db-login' in the store", "secret 'db' has no key 'password'", "ALTER ROLE app PASSWORD $1"},
 	},
 	{
 		Name:    "part of a password, quoted by an SQL parser",
@@ -140,13 +105,11 @@ var commandRules = []scan.Rule{
 			literal := max(strings.LastIndex(statement, "PASSWORD '"), strings.LastIndex(statement, "password '"), strings.LastIndex(statement, "BY '"))
 			return literal >= 0 && strings.Contains(statement[literal:], "'"+m.Value)
 		},
-		Matches: []string{`ALTER ROLE app PASSWORD '«ab'cd»': syntax error at or near "«cd»"`},
-		Ignores: []string{`ALTER ROLE app WITH LOGN: syntax error at or near "LOGN"`},
 	},
 }
 
 // shortFlag is the rule for a one-letter flag that takes a password in some tools, and something else in others.
-func shortFlag(flag string, tools []string, matches, ignores string) scan.Rule {
+func shortFlag(flag string, tools []string) scan.Rule {
 	return scan.Rule{
 		Name:    flag + " of " + tools[0],
 		Cues:    []string{" " + flag + " ", `"` + flag + `"`, `"` + flag + `\`, "'" + flag + "'"},
@@ -154,8 +117,6 @@ func shortFlag(flag string, tools []string, matches, ignores string) scan.Rule {
 		Pattern: `.` + flag + gap + anyValue,
 		Length:  valueLength,
 		Accept:  func(m scan.Match) bool { return isArgument(m) && filled(m) },
-		Matches: []string{matches},
-		Ignores: []string{ignores},
 	}
 }
 

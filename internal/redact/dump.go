@@ -19,15 +19,6 @@ var dumpRules = []scan.Rule{
 		Length:  quotedMapLength,
 		Accept:  inSecret,
 		Each:    quote + `:\s*(?:\[\](?:byte|uint8)\{([^}]*)|` + quotedValue + `)`,
-		Matches: []string{
-			`{"apiVersion":"v1","data":{"a":"«YQ==»","b":"«Yg==»"},"kind":"Secret"}`,
-			`cannot patch "db" with kind Secret: Invalid value: "{\"data\":{\"y_key\":\"«YQ==»\"},\"type\":\"Opaque\"}": illegal base64 data`,
-			`{"stringData":{"config":"«{\"a\":\"}\"}»"},"metadata":{"name":"db"}}`,
-			`Object: &{map["data":map["a":"«YQ==»" "b":"«Yg==»"] "kind":"Secret"]}`,
-			`Secret "db" is invalid: data: Invalid value: {"a":"«YQ==»"}: field is immutable`,
-			`v1.Secret{Data:map[string][]uint8{"a":[]uint8{«0x61, 0x62»}}, Type:"Opaque"}`,
-		},
-		Ignores: []string{`{"data":{"mode":"fast"},"kind":"ConfigMap","metadata":{"name":"secret-settings"}}`, `{"data":{"id":"1"}}`, `Secret {"metadata":{"name":"db"}}`},
 	},
 	{
 		Name:    "data of a Secret, as a Go map",
@@ -36,12 +27,6 @@ var dumpRules = []scan.Rule{
 		Pattern: `:` + goMapType + `\{([\w.-]+: (?s:.)*?)(?:,\}|$)|:map\[([\w.-]+:(?:\[redacted\]|\[[\d ]*\]|[^\]]|\]+[^\s\]}:,"])*)`,
 		Accept:  inSecret,
 		Each:    `(?s)[\w.-]+: ?(.+?)(?:$|[ ,][\w.-]+:)`,
-		Matches: []string{
-			"map[apiVersion:v1 data:map[a:«YQ==» b:«Yg==»] kind:Secret metadata:map[name:db]]",
-			"map[stringData:map[a:«two words»]]: refused",
-			"&Secret{Data:map[string][]byte{a: «[97 98]»,b: «[99]»,},Type:Opaque,}",
-		},
-		Ignores: []string{"map[data:map[mode:fast] kind:ConfigMap]"},
 	},
 	{
 		Name:    "data of a Secret, as YAML",
@@ -51,24 +36,18 @@ var dumpRules = []scan.Rule{
 		Length:  blockLength,
 		Accept:  inSecret,
 		Each:    `\n[ \t]+(?:[\w.-]+:(?: +|(?m:$)))?(.*)`,
-		Matches: []string{"- data:\n    a: «YQ==»\n    b: «Yg==»\n  kind: Secret"},
-		Ignores: []string{"data:\n  mode: fast\nkind: ConfigMap"},
 	},
 	{
 		Name:    "data of a Secret, in a JSON patch",
 		Cues:    []string{`"/data/`, `"/stringData/`},
 		Pattern: `"/\w+/[\w.~-]+\\*", ?\\*"value\\*": ?(?:` + quotedValue + `)`,
 		Accept:  func(m scan.Match) bool { return strings.HasPrefix(m.Lead, `"/string`) || nearSecret(m) },
-		Matches: []string{`patch Secret db: [{"op":"add","path":"/data/dsn","value":"«YQ==»"}]`},
-		Ignores: []string{`patch ConfigMap db: [{"op":"add","path":"/data/mode","value":"fast"}]`},
 	},
 	{
 		Name:    "bytes in a map without its field's name",
 		Cues:    []string{":[00 ", ":[000 "},
 		Where:   func(before, _ string) bool { return strings.Contains(scan.Tail(before, scan.Reach), "map[") },
 		Pattern: `:\[(\d{2,3}(?: \d{2,3}){7,})\]`,
-		Matches: []string{"{{db shop} <nil> map[a:[«90 113 56 118 76 109 50 120»]] map[] Opaque}"},
-		Ignores: []string{"map[ports:[80 443]]"},
 	},
 	{
 		Name:    "environment variable, name first",
@@ -77,16 +56,6 @@ var dumpRules = []scan.Rule{
 		Pattern: variableValue,
 		Length:  valueLength,
 		Accept:  func(m scan.Match) bool { return filled(m) && !scan.StartsWith(m.Value, "ValueFrom:") },
-		Matches: []string{
-			`{"env":[{"name":"DB_PASSWORD","value":"«abc»"},{"name":"MODE","value":"fast"}]}: field is immutable`,
-			`"[{\"name\":\"API_KEY\",\"value\":\"«abc»\"}]"`,
-			"[map[name:JWT_SECRET value:«abc»] map[name:MODE value:fast]]",
-			`core.EnvVar{Name:"PASSWORD_ADMIN", Value:"«abc»", ValueFrom:(*core.EnvVarSource)(nil)}`,
-			"EnvVar{Name:TOKEN,Value:«abc»,ValueFrom:nil,}",
-			"- name: DB_PASS\n  value: «abc»",
-			`<add key="Password" value="«abc»" />`,
-		},
-		Ignores: []string{`{"name":"PASSWORD_FILE","value":"db"}`, `{"name":"TOKEN_TTL","value":"60"}`, "{Name:TOKEN Value: ValueFrom:nil}", "bad token value: too short"},
 	},
 	{
 		Name: "environment variable, value first",
@@ -100,8 +69,6 @@ var dumpRules = []scan.Rule{
 			name := nameField().FindStringSubmatch(scan.Head(m.After, scan.MaxWord))
 			return name != nil && isSecretVariable(name[1]) && filled(m)
 		},
-		Matches: []string{`{"value":"«abc»","name":"DB_PASSWORD"}`, `{Value:"«abc»", Key:"password"}`, "- value: «abc»\n  name: API_TOKEN", "value=«abc» name=DB_PASSWORD"},
-		Ignores: []string{`{"value":"fast","name":"MODE"}`, "- name: MODE\n  value: fast\n- name: DB_PASSWORD", `[{"value":"fast"},{"name":"TOKEN"}]`},
 	},
 	{
 		Name:   "environment variable, without field names",
@@ -112,8 +79,6 @@ var dumpRules = []scan.Rule{
 			return scan.Last(opening) == '{' && isSecretVariable(name) && scan.ContainsOneOf(scan.Head(rest, scan.Reach), " nil}", " <nil>}")
 		},
 		Pattern: ` (\S.*?) <?nil>?\}`,
-		Matches: []string{"[{MODE fast nil} {DB_PASSWORD «abc» nil}]"},
-		Ignores: []string{"[{MODE fast nil}]"},
 	},
 }
 

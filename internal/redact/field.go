@@ -51,30 +51,12 @@ var fieldRules = []scan.Rule{
 		Pattern: `(?:["']? ?=> ?|["']? =[ \t]*|"?=\t*)` + anyValue,
 		Length:  valueLength,
 		Accept:  isSecretValue,
-		Matches: []string{
-			`Get "https://h/p?a=1&token=«abc»&b=2": timeout`,
-			"host=db password=«hun'ter&2» sslmode=off",
-			"host=db password='«a \\' b»' sslmode=off",
-			"Server=db;Password=«a,b»;User=x",
-			"AccountName=a;AccountKey=«YWJj+/==»;EndpointSuffix=core",
-			"AWS_SECRET_ACCESS_KEY=«wJalr/K7MDENG» DB_PASS=«letmein» JWT_SECRET=«Zq8vLm2xT»",
-			`["A=1","PGPASSWORD=«x»","B=2"]`,
-			`{password => "«x»"}`,
-			"bindPW=«letmein» client_assertion=«Zq8vLm2xT» --certificate-key=«Zq8vLm2xT»",
-		},
-		Ignores: []string{
-			"automountServiceAccountToken=false, secret=my-secret, bypass=1, PWD=/home/app, TLS_SECRET=web-tls",
-			"--token=/var/run/secrets/token password=<nil> password=${DB_PASSWORD}",
-			`Get "https://h/?token=": EOF`,
-		},
 	},
 	{
 		Name:    "password with spaces or braces in a connection string",
 		Labels:  []string{";password", ";pwd", "; password", "; pwd"},
 		Cues:    []string{"="},
 		Pattern: `=(\{(?:[^}\n]|\}\})*\})|=([^;"'\s](?:[^;:\n]|:\S)*); ?[\w ]+=`,
-		Matches: []string{"Server=db;Password=«two words»;User Id=x", "Driver=x;PWD=«{a;b=c d}»"},
-		Ignores: []string{"Server=db;Password=;User Id=x"},
 	},
 	{
 		Name:    `"name": value`,
@@ -84,17 +66,6 @@ var fieldRules = []scan.Rule{
 		Pattern: quote + ` ?:[ \t]*` + anyValue,
 		Length:  valueLength,
 		Accept:  isQuotedField,
-		Matches: []string{
-			`{"password":"«a \" b»","user":"x","auth":"«abc»"}`,
-			`body: "{\"access_token\":\"«a\\\"b\\\\»\",\"x\":1}"`,
-			`bad request {"password":["«abc»"]}`,
-			`{'db.password': '«abc»'}`,
-		},
-		Ignores: []string{
-			`secrets "api-token": not found`,
-			`Post "https://example.com/token": "invalid_grant"`,
-			`{"password":{"secretKeyRef":{"key":"password"}},"token":null,"imagePullSecret":"registry"}`,
-		},
 	},
 	{
 		Name:   "name: value",
@@ -107,28 +78,6 @@ var fieldRules = []scan.Rule{
 		Pattern: `:[ \t]*` + anyValue,
 		Length:  valueLength,
 		Accept:  isBareField,
-		Matches: []string{
-			"password: «hunter2»",
-			"bad config password:\t«hunter2»",
-			"login with password: «Zq8vLm2xT»: access denied",
-			`{"error_description":"Token: '«FAKETOKEN123»' not found"}`,
-			"{User:app Password:«letmein»} map[token:«abc»] map[password:[«88 107»]]",
-			"db:\n  password: «letmein»\n  user: app",
-			"X-Api-Key: «11111111-aaaa-4111-8111-11111111111b», token: «abcdef.0123456789abcdef», password: «Admin@123»",
-		},
-		Ignores: []string{
-			`get secret: "db-password" not found`,
-			"failed to get token: oauth2: cannot fetch token: 401 Unauthorized",
-			"failed to read password: permission denied",
-			"failed to get token: PERMISSION_DENIED on project shop",
-			"token: AADSTS7000215: Invalid client secret; token: InvalidClientTokenId; password: ORA-01017; token: EC2RoleRequestError; token: S3Error403",
-			"cannot read token: /var/run/secrets/tokens/vault-token does not exist",
-			`missing secret for token: shop/registry-v2, password: db-credentials-2, token: default-token-x7k2p, token: "api-login" not found`,
-			"cannot pull with token: quay.example/shop/web:1a2b3c4d5e, pull quay.example/shop/token:v1.2.3",
-			`cannot fetch token: {"error":"invalid_grant"}; token: status=401; token: 192.0.2.1:443 refused; unexpected token: '}'`,
-			`token: /token1, token: 403Forbidden, password: "password" key missing, token: nginx:1.25.3, token: system:serviceaccount:shop:web-1`,
-			"A: down\nHasToken: timeout",
-		},
 	},
 	{
 		Name:    "line of YAML with spaces in its value",
@@ -139,8 +88,6 @@ var fieldRules = []scan.Rule{
 		Accept: func(m scan.Match) bool {
 			return !strings.Contains(m.Value, ": ") && scan.Generated(m.Value[:scan.Skip(m.Value, 0, scan.IsVisible)])
 		},
-		Matches: []string{"db:\n  password: «Zq8vLm 2xT»\n  user: app"},
-		Ignores: []string{"failed:\n  token: has expired"},
 	},
 	{
 		Name:    "value on the lines below its name",
@@ -153,9 +100,7 @@ var fieldRules = []scan.Rule{
 			value := strings.Trim(m.Value, " \t\n\",")
 			return strings.ContainsAny(m.Lead, "|>") || scan.All(value, scan.IsVisible) && scan.Random(value)
 		},
-		Each:    `\n[ \t]+(.+)`,
-		Matches: []string{"db:\n  password: |\n    «two»\n    «lines»\n  user: app", "password:\n  «Zq8vLm2xT»\nuser: app"},
-		Ignores: []string{"password:\n  secretKeyRef:\n    name: db", "failed to get token:\n  permission denied"},
+		Each: `\n[ \t]+(.+)`,
 	},
 	{
 		Name:   "XML element",
@@ -169,8 +114,6 @@ var fieldRules = []scan.Rule{
 			isCutShort := len(m.Value) > scan.MaxWord && !strings.Contains(m.Value, " ")
 			return m.After != "" || isCutShort
 		},
-		Matches: []string{"<Password>«a b»</Password><User>x</User>"},
-		Ignores: []string{"pass <token> to the command"},
 	},
 	{
 		Name:    "Authorization header",
@@ -184,8 +127,6 @@ var fieldRules = []scan.Rule{
 			}
 			return scan.Generated(m.Value) && !strings.HasPrefix(m.Value, "AWS4-")
 		},
-		Matches: []string{"Authorization: token «0a1b2c3d»", "Authorization: Bearer «abc»", "map[Authorization:[Basic «dXNlcjpwYXNz»]]", `{"authorization":"«Zq8vLm2xT»"}`},
-		Ignores: []string{"failed authorization: token expired", "authorization: bearer token is missing", "authorization: RBAC_DENIED"},
 	},
 	{
 		Name: "bearer or basic credentials",
@@ -198,15 +139,11 @@ var fieldRules = []scan.Rule{
 		Accept: func(m scan.Match) bool {
 			return scan.Generated(m.Value) && !scan.OneOf(m.Value, "realm=", "error=", "scope=", "service=", "resource=", "authorization_uri=")
 		},
-		Matches: []string{"with bearer «sha256~AbC123xyz».", "sent Basic «dXNlcjpwYXNzd29yZA==»"},
-		Ignores: []string{"invalid bearer token", `Bearer realm="https://auth.example.com/token",service="registry"`, "basic authentication failed"},
 	},
 	{
 		Name:    "signature of a request",
 		Cues:    []string{", Signature=", ",Signature="},
 		Pattern: `, ?Signature=([0-9a-f]{32,})`,
-		Matches: []string{"SignedHeaders=host, Signature=«0123456789abcdef0123456789abcdef»"},
-		Ignores: []string{"Key=a, Signature=invalid"},
 	},
 	{
 		Name:    "cookie",
@@ -214,8 +151,6 @@ var fieldRules = []scan.Rule{
 		Cues:    []string{":", `":`, `\":`},
 		Pattern: `[\\"]*: ?[\["\\]*((?:[\w.-]+=[^\s;"\\\]]*(?:; ?)?)+)`,
 		Each:    `=([^\s;]{8,})`,
-		Matches: []string{"Cookie: lang=en; session=«0a1b2c3d4e» was refused"},
-		Ignores: []string{"cannot read cookie: named cookie not present"},
 	},
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/condkit/condkit/internal/scan"
-	"github.com/condkit/condkit/internal/scan/scantest"
 	"github.com/condkit/condkit/internal/text"
 )
 
@@ -30,7 +29,7 @@ func keepsTheRest(in, out string) bool {
 }
 
 func FuzzSecrets(f *testing.F) {
-	for _, example := range scantest.Examples(secrets()) {
+	for _, example := range examples.Texts() {
 		f.Add(example, uint8(40))
 	}
 	own := compile(`pin (?P<value>\w+)|act`)

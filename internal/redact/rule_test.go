@@ -21,14 +21,14 @@ func masked(example string) string {
 	}
 }
 
-func TestEachRuleFindsItsOwnExamples(t *testing.T) { scantest.CheckRules(t, secrets()) }
+func TestEachRuleFindsItsOwnExamples(t *testing.T) { examples.CheckRules(t, secrets()) }
 
 func TestSecretExamples(t *testing.T) {
 	for _, r := range secrets().Rules {
-		for _, example := range r.Matches {
+		for _, example := range examples[r.Name].Matches {
 			assert.Equal(t, masked(example), Message(scantest.Unmark(example)), r.Name)
 		}
-		for _, example := range r.Ignores {
+		for _, example := range examples[r.Name].Ignores {
 			assert.Equal(t, example, Message(example), r.Name)
 		}
 	}

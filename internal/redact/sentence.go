@@ -25,11 +25,6 @@ var sentenceRules = []scan.Rule{
 		Pattern: `[ \t]+(?:(?:[:=]|->)[ \t]*)?` + anyValue,
 		Length:  valueLength,
 		Accept:  isRandom,
-		Matches: []string{`invalid token "«Zq8vLm2xT»"`, "bad api_key\t«Zq8vLm2xT».", "password  =  «Zq8vLm2xT»", `wrong secret "«Zq8vLm2xT»" for client web`},
-		Ignores: []string{
-			`token "default-token-x7k2p" not found`, "token ServiceAccount/web, token 11111111-aaaa-4111-8111-11111111111b",
-			`secret "0123456789abcdef0123456789abcdef" not found`,
-		},
 	},
 	{
 		Name: "value that a clause gives for its name",
@@ -40,11 +35,6 @@ var sentenceRules = []scan.Rule{
 		Pattern: ` (?:set to|\w+:?) ` + anyValue,
 		Length:  valueLength,
 		Accept:  isRandom,
-		Matches: []string{
-			"the password is «Zq8vLm2xT».", "Incorrect API key provided: «Zq8vLm2xT».", `the password for user "app" was "«Zq8vLm2xT»"`,
-			`DB_PASSWORD is set to "«Zq8vLm2xT»", which is too short`,
-		},
-		Ignores: []string{"the token has expired, and the cluster is Zq8vLm2xT", "the token's request id is Zq8vLm2xT", "the token is PERMISSION_DENIED"},
 	},
 	{
 		Name:    "value after its name and its owner",
@@ -54,8 +44,6 @@ var sentenceRules = []scan.Rule{
 		Pattern: ` \w+ (?:\w+ )?\S+: ` + anyValue,
 		Length:  valueLength,
 		Accept:  isRandom,
-		Matches: []string{"wrong password for user app: «Zq8vLm2xT»"},
-		Ignores: []string{"failed to get token for tenant shop: AADSTS7000215: Invalid client secret"},
 	},
 	{
 		Name: "value that a parser quotes",
@@ -71,15 +59,6 @@ var sentenceRules = []scan.Rule{
 			}
 			return looksSecret(m) && namesSecret(clause(m.Before, ";{}\n"))
 		},
-		Matches: []string{
-			`invalid value "«two words»" for flag -password: too short`, `invalid argument "«abc»" for "-t, --token" flag`,
-			"Value '«abc»' at 'masterUserPassword' failed to satisfy constraint", `key "password" has value "«Zq8vLm2xT»"`,
-			`cannot read DB_PASSWORD: strconv.Atoi: parsing "«Zq8vLm2xT»": invalid syntax`, `{"ParameterKey":"DBPassword","ParameterValue":"«Zq8vLm2xT»"}`,
-		},
-		Ignores: []string{
-			`invalid value "5x" for flag -token-ttl`, "no value given for password", `bad token; zone has value "Zq8vLm2xT"`,
-			`[{"name":"TOKEN","valueFrom":{}},{"name":"ZONE","value":"Zq8vLm2xT"}]`,
-		},
 	},
 	{
 		Name: "value before its name",
@@ -91,8 +70,6 @@ var sentenceRules = []scan.Rule{
 		},
 		Pattern: `[\\"'(]*(\S+?)[\\"']* `,
 		Accept:  func(m scan.Match) bool { return secretNameFollows(m.After) && looksSecret(m) },
-		Matches: []string{`"«Zq8vLm2xT»" is not a valid API key`, "cannot use «Zq8vLm2xT» as the token: too short", `got '«Zq8v!Lm»' in field clientSecret`},
-		Ignores: []string{`cannot use "db-login-2" as password`, "waited 30s for token", `pod "Zq8vLm2xT" for secret db is gone`},
 	},
 	{
 		Name:    "header that Go's HTTP client refuses",
@@ -106,11 +83,6 @@ var sentenceRules = []scan.Rule{
 			isSecret := scan.ContainsOneOf(strings.Replace(header, " for key", "", 1), "auth", "key", "token", "secret", "pass", "cookie", "session", "signature")
 			return isSecret || slices.ContainsFunc(strings.Fields(m.Value), scan.Random)
 		},
-		Matches: []string{
-			`net/http: invalid header field value "«abc»\n" for key X-Auth-Key`, `invalid HTTP header value "«x Zq8vLm2xT»\r\n" for header "x-shop"`,
-			`invalid header field name "«Zq8vLm2xT» "`,
-		},
-		Ignores: []string{`invalid header field value "application/json\n" for key Accept`, `invalid header field value for "Authorization"`},
 	},
 	{
 		Name:    "value that validation refused",
@@ -118,16 +90,6 @@ var sentenceRules = []scan.Rule{
 		Pattern: `: \w+ value: ` + anyValue,
 		Length:  valueLength,
 		Accept:  isRefusedSecret,
-		Matches: []string{
-			`spec.password: Invalid value: "«abc»": too short`, `spec.tokens[1]: Duplicate value: "«abc»"`, `spec.password.value: Invalid value: «1234»: not a string`,
-			`Secret "db" is invalid: [data[url]: Invalid value: "«abc»": no URL, data.b: Invalid value: []byte{«0x61, 0x62»}: too short]`,
-			`spec.credentials: Invalid value: "«Zq8vLm2xT»": too short`, `spec.containers[0].env[2].value: Invalid value: "«Zq8vLm2xT»": may not be set`,
-		},
-		Ignores: []string{
-			`spec.passwordSecret: Invalid value: "A_b": not a name`, `ConfigMap "db" is invalid: data[mode]: Invalid value: "fast": no`,
-			`Secret "db" is invalid: data[my key]: Invalid value: "my key": not a key`, `spec.password: Invalid value: "string": must be longer`,
-			`spec.volumeID: Invalid value: "0123456789abcdef0123456789abcdef": no`,
-		},
 	},
 }
 

@@ -24,63 +24,41 @@ var tokenRules = []scan.Rule{
 		Pattern: `(-----BEGIN [A-Z0-9 ]+-----(?:(?:(?:` + pemBreak + `)+` + pemData + `+)+` + pemSpace + pemEnd +
 			`|(?:` + pemSpace + `(?:` + pemHeader + `|` + pemData + `{20,}|MI` + pemData + `+))+` +
 			`(?:(?:` + pemSpace + pemData + `+){0,2}` + pemSpace + pemEnd + `|` + pemBreak + pemData + `+$)?))`,
-		Matches: []string{
-			"key «-----BEGIN RSA PRIVATE KEY-----\nFAKE\n-----END RSA PRIVATE KEY-----» is weak",
-			`key "«-----BEGIN PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\nFAKEFAKEFAKEFAKEFAKEFAKE\nab==\n-----END PRIVATE KEY-----»\n" is weak`,
-			"key «-----BEGIN PRIVATE KEY----- MIIE FAKEFAKEFAKEFAKEFAKEFAKE»: no end",
-		},
-		Ignores: []string{
-			"tls.crt must start with -----BEGIN CERTIFICATE----- but holds DER",
-			"must start with -----BEGIN CERTIFICATE----- and end with -----END CERTIFICATE-----",
-			"expected -----BEGIN PRIVATE KEY-----\nbut found nothing",
-		},
 	},
 	{
 		Name:    "JSON web token",
 		Cues:    []string{"eyJ"},
 		Where:   scan.WordStart,
 		Pattern: `(eyJ[\w-]{5,}=*(?:\.[\w-]+=*)+|eyJ[\w+/-]{80,}=*)`,
-		Matches: []string{"token «eyJhbGciOiJub25lIn0.eyJzdWIiOiJ4In0.c2ln» expired"},
-		Ignores: []string{"eyJ is how one starts", "file eyJa.txt"},
 	},
 	{
 		Name:    "AWS access key id",
 		Cues:    []string{"AKIA", "ASIA", "ABIA", "ACCA"},
 		Where:   func(before, rest string) bool { return scan.IsUpper(rest[1]) && scan.WordStart(before, rest) },
 		Pattern: `(A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16,})`,
-		Matches: []string{"id «AKIA" + "IOSFODNN7EXAMPLE» is unknown"},
-		Ignores: []string{"ASIA-PACIFIC-REGION-NAME-1"},
 	},
 	{
 		Name:    "Azure client secret or registry password",
 		Cues:    []string{"0Q~", "+ACR"},
 		Back:    func(c byte) bool { return scan.IsName(c) || scan.Among(c, "~+/") },
 		Pattern: `([\w~.-]{3}\dQ~[\w~.-]{31,34}|[A-Za-z0-9+/]{42}\+ACR[A-Za-z0-9]{6})`,
-		Matches: []string{"sent «abc8Q~" + "FAKEfakeFAKEfakeFAKEfakeFAKEfake» as the secret"},
-		Ignores: []string{"abc8Q~1"},
 	},
 	{
 		Name:    "Terraform Cloud token",
 		Cues:    []string{".atlasv1."},
 		Back:    scan.IsAlnum,
 		Pattern: `(\w{14}\.atlasv1\.[\w=-]{30,})`,
-		Matches: []string{"«FAKEfakeFAKE00.atlasv1." + "FAKEfakeFAKEfakeFAKEfakeFAKEfake»"},
-		Ignores: []string{"api.atlasv1.example.com"},
 	},
 	{
 		Name:    "older Vault token",
 		Cues:    []string{" s.", `"s.`, "=s."},
 		Pattern: `.(s\.[A-Za-z0-9]{24})\b`,
 		Accept:  isRandom,
-		Matches: []string{"lookup of «s." + "Xk29fLq7Zr4Tb8WnXk29fLq7» failed"},
-		Ignores: []string{"in s.reconcileExternalService"},
 	},
 	{
 		Name:    "password hash",
 		Cues:    []string{"$2a$", "$2b$", "$2y$", "$argon2", "$apr1$", "SCRAM-SHA-256$"},
 		Pattern: `((?:\$2[aby]|\$argon2\w+|\$apr1|SCRAM-SHA-256)\$[\w$./+=,:]{20,}[\w./+=])`,
-		Matches: []string{"admin:«$2y$10$FAKEfakeFAKEfakeFAKEfake» is malformed"},
-		Ignores: []string{"a hash must start with $2a$ or $2y$"},
 	},
 	prefixed("PEM block in base64", 30, "LS0tLS1CRUdJTi"),
 	prefixed("GitHub", 16, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
@@ -103,8 +81,6 @@ func prefixed(issuer string, shortest int, prefixes ...string) scan.Rule {
 	var literals []string
 	for _, prefix := range prefixes {
 		literals = append(literals, regexp.QuoteMeta(prefix))
-		r.Matches = append(r.Matches, "sent «"+prefix+strings.Repeat("Fa0kE1", 1+shortest/6)+"».")
-		r.Ignores = append(r.Ignores, "it starts with "+prefix+"...", prefix+"shop-worker-7d9f8b6c5d-x7k2p")
 	}
 	prefix := `(?:` + strings.Join(literals, "|") + `)`
 	r.Pattern = `(` + prefix + `[\w+/=-]+(?:\.[\w-]{6,})*)`

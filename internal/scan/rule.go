@@ -6,8 +6,8 @@
 // In "login with password=abc", the cue "=" after the label "password" leads to
 // the pattern `=(\S+)`, whose group "abc" is the value.
 //
-// To teach a table another kind, add a rule with examples. The tests run the
-// examples, and the fuzz tests start from them.
+// To teach a table another kind, add a rule, and its examples in examples_test.go.
+// The tests run the examples, and the fuzz tests start from them.
 package scan
 
 import (
@@ -18,7 +18,7 @@ import (
 	"sync"
 )
 
-// A Rule is one row of a table. It needs a name, cues, a pattern and examples; the other fields refine it.
+// A Rule is one row of a table. It needs a name, cues and a pattern; the other fields refine it.
 type Rule struct {
 	Name string
 	// Kind is the sort of volatile text that the rule finds. Secrets have none.
@@ -41,9 +41,6 @@ type Rule struct {
 	Accept func(Match) bool
 	// Each, if set, is searched for in the value, and its values stand in the place of the whole.
 	Each string
-
-	// Matches are examples, with each value between « and ». In Ignores, the whole table must find nothing.
-	Matches, Ignores []string
 }
 
 // A Match is a value in its surroundings. The lead is what the pattern matched before the value.

@@ -7,12 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/condkit/condkit/internal/scan/scantest"
 	"github.com/condkit/condkit/internal/text"
 )
 
 func FuzzVolatile(f *testing.F) {
-	for _, sample := range slices.Concat(unchanged, changed, farApart, scantest.Examples(table())) {
+	for _, sample := range slices.Concat(unchanged, changed, farApart, examples.Texts()) {
 		a, b := both(sample)
 		f.Add(a, b)
 	}

@@ -28,12 +28,6 @@ var identifierRules = []scan.Rule{
 		Accept: func(m scan.Match) bool {
 			return scan.Has(m.Value, scan.IsDigit) || strings.ContainsAny(m.Lead, `"'=>`) || scan.Generated(m.Value)
 		},
-		Matches: []string{
-			"status code: 400, request id: «11111111-1111-4111-8111-111111111111»",
-			`{"requestId":"«abc»","code":"X"}`, "<RequestId>«1a»</RequestId>", "x-ms-correlation-request-id=«1a»", "(Request ID: «1a»; Proxy: null)",
-			"The tracking id is '«1a»'.", "Opc request id: «1a/2B/3C». Retry", "Encoded authorization failure message: «-a1B_c-»", "cf-ray: «8a1b2c-AMS»",
-		},
-		Ignores: []string{"request id is missing", "no request id: connection refused", "pull request id 1234", "volume id: 1a", "spot instance request id sir-1a"},
 	},
 	{
 		Name: "S3's second request id", Kind: RequestID,
@@ -41,8 +35,6 @@ var identifierRules = []scan.Rule{
 		Cues:    labelEnds,
 		Pattern: afterLabel,
 		Accept:  isS3HostID,
-		Matches: []string{"RequestID: «AAAA1111», HostID: «aa/11=», api error BucketNotEmpty"},
-		Ignores: []string{"invalid host id node-1", "host id: 17 is down", "hostID=11111111-1111-4111-8111-111111111111", "host id: 0123456789abcdef0123456789abcdef"},
 	},
 	{
 		Name: "request id after a word", Kind: RequestID,
@@ -50,8 +42,6 @@ var identifierRules = []scan.Rule{
 		Cues:    []string{":", "=", " ", `":`, `\":`, "/", "s/"},
 		Where:   func(_, rest string) bool { return scan.Has(scan.Head(rest, 24), scan.IsDigit) },
 		Pattern: `s?[ :=#/\["'\\]+` + opaqueID + `\b`,
-		Matches: []string{`(request "«11111111-1111-4111-8111-111111111111»")`, `{"trace":"«0123456789abcdef»"}`, "error id: «01HV3K5X8ZQ9R2T4W6Y7B1C3D5»", "GET /operations/«11111111-1111-4111-8111-111111111111»: 500"},
-		Ignores: []string{"request 3 failed", "ref 0123456789abcdef0123456789abcdef01234567 not found"},
 	},
 	{
 		Name: "request id in brackets", Kind: RequestID,
@@ -61,26 +51,12 @@ var identifierRules = []scan.Rule{
 			return scan.Skip(scan.Head(rest, 16), 0, scan.IsWord) == 16 && followsFailure(before)
 		},
 		Pattern: opaqueID + `[)\]]`,
-		Matches: []string{
-			"zone is not supported (unsupported_error, «0123456789abcdef»)",
-			"internal server error («11111111-1111-4111-8111-111111111111»)",
-			"create: [«0123456789abcdef0123456789abcdef»] quota exceeded",
-		},
-		Ignores: []string{
-			"waiting for instance (11111111-1111-4111-8111-111111111111)",
-			"Service shop/web (uid 11111111-1111-4111-8111-111111111111)",
-			"pod web_shop(11111111-1111-4111-8111-111111111111)",
-			"missing volumes: [0123456789abcdef, 1123456789abcdef]",
-			"missing volumes: [0123456789abcdef]",
-		},
 	},
 	{
 		Name: "request id of OpenStack, Google Cloud, AWS X-Ray or Akamai", Kind: RequestID,
 		Cues:    []string{"req-", "operation-0", "Root=1-", "Reference #"},
 		Where:   scan.WordStart,
 		Pattern: `(req-` + uuid + `|operation-\d{10,}[\w-]*)|Root=(1-[0-9a-f-]{33})|Reference #(\d+(?:\.[0-9a-f]+){3})`,
-		Matches: []string{"(HTTP 409) («req-11111111-1111-4111-8111-111111111111»)", "«operation-1700000000000-5f» failed", "Reference #«18.1a2b.1700000000.3c»"},
-		Ignores: []string{"req-1 and operation-2"},
 	},
 	{
 		Name: "request id of GitHub", Kind: RequestID,
@@ -90,43 +66,31 @@ var identifierRules = []scan.Rule{
 			return scan.At(rest, 4) == ':' && scan.Last(before) != ':' && !scan.Has(scan.Head(rest, 24), scan.IsLower)
 		},
 		Pattern: `([0-9A-F]{4}:[0-9A-F]{4,6}:[0-9A-F]{5,8}:[0-9A-F]{5,8}:[0-9A-F]{8})\b`,
-		Matches: []string{"rate limit exceeded («C0DE:1A2B3C:4D5E6F:7A8B9C:65F1A2B3»)"},
-		Ignores: []string{"2001:0DB8:0000:0000:0000:0000:0000:0001"},
 	},
 	{
 		Name: "Google's support code", Kind: RequestID,
 		Cues:    []string{"(Code: '"},
 		Pattern: `\(Code: '(-?\d{10,}|[0-9A-F.]{16,})'`,
-		Matches: []string{"Internal error. Please try again. (Code: '«-1234567890123456789»')"},
-		Ignores: []string{"(Code: '403')"},
 	},
 	{
 		Name: "AWS session, named after the clock", Kind: RequestID,
 		Cues:    []string{"assumed-role/"},
 		Pattern: `assumed-role/[^/\s]+/(?:[A-Za-z_-]+-)?(\d{10,})\b`,
-		Matches: []string{"User: arn:aws:sts::000000000000:assumed-role/demo/«1700000000000000000» is not authorized"},
-		Ignores: []string{"assumed-role/demo/i-0123456789abcdef0"},
 	},
 	{
 		Name: "HTTP/2 stream", Kind: RequestID,
 		Cues:    []string{"stream ID 0", "LastStreamID=0"},
 		Pattern: `(?:stream ID |LastStreamID=)(\d+)[;,]`,
-		Matches: []string{"stream error: stream ID «123»; INTERNAL_ERROR", "server sent GOAWAY and closed the connection; LastStreamID=«1999», ErrCode=NO_ERROR"},
-		Ignores: []string{"stream ID 7 is not configured"},
 	},
 	{
 		Name: "sandbox or process that a container runtime makes for each try", Kind: RequestID,
 		Cues:    []string{"for sandbox ", "sandbox container ", "start exec ", "create exec "},
 		Pattern: `\w+ \w+ \\*"([0-9a-f]{64})\b`,
-		Matches: []string{`failed to setup network for sandbox "«` + strings.Repeat("0123456789abcdef", 4) + `»": no IP addresses available`},
-		Ignores: []string{`no quota for sandbox "web"`},
 	},
 	{
 		Name: "upload to a registry", Kind: RequestID,
 		Cues:    []string{"/blobs/uploads/"},
 		Pattern: `/blobs/uploads/([\w=-]{16,}(?:\?_state=[\w%=-]+)?)`,
-		Matches: []string{`Put "https://registry.example/v2/web/blobs/uploads/«11111111-1111-4111-8111-111111111111?_state=a1B%3D»&digest=x": EOF`},
-		Ignores: []string{"POST /v2/web/blobs/uploads/: denied"},
 	},
 	{
 		Name: "occurrence in a problem document", Kind: RequestID, // RFC 9457
@@ -136,8 +100,6 @@ var identifierRules = []scan.Rule{
 			around := scan.Tail(m.Before, scan.Reach) + scan.Head(m.After, scan.Reach)
 			return scan.ContainsOneOf(around, `"title`, `"detail`) && scan.Has(m.Value, scan.IsDigit)
 		},
-		Matches: []string{`{"title":"Conflict","instance":"«urn:uuid:11111111-1111-4111-8111-111111111111»"}`},
-		Ignores: []string{`{"instance":"db-1","state":"down"}`},
 	},
 	{
 		Name: "long run of digits or hex", Kind: longNumber,
@@ -146,15 +108,6 @@ var identifierRules = []scan.Rule{
 		Where:   func(_, rest string) bool { return scan.Skip(scan.Head(rest, shortestRun), 0, isHex) == shortestRun },
 		Pattern: `(\d{13,}|[0-9a-fA-F]{16,})(?:$|[^\w.@/-]|\.\W|\.$)`,
 		Accept:  func(m scan.Match) bool { return !namesThing(m) },
-		Matches: []string{
-			"rejected, see acme:event:«3123456789012345678».", "internal error «0123456789ABCDEF0123»: try again", `{"ticket":"«0123456789abcdef01234567»"}`,
-			"the request was refused: «0123456789abcdef»", "failed (txn_«0123456789abcdef»)",
-		},
-		Ignores: []string{
-			"account 123456789012", "disk vol-0123456789abcdef0", "etcd member 0123456789abcdef is down", `{"zoneId":"0123456789abcdef0123456789abcdef"}`,
-			"0123456789abcdef not found", "short of 10995116277760 bytes", "rolled out 0123456789abcdef0123456789abcdef01234567", "GET /v1/0123456789abcdef: 500",
-			"sha256:0123456789abcdef", "0123456789abcdef.example.com",
-		},
 	},
 	{
 		Name: "source port", Kind: SourcePort,
@@ -162,16 +115,12 @@ var identifierRules = []scan.Rule{
 		Back:    scan.IsDigit,
 		Where:   func(before, _ string) bool { return scan.Last(before) == ':' },
 		Pattern: `(\d+)-`,
-		Matches: []string{"read tcp 192.0.2.5:«51234»->192.0.2.9:443: reset", "read udp [2001:db8::5]:«9999»->[2001:db8::9]:53"},
-		Ignores: []string{"dial tcp 192.0.2.9:443: refused", "scaling 3->4"},
 	},
 	{
 		Name: "generated name", Kind: generatedName,
 		Cues:    []string{"-"},
 		Where:   isGeneratedSuffix,
 		Pattern: `-(\w{5})`,
-		Matches: []string{`pods "web-head-«x7k2p»" is forbidden`, "pod web-7d9f8b6c5d-«bcdfg»_shop", "job migrate-«x7k2p»-«b9d4f»."},
-		Ignores: []string{"pod web-0, port web-https, db-pgsql, node-24567, disk-256gb", "version 1.2.3-b7c2d, image shop/web:main-b7c2d, version main-b7c2d", "image web:main-b7c2d on node worker-x7k2p"},
 	},
 	{
 		Name: "temporary directory", Kind: TempPath,
@@ -179,18 +128,11 @@ var identifierRules = []scan.Rule{
 		Pattern: `(?i:/\.?te?mp/|/var/folders/\w+/\w+/T/|\\temp\\+|/dev/shm/)([\w.-]+(?:/[\w.-]*\d{8}\b)?)`,
 		Accept:  func(m scan.Match) bool { return !datedName().MatchString(m.Value) },
 		Each:    `(` + uuid + `)|tmp[._]?(\w{6,10})\b|\b([0-9a-f]{8,32})\b|(\d{5,})|[-.]([A-Za-z0-9]*[a-z0-9][A-Z][A-Za-z0-9]*)$`,
-		Matches: []string{
-			"lstat /tmp/kustomization-«1234567890»/apps/web.yaml: no such file", `error when creating "/tmp/apply«123456789».yaml"`,
-			"/tmp/tmp.«Ab3dEf9hIj»/a and /tmp/helm/chart-«123456789»/values.yaml",
-		},
-		Ignores: []string{"/tmp/web.yaml, /tmp/chart-1.2.3.tgz, /tmp/backup-20250301.sql, /data/backup-1234567890"},
 	},
 	{
 		Name: "temporary file", Kind: TempPath,
 		Cues:    []string{".tmp0", ".tmp-0", ".tmp.0", "/tmp0", "/tmp-0", "-tmp-0", "/..0000_"},
 		Pattern: `.tmp[-.]?(\d{5,})|/\.\.(\d{4}_[\d_]+\.\d+)`,
-		Matches: []string{"rename /data/index.tmp«123456789»: no space", "/etc/tls/..«2025_03_01_10_00_00.123456789»/tls.crt"},
-		Ignores: []string{"/data/index.tmp1"},
 	},
 	{
 		Name: "pointer", Kind: Pointer,
@@ -201,15 +143,11 @@ var identifierRules = []scan.Rule{
 			const longestCode = len("0x80070005")
 			return len(m.Value) > longestCode || strings.HasSuffix(m.Before, ")(")
 		},
-		Matches: []string{"EmptyDir:(*core.EmptyDirVolumeSource)(«0xc000a1b2c3»)", "&{«0x14000a1b2c3» 3}"},
-		Ignores: []string{"error 0x80070005, flags 0x1f, disk 0x5000c500a1b2c3d4"},
 	},
 	{
 		Name: "goroutine", Kind: Pointer,
 		Cues:    []string{"goroutine 0"},
 		Pattern: `goroutine (\d+)`,
-		Matches: []string{"goroutine «412» [running]:"},
-		Ignores: []string{"412 goroutines"},
 	},
 }
 

@@ -9,11 +9,11 @@ import (
 	"github.com/condkit/condkit/internal/scan/scantest"
 )
 
-func TestEachRuleFindsItsOwnExamples(t *testing.T) { scantest.CheckRules(t, table()) }
+func TestEachRuleFindsItsOwnExamples(t *testing.T) { examples.CheckRules(t, table()) }
 
 func TestVolatileExamples(t *testing.T) {
 	for _, r := range table().Rules {
-		for _, example := range slices.Concat(r.Matches, r.Ignores) {
+		for _, example := range slices.Concat(examples[r.Name].Matches, examples[r.Name].Ignores) {
 			got := scantest.Unmark(example)
 			for _, part := range slices.Backward(partsOf(got)) {
 				got = got[:part.From] + "«" + got[part.From:part.To] + "»" + got[part.To:]

@@ -29,11 +29,6 @@ var timeRules = []scan.Rule{
 		Cues:    []string{"0000-00-00", "0000/00/00", "00000000T0", "00/00/0000"},
 		Where:   outsideName,
 		Pattern: `((?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d/\d\d/\d{4} )\d\d?:\d\d(?:` + seconds + `)?` + zone + `|\d{8}T\d{6}Z)`,
-		Matches: []string{
-			"last tried at «2025-03-01T11:00:05.25+01:00»", "at «2025-03-01 10:00:00.1 +0100 CET m=+1.5» x", "«2025/03/01 10:00:00» failed",
-			"Signature expired: «20250301T100000Z»", "at «03/01/2025 10:00:00 AM»",
-		},
-		Ignores: []string{"snapshot backup-2025-03-01T10:00:00Z not found", "API version 2025-03-01"},
 	},
 	{
 		Name: "time with the month's name", Kind: ClockTime,
@@ -41,16 +36,12 @@ var timeRules = []scan.Rule{
 		Where: func(before, rest string) bool { return scan.IsUpper(rest[0]) && outsideName(before, rest) },
 		Pattern: `(` + weekday + `, \d\d ` + month + ` \d{4} \d\d:\d\d` + seconds + zone +
 			`|(?:` + weekday + ` )?` + month + ` [ \d]?\d \d\d:\d\d` + seconds + zone + `(?: 20\d\d\b)?)`,
-		Matches: []string{"Date: «Sat, 01 Mar 2025 10:00:00 GMT»", "«Sat Mar  1 10:00:00 UTC 2025»: failed", "«Mar 01 10:00:00» node-1 kubelet"},
-		Ignores: []string{"May 3 nodes go?"},
 	},
 	{
 		Name: "time in a klog line", Kind: ClockTime,
 		Labels:  []string{"I", "W", "E", "F"},
 		Cues:    []string{"0000 00:"},
 		Pattern: `(\d{4} \d\d:\d\d` + seconds + `)`,
-		Matches: []string{"E«0301 10:00:00.123456» failed"},
-		Ignores: []string{"E0301 failed"},
 	},
 	{
 		Name: "time of day", Kind: ClockTime,
@@ -61,8 +52,6 @@ var timeRules = []scan.Rule{
 		},
 		Pattern: `(\d\d?:\d\d(?:` + seconds + `)?` + zone + `)`,
 		Accept:  isTimeOfDay,
-		Matches: []string{"at «09:59:59»: failed", "retry at «10:05», or «3:04PM»"},
-		Ignores: []string{"mac 00:11:22:33:44:55", "ports 22:22", "192.0.2.10:53"},
 	},
 	{
 		Name: "Unix time", Kind: ClockTime,
@@ -74,8 +63,6 @@ var timeRules = []scan.Rule{
 			label := scan.LastWord(m.Before)
 			return scan.OneOf(label, "at", "ts", "t", "now", "since", "until", "after", "before", "exp", "iat", "nbf") || scan.EndsInKey(label, "time", "timestamp", "reset", "expires", "date")
 		},
-		Matches: []string{"X-RateLimit-Reset: «1740823200»", "timestamp=«1740823200123»"},
-		Ignores: []string{"needs 1740823200 bytes", "volume 1740823200"},
 	},
 	{
 		Name: "duration", Kind: Age,
@@ -84,21 +71,12 @@ var timeRules = []scan.Rule{
 		Where:   outsideWord,
 		Pattern: `(` + longSpan + `(?:(?:,? | and )` + longSpan + `)*|` + shortSpan + `(?: ?` + shortSpan + `)*)(?:\W|$)`,
 		Accept:  isElapsed,
-		Matches: []string{
-			"waiting for nodes for «5m3s»", "last seen «5m» ago", "took «1.2s»", "stuck for «2 hours, 5 minutes».", "after «340 ms»", "still creating («1m30s»)",
-			"try again after '«3600' seconds».", "expires in «29 days»", "context deadline «29.998s»",
-		},
-		Ignores: []string{
-			"requested cpu 500m", "waiting for 500m CPU", "timeout must be 30s", "interval 1m0s is invalid", "pod web-5d is pending", "version v1.2h", "needs 5Mi",
-		},
 	},
 	{
 		Name: "seconds until a retry", Kind: Age,
 		Labels:  []string{"retry-after", "retry after", "retryafter", "retry_after", "retryafterseconds"},
 		Cues:    []string{":", "=", " ", `":`},
 		Pattern: `[ :="\[]+(\d{1,6}(?:\.\d+)?)(?:[,;)}\]"\n]|\.? [^\da-z]|\.?$)`,
-		Matches: []string{"429, Retry-After: «30»", `{"retry_after": «1.5»}`},
-		Ignores: []string{"retry after 3 attempts"},
 	},
 }
 

@@ -1,7 +1,8 @@
-// Package scantest reads the examples of a table's rules, for its tests.
+// Package scantest checks a table of package scan against examples.
 package scantest
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -11,13 +12,17 @@ import (
 	"github.com/condkit/condkit/internal/scan"
 )
 
+// Examples holds texts by the name of their rule. Matches have each value between « and ».
+// In Ignores, the whole table must find nothing.
+type Examples map[string]struct{ Matches, Ignores []string }
+
 // Unmark returns an example without the marks around its values.
 func Unmark(example string) string { return strings.NewReplacer("«", "", "»", "").Replace(example) }
 
-// Examples returns the texts of all of a table's examples.
-func Examples(table *scan.Table) (texts []string) {
-	for _, r := range table.Rules {
-		for _, example := range slices.Concat(r.Matches, r.Ignores) {
+// Texts returns all examples, unmarked.
+func (e Examples) Texts() (texts []string) {
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		for _, example := range slices.Concat(e[name].Matches, e[name].Ignores) {
 			texts = append(texts, Unmark(example))
 		}
 	}
@@ -25,16 +30,16 @@ func Examples(table *scan.Table) (texts []string) {
 }
 
 // CheckRules checks that each rule has examples, and finds a value in them without the other rules.
-func CheckRules(t *testing.T, table *scan.Table) {
-	names := map[string]bool{}
+func (e Examples) CheckRules(t *testing.T, table *scan.Table) {
+	var names []string
 	for _, r := range table.Rules {
-		assert.False(t, names[r.Name], "two rules are named %q", r.Name)
-		names[r.Name] = true
-		assert.NotEmpty(t, r.Matches, r.Name)
-		assert.NotEmpty(t, r.Ignores, r.Name)
+		names = append(names, r.Name)
+		assert.NotEmpty(t, e[r.Name].Matches, r.Name)
+		assert.NotEmpty(t, e[r.Name].Ignores, r.Name)
 		alone := scan.NewTable([]scan.Rule{r})
-		for _, example := range r.Matches {
+		for _, example := range e[r.Name].Matches {
 			assert.NotEmpty(t, alone.Find(Unmark(example)), "%s: %s", r.Name, example)
 		}
 	}
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(e)), names, "each rule needs a name of its own")
 }
