@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/valid"
-	"github.com/condkit/condkit/internal/volatile"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/message/volatile"
+	"github.com/condkit/condkit/internal/object/grade"
+	"github.com/condkit/condkit/internal/object/valid"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -3,9 +3,9 @@ package conditions
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/object/grade"
+	"github.com/condkit/condkit/internal/object/valid"
 	"github.com/condkit/condkit/reasons"
 )
 

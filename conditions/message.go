@@ -1,8 +1,8 @@
 package conditions
 
 import (
-	"github.com/condkit/condkit/internal/messages"
-	"github.com/condkit/condkit/internal/redact"
+	"github.com/condkit/condkit/internal/message/messages"
+	"github.com/condkit/condkit/internal/message/redact"
 )
 
 // Redact returns err with the given secret values masked in its text, for

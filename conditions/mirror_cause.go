@@ -3,8 +3,8 @@ package conditions
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/messages"
+	"github.com/condkit/condkit/internal/message/messages"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/reasons"
 )
 

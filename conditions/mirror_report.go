@@ -7,9 +7,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/redact"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/reasons"
 )
 

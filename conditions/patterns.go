@@ -5,7 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/messages"
+	"github.com/condkit/condkit/internal/message/messages"
 )
 
 // Patterns describe the secrets and identifiers of your own systems, in

@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/object/access"
 )
 
 // List returns a copy of a subject's conditions, for [Find], [IsHealthy] and

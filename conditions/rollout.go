@@ -3,7 +3,7 @@ package conditions
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/rollout"
+	"github.com/condkit/condkit/internal/diagnose/rollout"
 )
 
 // CheckRollout returns nil for a Deployment, DaemonSet, StatefulSet or ReplicaSet,

@@ -5,9 +5,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/messages"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/message/messages"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/valid"
 )
 
 // Set puts c in list and reports whether the list changed. It is a safe

@@ -17,7 +17,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/condkit/condkit/internal/refusal"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/condkit/condkit/internal/refusal"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 

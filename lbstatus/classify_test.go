@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/lbstatus"
 	"github.com/condkit/condkit/reasons"
 )

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/refusal"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -11,8 +11,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/scheduler"
+	"github.com/condkit/condkit/internal/diagnose/scheduler"
+	"github.com/condkit/condkit/internal/message/redact"
 	"github.com/condkit/condkit/reasons"
 )
 

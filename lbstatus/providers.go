@@ -3,7 +3,7 @@ package lbstatus
 import "github.com/condkit/condkit/reasons"
 
 // provider is what one load balancer controller says, as read in its source.
-// The error codes that the AWS, Azure and Google APIs give to any client are in internal/refusal.
+// The error codes that the AWS, Azure and Google APIs give to any client are in internal/diagnose/refusal.
 //
 // To add an error, put it in its provider's table and a sample in the tests.
 type provider struct {

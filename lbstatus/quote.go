@@ -3,10 +3,10 @@ package lbstatus
 import (
 	"strings"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/refusal"
-	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/volatile"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/message/volatile"
 )
 
 const (

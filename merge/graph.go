@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/grammar"
-	"github.com/condkit/condkit/internal/messages"
-	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/merge/grammar"
+	"github.com/condkit/condkit/internal/merge/timers"
+	"github.com/condkit/condkit/internal/message/messages"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/reasons"
 )

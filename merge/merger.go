@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/object/access"
 )
 
 // Merger applies one [Policy]. It is safe for concurrent use. Keep one for the

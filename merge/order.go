@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/object/grade"
 )
 
 func (g *graph) sort() error {

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/engine"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )

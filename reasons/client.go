@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/condkit/condkit/internal/refusal"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
 )
 
 // Other clients' errors are known by the methods and fields that they have in

@@ -16,8 +16,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/errtree"
-	"github.com/condkit/condkit/internal/refusal"
+	"github.com/condkit/condkit/internal/diagnose/errtree"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
 )
 
 // Of returns the reason for err: the outermost one that it carries, else the

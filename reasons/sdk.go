@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/condkit/condkit/internal/refusal"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
 )
 
 // This file reads the errors that need more than client.go finds in any client's.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/text"
 )
 
 // Entry describes one reason.

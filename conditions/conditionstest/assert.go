@@ -18,7 +18,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/lint"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/golden"
 	"github.com/condkit/condkit/reasons"
 )
 

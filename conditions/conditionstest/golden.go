@@ -1,6 +1,6 @@
 package conditionstest
 
-import "github.com/condkit/condkit/internal/golden"
+import "github.com/condkit/condkit/internal/sim/golden"
 
 // GoldenOptions adjusts what a golden file holds. The zero value compares everything but times.
 type GoldenOptions struct {

@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/golden"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/object/valid"
+	"github.com/condkit/condkit/internal/sim/golden"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 // decode returns a copy of subject as JSON values.

@@ -9,7 +9,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/condkit/condkit/conditions/lint"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/golden"
 	"github.com/condkit/condkit/merge"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/refusal"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/diagnose/refusal"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/reasons"
 )
 

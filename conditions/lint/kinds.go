@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/object/access"
 )
 
 // kind is what the package knows of a kind's own conditions.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/volatile"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/message/volatile"
 )
 
 var roundDuration = regexp.MustCompile(`^\d+ ?[a-z]+(0m)?(0s)?$`)

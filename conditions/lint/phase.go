@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/redact"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/reasons"
 )
 

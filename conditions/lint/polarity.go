@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/object/grade"
 )
 
 type polarity int

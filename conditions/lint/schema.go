@@ -6,9 +6,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/valid"
 )
 
 func (c *checker) checkListShape(l *list) {

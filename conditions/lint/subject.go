@@ -13,7 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/object/grade"
 )
 
 // checkTogether finds entries that cannot stand beside each other, or on this kind.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/reasons"
 )
 

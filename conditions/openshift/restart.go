@@ -8,9 +8,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/grammar"
-	"github.com/condkit/condkit/internal/timers"
+	"github.com/condkit/condkit/internal/merge/grammar"
+	"github.com/condkit/condkit/internal/merge/timers"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/internal/when"
 )
 

@@ -9,13 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/grammar"
-	"github.com/condkit/condkit/internal/ratelimit"
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/timers"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/merge/grammar"
+	"github.com/condkit/condkit/internal/merge/ratelimit"
+	"github.com/condkit/condkit/internal/merge/timers"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/grade"
+	"github.com/condkit/condkit/internal/object/valid"
 	"github.com/condkit/condkit/reasons"
 )
 

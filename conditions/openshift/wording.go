@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/grammar"
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/merge/grammar"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/reasons"
 )
 

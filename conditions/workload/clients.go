@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/condkit/condkit/internal/access"
+	"github.com/condkit/condkit/internal/object/access"
 )
 
 // FromClientset returns a Collector that reads through client-go:

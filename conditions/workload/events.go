@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/condkit/condkit/internal/event"
+	"github.com/condkit/condkit/internal/diagnose/event"
 )
 
 // eventLog holds one namespace's events. The zero value says that there are none.

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/volatile"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/volatile"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/event"
-	"github.com/condkit/condkit/internal/redact"
+	"github.com/condkit/condkit/internal/diagnose/event"
+	"github.com/condkit/condkit/internal/message/redact"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/condkit/condkit/internal/rollout"
+	"github.com/condkit/condkit/internal/diagnose/rollout"
 	"github.com/condkit/condkit/reasons"
 )
 

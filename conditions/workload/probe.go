@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/healthz"
-	"github.com/condkit/condkit/internal/event"
+	"github.com/condkit/condkit/internal/diagnose/event"
 	"github.com/condkit/condkit/reasons"
 )
 

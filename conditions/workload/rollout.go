@@ -8,7 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/condkit/condkit/internal/rollout"
+	"github.com/condkit/condkit/internal/diagnose/rollout"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/scheduler"
+	"github.com/condkit/condkit/internal/diagnose/scheduler"
+	"github.com/condkit/condkit/internal/message/redact"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -26,9 +26,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/rollout"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/diagnose/rollout"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/reasons"
 )
 

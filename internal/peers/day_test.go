@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/simulation"
+	"github.com/condkit/condkit/internal/sim/simulation"
 	"github.com/condkit/condkit/merge/publish"
 	"github.com/condkit/condkit/reasons"
 )

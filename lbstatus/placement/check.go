@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/scheduler"
+	"github.com/condkit/condkit/internal/diagnose/scheduler"
+	"github.com/condkit/condkit/internal/message/redact"
 	"github.com/condkit/condkit/reasons"
 )
 

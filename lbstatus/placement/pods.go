@@ -5,9 +5,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/scheduler"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/diagnose/scheduler"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
 )
 
 // CheckPods returns the scheduler's verdict on the pods that it could not

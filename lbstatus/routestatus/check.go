@@ -16,8 +16,8 @@ import (
 	routev1 "github.com/openshift/api/route/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/condkit/condkit/internal/redact"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/redact"
+	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/reasons"
 )
 

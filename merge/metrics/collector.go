@@ -4,7 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/object/valid"
 )
 
 // collector makes the series at each scrape, so that times are current and nothing ticks in between.

@@ -23,8 +23,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/internal/expiring"
-	"github.com/condkit/condkit/internal/text"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/valid"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )

@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/send"
-	"github.com/condkit/condkit/internal/steps"
+	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/when"
+	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/send"
+	"github.com/condkit/condkit/internal/write/steps"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/steps"
+	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/steps"
 )
 
 // retryRefusedAfter is when a kind whose schema had no room for ReconcileFailing is tried again.

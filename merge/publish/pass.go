@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/steps"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/valid"
+	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/steps"
 )
 
 // Pass is one run of a reconciler over one object. Observe and Step are safe for concurrent use.

@@ -24,11 +24,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/condkit/condkit/conditions"
-	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/send"
-	"github.com/condkit/condkit/internal/simulation"
-	"github.com/condkit/condkit/internal/steps"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/sim/simulation"
+	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/send"
+	"github.com/condkit/condkit/internal/write/steps"
 	"github.com/condkit/condkit/merge"
 )
 

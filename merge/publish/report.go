@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/send"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/send"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )

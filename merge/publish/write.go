@@ -11,13 +11,13 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/jsontree"
-	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/send"
-	"github.com/condkit/condkit/internal/simulation"
-	"github.com/condkit/condkit/internal/text"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/jsontree"
+	"github.com/condkit/condkit/internal/sim/simulation"
 	"github.com/condkit/condkit/internal/when"
+	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/send"
 	"github.com/condkit/condkit/merge"
 )
 

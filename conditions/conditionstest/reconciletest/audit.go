@@ -9,8 +9,8 @@ import (
 
 	"github.com/condkit/condkit/conditions/conditionstest"
 	"github.com/condkit/condkit/conditions/lint"
-	"github.com/condkit/condkit/internal/fakeapi"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/condkit/condkit/internal/grade"
+	"github.com/condkit/condkit/internal/object/grade"
 )
 
 // These match a text's words in lower case, so that they also find SecretNotFound.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 // Check names one of the things that [Audit] asks of a reconciler.

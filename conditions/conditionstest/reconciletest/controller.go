@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/fakeapi"
-	"github.com/condkit/condkit/internal/golden"
-	"github.com/condkit/condkit/internal/simulation"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
+	"github.com/condkit/condkit/internal/sim/golden"
+	"github.com/condkit/condkit/internal/sim/simulation"
 )
 
 const (

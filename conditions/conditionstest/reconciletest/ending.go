@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/condkit/condkit/internal/golden"
-	"github.com/condkit/condkit/internal/jsontree"
+	"github.com/condkit/condkit/internal/object/jsontree"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 // confirmingRuns is how many more undisturbed runs must agree before a difference counts. A random choice between two values

@@ -10,8 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/condkit/condkit/internal/fakeapi"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 // faultText is in every injected error, so that a status which quotes one can be told.

@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/condkit/condkit/internal/fakeapi"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
+	"github.com/condkit/condkit/internal/sim/golden"
 	"github.com/condkit/condkit/reasons"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/lint"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 // normal is what the status says when nothing fails. Trouble is judged against it,

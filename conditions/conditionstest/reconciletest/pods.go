@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/condkit/condkit/internal/fakeapi"
-	"github.com/condkit/condkit/internal/golden"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 // RollOut plays the controllers of workloads in a simulated cluster. It gives each Deployment, StatefulSet and DaemonSet

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/yaml"
 
-	"github.com/condkit/condkit/internal/fakeapi"
-	"github.com/condkit/condkit/internal/golden"
-	"github.com/condkit/condkit/internal/grade"
-	"github.com/condkit/condkit/internal/jsontree"
+	"github.com/condkit/condkit/internal/object/grade"
+	"github.com/condkit/condkit/internal/object/jsontree"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
+	"github.com/condkit/condkit/internal/sim/golden"
 )
 
 // secret is a value that must not be shown.

@@ -25,8 +25,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/fakeapi"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
 )
 
 // Setup describes a reconciler and the cluster that it starts in. The objects are copied, not changed.

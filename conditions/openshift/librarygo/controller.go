@@ -23,8 +23,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/condkit/condkit/conditions/openshift"
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/steps"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/write/steps"
 )
 
 // StatusOptions configure a status controller. The zero value works.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
-	"github.com/condkit/condkit/internal/steps"
 	"github.com/condkit/condkit/internal/when"
+	"github.com/condkit/condkit/internal/write/steps"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )

@@ -19,11 +19,11 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
-	"github.com/condkit/condkit/internal/access"
-	"github.com/condkit/condkit/internal/engine"
-	"github.com/condkit/condkit/internal/plan"
-	"github.com/condkit/condkit/internal/steps"
-	"github.com/condkit/condkit/internal/valid"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/valid"
+	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/steps"
 	"github.com/condkit/condkit/merge"
 )
 

@@ -123,5 +123,5 @@ func TestExamplesCanBeCopied(t *testing.T) {
 
 // An API package that only names reasons should not carry the tables of secrets and volatile text.
 func TestReasonsLinksNoScanner(t *testing.T) {
-	assert.Empty(t, matching(dependencies(t, "reasons"), module+"internal/scan"))
+	assert.Empty(t, matching(dependencies(t, "reasons"), module+"internal/message/scan"))
 }

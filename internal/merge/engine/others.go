@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/merge/ratelimit"
+	"github.com/condkit/condkit/internal/message/messages"
+	"github.com/condkit/condkit/internal/message/text"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/valid"
+)
+
+// Split sorts conditions into observations of leaves, and others that the policy does not declare.
+// One that cannot be stored is left out, with an error, so that a mistake does not hide the rest.
+func (p *Policy) Split(all []metav1.Condition) (observed, others []metav1.Condition, err error) {
+	if p.areAllLeaves(all) {
+		return all, nil, nil
+	}
+	for _, c := range all {
+		own := p.Declared(c.Type)
+		var problem string
+		switch absent := c.Status == valid.Absent; {
+		case !absent && !valid.Status(c.Status):
+			problem = fmt.Sprintf("its status is %q, and must be True, False or Unknown", text.Cut(string(c.Status), 64))
+		case own != nil && own.Role == Rollup:
+			problem = "it is a roll-up, which is computed from its inputs"
+		case own != nil && absent && !own.Optional:
+			problem = "it is absent, but the leaf is not Optional"
+		case own != nil:
+			observed = append(observed, c)
+		case absent || valid.Type(c.Type):
+			others = replaceOrAppend(others, c)
+		default:
+			problem = "that is no legal condition type"
+		}
+		if problem != "" {
+			err = errors.Join(err, fmt.Errorf("cannot set the condition %q: %s", text.Cut(c.Type, 320), problem))
+		}
+	}
+	return observed, others, err
+}
+
+func (p *Policy) areAllLeaves(all []metav1.Condition) bool {
+	for k := range all {
+		if i, known := p.lookup(all[k].Type, k); !known || i >= p.Leaves || !valid.Status(all[k].Status) {
+			return false
+		}
+	}
+	return true
+}
+
+// other is an undeclared condition to set, beside the one that is stored. Either may be absent.
+type other struct {
+	name           string
+	stored, wanted metav1.Condition
+}
+
+// othersOf returns the undeclared conditions as conditions.Set would store them.
+func othersOf(r *Request, patterns messages.Patterns) []other {
+	others := make([]other, len(r.Others))
+	for k, c := range r.Others {
+		stored, _ := conditions.Find(r.Stored, conditions.Positive(c.Type))
+		if others[k] = (other{name: c.Type, stored: stored}); c.Status == valid.Absent {
+			continue
+		}
+		wanted := valid.Text(c, patterns)
+		// The server may take the reason as it is. If it has refused it before, the repaired one is stored.
+		if r.Limits.AnyReason && wanted.Reason != stored.Reason {
+			wanted.Reason = c.Reason
+		}
+		others[k].wanted = r.Limits.Fit(valid.Over(stored, r.Limits.Fit(wanted), r.Now, patterns))
+	}
+	return others
+}
+
+func (o other) differs() bool { return o.stored != o.wanted }
+
+// setOthers returns the change that sets the undeclared conditions, and shows the result to the roll-ups that read them.
+func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *ratelimit.Limits) (change access.Change) {
+	if r.ConfirmsRest {
+		for _, c := range r.Stored {
+			if p.Declared(c.Type) == nil && !slices.ContainsFunc(others, func(o other) bool { return o.name == c.Type }) {
+				limits.Confirm(c.Type, c, p.Patterns)
+			}
+		}
+	}
+	for _, o := range others {
+		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
+			// State machines read a status or reason back, so only a message waits. Nobody decides by our own report of errors.
+			newReason := o.stored.Reason != o.wanted.Reason && o.name != r.Report
+			o.wanted = limits.Choose(o.name, ratelimit.Update{
+				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns, Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
+			})
+		}
+		var value *metav1.Condition
+		switch {
+		case !o.differs():
+			continue
+		case isAbsent(&o.wanted):
+			change.Drop = append(change.Drop, o.name)
+		default:
+			change.Set, value = append(change.Set, o.wanted), &o.wanted
+		}
+		if i, isInput := p.Index[o.name]; isInput {
+			entries[i].stored = value
+			entries[i].read(r.Current, false)
+		}
+	}
+	return change
+}
+
+func replaceOrAppend(list []metav1.Condition, c metav1.Condition) []metav1.Condition {
+	if i := slices.IndexFunc(list, func(earlier metav1.Condition) bool { return earlier.Type == c.Type }); i >= 0 {
+		list[i] = c
+		return list
+	}
+	return append(list, c)
+}

@@ -1,0 +1,182 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/condkit/condkit/internal/message/scan"
+)
+
+// gap separates two arguments, in a shell or in a list as Go, JSON or Python print it.
+const gap = `(?:` + quote + `(?:, ?| )| +)`
+
+// commandRules find secrets in command lines and in SQL.
+var commandRules = []scan.Rule{
+	{
+		Name:    "long flag",
+		Labels:  secretLabels,
+		Cues:    []string{" ", `" `, `",`, `\" `, `\",`, `',`},
+		Where:   func(before, _ string) bool { return isFlag(before) && certainty(before) > unlikely },
+		Pattern: gap + anyValue,
+		Length:  valueLength,
+		Accept:  func(m scan.Match) bool { return isArgument(m) && isSecretValue(m) },
+	},
+	{
+		Name:   "long flag with its value in one quoted argument",
+		Labels: secretLabels,
+		Cues:   []string{"="},
+		Where: func(before, _ string) bool {
+			return isFlag(before) && scan.Last(trimName(before)) == '"' && certainty(before) == certain
+		},
+		Pattern: `=((?:[^"\\\n]|\\.)+)`,
+		Accept:  func(m scan.Match) bool { return scan.StartsWith(m.After, `" "`, `",`, `"]`, `"}`) && filled(m) },
+	},
+	shortFlag("-a", []string{"redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark"}),
+	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"}),
+	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"}),
+	shortFlag("-w", []string{"ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami"}),
+	{
+		Name:    "password joined to -p",
+		Cues:    []string{" -p", `"-p`, "'-p"},
+		Where:   afterTool("mysql", "mysqldump", "mysqladmin", "mysqlcheck", "mysqlsh", "mariadb", "mariadb-dump", "mariadb-admin", "7z"),
+		Pattern: `"-p((?:[^"\\\n]|\\.)+)|[ ']-p` + anyValue,
+		Length:  argumentLength,
+		Accept:  filled,
+	},
+	{
+		Name:    "user and password in one flag",
+		Cues:    []string{" -u", `"-u`, "--user", "--proxy-user", "-creds"},
+		Where:   afterTool("curl", "etcdctl", "smbclient", "skopeo", "pull", "push", "buildah"),
+		Pattern: `[ "]?-[a-zU-]+(?:=|` + gap + `)?(?:"[^\s:"]*:((?:[^"\\]|\\.)+)|'[^\s:']*:([^']+)|[^\s:%"'-][^\s:%]*[:%](\S+))`,
+		Length:  argumentLength,
+		Accept:  filled,
+	},
+	{
+		Name: "argument in a fixed place",
+		Cues: []string{"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ", "mc alias set"},
+		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap + `?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
+			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) |(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
+		Length: valueLength,
+		Accept: func(m scan.Match) bool { return isArgument(m) && filled(m) },
+	},
+	{
+		Name:    "literal of a Secret, or of OpenSSL",
+		Cues:    []string{"--from-literal", " pass:", `"pass:`},
+		Where:   afterTool("secret", "openssl"),
+		Pattern: `(?:--from-literal[= ][\w.-]+=|[ "]pass:)` + anyValue,
+		Length:  valueLength,
+		Accept:  filled,
+	},
+	{
+		Name:    "Redis AUTH",
+		Cues:    []string{"auth "},
+		Where:   func(before, rest string) bool { return strings.HasPrefix(rest, "AUTH") && scan.WordStart(before, rest) },
+		Pattern: `AUTH (?:[a-z]+ )?(\S+)`,
+		Length:  wordLength,
+		Accept:  isRandom,
+	},
+	{
+		Name:    "Redis ACL",
+		Cues:    []string{"acl setuser "},
+		Pattern: `(?i)acl setuser (?:\S+ )+?>(\S+)`,
+		Length:  wordLength,
+	},
+	{
+		Name:    "generated value of --key",
+		Cues:    []string{"--key ", "--key="},
+		Pattern: `--key[ =](\S+)`,
+		Length:  wordLength,
+		Accept:  isRandom,
+	},
+	{
+		Name: "SQL",
+		Cues: []string{"password '", `password \'`, "password e'", "password n'", "password $", `password "`, "password(", "password for ", "identified ", "secret '", "key '"},
+		Pattern: `(?i)(?:password(?:\(| for \S+ ?= ?(?:password\()?| )|identified (?:(?:with|via) \S+ )?(?:by|as|using) (?:password |values )?|secret |key )` +
+			`(?:[en]?(?:` + quotedValue + `)|\\'(.*?)\\'|\$\w*\$(.*?)\$\w*\$|(\S+))`,
+		Length: valueLength,
+		Accept: isSQLPassword,
+	},
+	{
+		Name:    "part of a password, quoted by an SQL parser",
+		Cues:    []string{`near "`, `near '`},
+		Pattern: `near ["']+([^"'\n]+)`,
+		Accept: func(m scan.Match) bool {
+			statement := scan.Tail(m.Before, scan.Reach)
+			literal := max(strings.LastIndex(statement, "PASSWORD '"), strings.LastIndex(statement, "password '"), strings.LastIndex(statement, "BY '"))
+			return literal >= 0 && strings.Contains(statement[literal:], "'"+m.Value)
+		},
+	},
+}
+
+// shortFlag is the rule for a one-letter flag that takes a password in some tools, and something else in others.
+func shortFlag(flag string, tools []string) scan.Rule {
+	return scan.Rule{
+		Name:    flag + " of " + tools[0],
+		Cues:    []string{" " + flag + " ", `"` + flag + `"`, `"` + flag + `\`, "'" + flag + "'"},
+		Where:   afterTool(tools...),
+		Pattern: `.` + flag + gap + anyValue,
+		Length:  valueLength,
+		Accept:  func(m scan.Match) bool { return isArgument(m) && filled(m) },
+	}
+}
+
+// afterTool is the where of a rule that holds in the command lines of certain tools only.
+func afterTool(tools ...string) func(before, rest string) bool {
+	const mostWords = 1000
+	return func(before, rest string) bool {
+		next, flag := rest[0], scan.Head(rest, len(" -p"))
+		for range mostWords {
+			start := scan.SkipBack(before, len(before), scan.IsWord)
+			if slices.Contains(tools, before[start:]) && scan.Among(next, ` "'\`) {
+				return true
+			}
+			end := scan.SkipBack(before, start, func(c byte) bool { return !scan.IsWord(c) })
+			between := before[end:start]
+			endsCommand := len(between) > 1 && scan.ContainsOneOf(between, " && ", " | ", "; ", "]: ")
+			// The first such flag of a command is the tool's own.
+			isSameFlag := start > 0 && strings.HasPrefix(before[start-1:], flag) && !strings.HasPrefix(flag, "--")
+			if end == 0 || endsCommand || isSameFlag {
+				return false
+			}
+			before, next = before[:end], scan.At(before, end)
+		}
+		return false
+	}
+}
+
+func isFlag(before string) bool {
+	_, name := scan.CutName(before)
+	return strings.HasPrefix(name, "-")
+}
+
+var nextFlag = scan.Lazy(`^--?[a-zA-Z](?:[a-z-]*)(?:=.*)?$`)
+
+// isArgument tells a flag's value from the next flag, and from a sentence about the flag.
+func isArgument(m scan.Match) bool {
+	if nextFlag().MatchString(m.Value) {
+		return false
+	}
+	if m.Quoted() || !scan.All(m.Value, scan.IsLetter) {
+		return true
+	}
+	inflected := scan.All(m.Value, scan.IsLower) && scan.EndsInKey(m.Value, "ed", "ing", "ly")
+	return !inflected && !scan.OneOf(m.Value, "is", "are", "was", "or", "and", "not", "must", "may", "can", "cannot", "should", "has", "have", "needs", "requires",
+		"flag", "flags", "option", "argument", "parameter", "value", "string", "to", "for", "with", "without", "in", "on", "of", "if", "when", "instead", "via",
+		"but", "as", "does", "will", "takes", "expects", "error", "invalid", "empty", "from", "the", "a", "at", "by", "token", "password", "timeout", "request")
+}
+
+var sqlStatement = scan.Lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|login|group|server|subscription|secret|(?:\w+ )*credential)|grant|set|change (?:master|replication))\b[^\n]*$`)
+
+// isSQLPassword accepts a literal that is part of a statement.
+func isSQLPassword(m scan.Match) bool {
+	keyword := m.Lead[:scan.Skip(m.Lead, 0, scan.IsLetter)]
+	literal := m.Quoted() || scan.Last(m.Lead) == '$'
+	bare := scan.OneOf(keyword, "identified") && !scan.OneOf(m.Value, "random", "?", "$1") // as Oracle allows
+	switch {
+	case scan.OneOf(keyword, "secret", "key"):
+		return scan.All(keyword, scan.IsUpper) && strings.Contains(scan.Tail(m.Before, scan.Reach), "CREATE ") && m.Quoted()
+	case !literal && !bare:
+		return false
+	}
+	return scan.All(keyword, scan.IsUpper) || sqlStatement().MatchString(scan.Tail(m.Before, scan.MaxWord)) || scan.Random(m.Value)
+}

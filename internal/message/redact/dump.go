@@ -1,0 +1,143 @@
+package redact
+
+import (
+	"strings"
+
+	"github.com/condkit/condkit/internal/message/scan"
+)
+
+// goMapType is how %#v starts a map.
+const goMapType = `map\[string\](?:interface ?\{\}|[\w\[\].]+)`
+
+// dumpRules find secrets in an object that an error prints whole.
+var dumpRules = []scan.Rule{
+	{
+		Name:    "data of a Secret, with quoted keys",
+		Labels:  []string{"data"},
+		Cues:    []string{`":`, `\":`, `\\\":`, `':`, ":map[string]", ": Invalid value: "},
+		Pattern: `[\\"']*: ?(?:Invalid value: )?(?:map\[|(?:` + goMapType + `)?\{)(\s*` + quote + `(?:[^{}\]:]|:\s*(?:\[\](?:byte|uint8)(?:\{[^}]*\}?|\(nil\))|` + quotedValue + `)?)*)`,
+		Length:  quotedMapLength,
+		Accept:  inSecret,
+		Each:    quote + `:\s*(?:\[\](?:byte|uint8)\{([^}]*)|` + quotedValue + `)`,
+	},
+	{
+		Name:    "data of a Secret, as a Go map",
+		Labels:  []string{"data"},
+		Cues:    []string{":map["},
+		Pattern: `:` + goMapType + `\{([\w.-]+: (?s:.)*?)(?:,\}|$)|:map\[([\w.-]+:(?:\[redacted\]|\[[\d ]*\]|[^\]]|\]+[^\s\]}:,"])*)`,
+		Accept:  inSecret,
+		Each:    `(?s)[\w.-]+: ?(.+?)(?:$|[ ,][\w.-]+:)`,
+	},
+	{
+		Name:    "data of a Secret, as YAML",
+		Labels:  []string{"data"},
+		Cues:    []string{":\n"},
+		Pattern: `:((?:\n[ \t]+.*)+)`,
+		Length:  blockLength,
+		Accept:  inSecret,
+		Each:    `\n[ \t]+(?:[\w.-]+:(?: +|(?m:$)))?(.*)`,
+	},
+	{
+		Name:    "data of a Secret, in a JSON patch",
+		Cues:    []string{`"/data/`, `"/stringData/`},
+		Pattern: `"/\w+/[\w.~-]+\\*", ?\\*"value\\*": ?(?:` + quotedValue + `)`,
+		Accept:  func(m scan.Match) bool { return strings.HasPrefix(m.Lead, `"/string`) || nearSecret(m) },
+	},
+	{
+		Name:    "bytes in a map without its field's name",
+		Cues:    []string{":[00 ", ":[000 "},
+		Where:   func(before, _ string) bool { return strings.Contains(scan.Tail(before, scan.Reach), "map[") },
+		Pattern: `:\[(\d{2,3}(?: \d{2,3}){7,})\]`,
+	},
+	{
+		Name:    "environment variable, name first",
+		Cues:    variableCues,
+		Where:   func(before, _ string) bool { return afterSecretVariable(before) },
+		Pattern: variableValue,
+		Length:  valueLength,
+		Accept:  func(m scan.Match) bool { return filled(m) && !scan.StartsWith(m.Value, "ValueFrom:") },
+	},
+	{
+		Name: "environment variable, value first",
+		Cues: variableCues,
+		Where: func(_, rest string) bool {
+			return scan.ContainsOneOf(scan.Head(rest, scan.Reach), "name", "Name", "key", "Key")
+		},
+		Pattern: variableValue,
+		Length:  valueLength,
+		Accept: func(m scan.Match) bool {
+			name := nameField().FindStringSubmatch(scan.Head(m.After, scan.MaxWord))
+			return name != nil && isSecretVariable(name[1]) && filled(m)
+		},
+	},
+	{
+		Name:   "environment variable, without field names",
+		Labels: secretLabels,
+		Cues:   []string{" "},
+		Where: func(before, rest string) bool {
+			opening, name := scan.CutName(before)
+			return scan.Last(opening) == '{' && isSecretVariable(name) && scan.ContainsOneOf(scan.Head(rest, scan.Reach), " nil}", " <nil>}")
+		},
+		Pattern: ` (\S.*?) <?nil>?\}`,
+	},
+}
+
+var (
+	variableCues  = []string{"value:", `value":`, `value\`, "value':", "value="}
+	variableValue = `(?i:value)(?:[\\"']+: ?|: (?:\b|\B)|[:=])` + anyValue
+	nameField     = scan.Lazy(`(?i)^[\\"',\s]+(?:name|key)[\\"']*[:=] ?[\\"']*([\w.-]+)`)
+)
+
+// inSecret reports whether a field named "data" or "stringData" belongs to a Secret.
+func inSecret(m scan.Match) bool {
+	field := scan.LastWord(m.Before)
+	if scan.OneOf(field, "stringData") {
+		return true
+	}
+	return scan.OneOf(field, "data") && nearSecret(m)
+}
+
+// nearSecret reports whether the text around a value speaks of a Secret, and the text right beside it of no ConfigMap.
+func nearSecret(m scan.Match) bool {
+	const near, far = 48, 2048
+	beside := scan.Tail(m.Before, near) + scan.Head(m.After, near)
+	if strings.Contains(beside, "ConfigMap") && !strings.Contains(beside, "Secret") {
+		return false
+	}
+	return scan.ContainsOneOf(scan.Tail(m.Before, far)+scan.Head(m.After, far), "Secret", "secret", "Opaque", "StringData")
+}
+
+// quotedMapLength drops the brace that a last value in single quotes took along.
+func quotedMapLength(m scan.Match) int {
+	if i := strings.Index(m.Value, "'}"); i >= 0 && strings.HasPrefix(m.Value, "'") {
+		return i + 1
+	}
+	return len(m.Value)
+}
+
+// blockLength ends a YAML block at the first line that is indented less than its first.
+func blockLength(m scan.Match) int {
+	indent := m.Value[:scan.Skip(m.Value, 1, func(c byte) bool { return scan.Among(c, " \t") })]
+	for i := range len(m.Value) {
+		if m.Value[i] == '\n' && !strings.HasPrefix(m.Value[i:], indent) {
+			return i
+		}
+	}
+	return len(m.Value)
+}
+
+// afterSecretVariable reports whether before ends in `name: NAME`, for a variable that holds a secret.
+func afterSecretVariable(before string) bool {
+	const between = "\\\"', \n"
+	rest, name := scan.CutName(scan.TrimEnd(strings.ReplaceAll(scan.Tail(before, scan.MaxWord), `\n`, "\n"), between))
+	label := scan.TrimEnd(rest, between+":=")
+	return strings.ContainsAny(rest[len(label):], ":=") && scan.EndsInKey(label, "name", "key") && isSecretVariable(name)
+}
+
+func isSecretVariable(name string) bool {
+	if certainty(name) > unlikely {
+		return true
+	}
+	describes := scan.OneOf(scan.LastWord(name), "file", "path", "dir", "name", "namespace", "ref", "url", "uri", "endpoint", "id", "type", "ttl", "length", "policy", "enabled", "timeout", "expiry")
+	return !describes && scan.ContainsOneOf(name, "PASSWORD", "PASSWD", "SECRET", "TOKEN", "API_KEY")
+}

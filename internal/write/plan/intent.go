@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/jsontree"
+	"github.com/condkit/condkit/internal/object/valid"
+)
+
+// Intent is what a caller wants written.
+type Intent struct {
+	// Generation is the one that was reconciled.
+	Generation int64
+	// Seen is the object that the intent was decided from. It is nil if the intent holds whatever is stored.
+	Seen Object
+	// Observed are the leaves of status.conditions, and Others its conditions that the policy does not declare.
+	Observed, Others []metav1.Condition
+	// Types gives the polarity of some of the others.
+	Types map[string]conditions.Type
+	// These say how the observations came about, as in engine.Request.
+	ByHelper, Repeated map[string]bool
+	ConfirmsRest       bool
+	// Rest gives all other changes. It is nil if there are none.
+	Rest Rest
+}
+
+// Rest returns what to change in an object whose status.conditions are merged. status is that object's.
+type Rest func(merged Object, status object) (Changes, error)
+
+// Changes are those that are no matter for the engine.
+type Changes struct{ Status, Metadata Change }
+
+// Compare returns what a caller has changed in an object: the conditions that helpers have set or removed, and the rest.
+// observes says that the caller has observations for status.conditions as well.
+func (r *Rules) Compare(seen, changed Object, observes bool) (set []metav1.Condition, rest Rest, err error) {
+	var metadata Change
+	if !hasSameMetadata(seen, changed) {
+		metadata = Change{MetadataOf(seen), MetadataOf(changed)}
+	} else if access.HasSameStatus(seen, changed) && !NeverHadStatus(seen) {
+		return nil, nil, nil
+	}
+	from, errFrom := StatusOf(seen)
+	to, errTo := StatusOf(changed)
+	if err := errors.Join(errFrom, errTo); err != nil {
+		return nil, nil, err
+	}
+	// A reconciler that builds its status afresh would clear the generation in one pass, and the next would put it back.
+	if r.OwnsGeneration() && jsontree.IsEmpty(to["observedGeneration"]) {
+		to = jsontree.With(to, "observedGeneration", from["observedGeneration"])
+	}
+	// They are read from the JSON, since a reconciler may have put Go values into an Unstructured object.
+	was, errFrom := conditions.List(&unstructured.Unstructured{Object: object{"status": from}})
+	is, errTo := conditions.List(&unstructured.Unstructured{Object: object{"status": to}})
+	err = errors.Join(errFrom, errTo)
+	isConditions := err == nil && isConventional(seen, was) && isConventional(seen, is)
+	if !isConditions && r.Top.Own == 0 && !observes {
+		return nil, func(Object, object) (Changes, error) { return Changes{Change{from, to}, metadata}, nil }, nil
+	}
+	rest = func(_ Object, status object) (Changes, error) {
+		// The engine has seen to the conditions, except for the fields that it does not know.
+		merged := status["conditions"]
+		extended := merged
+		if list := jsontree.AsList(merged); len(list) > 0 {
+			extended = withExtraFields(list, jsontree.Conditions(from), jsontree.Conditions(to))
+		}
+		change := Change{jsontree.With(from, "conditions", merged), jsontree.With(to, "conditions", extended)}
+		// The caller's generation wins over the one that follows the conditions.
+		if generation := "observedGeneration"; r.OwnsGeneration() && !jsontree.Equal(from[generation], to[generation]) {
+			change.From = jsontree.With(change.From, generation, status[generation])
+		}
+		return Changes{change, metadata}, nil
+	}
+	return r.Top.differences(was, is), rest, err
+}
+
+// isConventional reports whether a list of obj's holds conditions as the API conventions have them. Some APIs keep
+// a history under that name, or statuses of their own, and then the list is a field like any other.
+func isConventional(obj Object, list []metav1.Condition) bool {
+	if l, err := access.Find(obj); err == nil && !l.Limits().AnyReason {
+		return true // They are metav1.Conditions.
+	}
+	isOdd := func(c metav1.Condition) bool { return !valid.Type(c.Type) || !valid.Status(c.Status) }
+	return len(TypesIn(list)) == len(list) && !slices.ContainsFunc(list, isOdd)
+}
+
+// ConditionsOf returns status.conditions, and whether obj has such a list that a condition can be added to.
+func ConditionsOf(obj Object) ([]metav1.Condition, bool) {
+	l, err := access.Find(obj)
+	if err != nil {
+		return nil, false
+	}
+	list, err := l.Read()
+	return list, err == nil && isConventional(obj, list)
+}
+
+// StandardFields are those of a metav1.Condition.
+var StandardFields = []string{"type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"}
+
+// withExtraFields returns the merged entries with what a helper did to fields such as severity, between from and to.
+func withExtraFields(merged, from, to []any) []any {
+	was, is := jsontree.ByType(from), jsontree.ByType(to)
+	result := slices.Clone(merged)
+	for i, entry := range merged {
+		t := jsontree.TypeOf(entry)
+		if is[t]["status"] != jsontree.AsObject(entry)["status"] {
+			continue
+		}
+		ignored := StandardFields
+		if was[t] != nil { // A stamp alone is no change, but a new entry may need one.
+			ignored = slices.Concat(StandardFields, access.Stamps)
+		}
+		for _, key := range jsontree.Keys(was[t], is[t]) {
+			if !slices.Contains(ignored, key) && !jsontree.Equal(was[t][key], is[t][key]) {
+				result[i] = jsontree.With(jsontree.AsObject(result[i]), key, is[t][key])
+			}
+		}
+	}
+	return result
+}
