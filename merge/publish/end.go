@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -12,9 +11,8 @@ import (
 
 	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/when"
-	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/send"
-	"github.com/condkit/condkit/internal/write/steps"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -48,7 +46,7 @@ func (p *Pass[T]) End(ctx context.Context, result *reconcile.Result, err *error)
 		if o.terminal && (failure != nil || next.outOfDate) {
 			*err = retried{*err}
 		}
-		*err = join(*err, failure)
+		*err = pass.Join(*err, failure)
 	}
 	// controller-runtime would ignore the result beside an error, and warn of it.
 	if result == nil || o.err != nil || failure != nil {
@@ -80,7 +78,7 @@ type nextPass struct {
 	outOfDate bool
 }
 
-func (p *pass) end(ctx context.Context, o outcome) (next nextPass, err error) {
+func (p *run) end(ctx context.Context, o outcome) (next nextPass, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ended || errors.Is(ctx.Err(), context.Canceled) {
@@ -101,96 +99,27 @@ func (p *pass) end(ctx context.Context, o outcome) (next nextPass, err error) {
 	}
 
 	key := engine.KeyOf(p.obj)
-	memory := p.writer.passes.Get(key, w.now)
-	concluded, err := p.conclude(ctx, w, o, memory)
-	if w.report(err, false); send.IsGone(err) {
-		p.writer.passes.Set(key, w.now, steps.Memory{})
+	e, write := p.ending(ctx, w)
+	e.Err, e.Terminal, e.Panicked = o.err, o.terminal, o.panicked
+	r := p.log.End(e, p.writer.passes.Get(key, w.now), write)
+	w.report(r.Err, false)
+	if send.IsGone(r.Err) {
+		p.writer.passes.Set(key, w.now, pass.Memory{})
 		return next, nil
 	}
-	next.after = when.Sooner(w.result.RequeueAfter, concluded.Wait)
-	if next.outOfDate = errors.Is(err, plan.ErrOutOfDate); next.outOfDate {
-		concluded.Memory.Authors, err = memory.Authors, nil
+	if r.NoRoom {
+		p.writer.failing.noteRefusal(w)
 	}
-	if next.outOfDate || concluded.LostRace {
-		next.after = when.Sooner(next.after, steps.ComeBack)
-	} else {
-		needed := err != nil || !o.terminal && (w.needsRetry || concluded.Retry)
-		next.after = when.Sooner(next.after, concluded.Memory.NextRetry(needed, p.generation))
+	if r.Err == nil && !r.OutOfDate {
+		w.copyTo(p.obj, true)
 	}
-	p.writer.passes.Set(key, w.now, concluded.Memory)
+	p.writer.passes.Set(key, w.now, r.Memory)
+	next = nextPass{r.After, r.OutOfDate}
 
 	if next.after > 0 {
 		p.writer.queues.enqueue(w.Key, next.after)
 	} else if p.writer.options.Observer != nil {
 		p.writer.queues.refreshLater(w.Key, w.clock)
 	}
-	return next, w.describe(err)
-}
-
-// conclude writes the pass's changes with what its outcome shows, and leaves what is stored in p.obj.
-func (p *pass) conclude(ctx context.Context, w *write, o outcome, memory steps.Memory) (steps.Conclusion, error) {
-	c, err := p.changes(ctx, w)
-	if err != nil {
-		return steps.Conclusion{Memory: memory}, err
-	}
-	current, hasList := plan.ConditionsOf(p.obj)
-	e := steps.Ending{
-		Now: w.now, Generation: p.generation, Urgent: o.terminal || o.panicked, Current: current, ByHelper: slices.Concat(p.byHelper, c.set),
-		Policy: w.rules.Top, ErrorsTo: p.writer.options.ErrorsTo, Failing: p.writer.failing.settings(w, hasList),
-	}
-	e.Stored, _ = plan.ConditionsOf(c.seen)
-	// A write that failed last time is taken to fail again, or each pass would clear its report and then repeat it.
-	e.Err = join(o.err, memory.WriteError)
-
-	var concluded steps.Conclusion
-	var statusErr, metadataErr, misuse error
-	write := func() {
-		concluded = p.log.Conclude(e, memory)
-		var intent plan.Intent
-		intent, misuse = p.intent(w, c, concluded.Observed)
-		intent.ConfirmsRest = true
-		statusErr, metadataErr = w.store(ctx, intent)
-	}
-	write()
-	if send.IsRefused(statusErr) && slices.ContainsFunc(concluded.Observed, isReport) && !hasReport(w.Object) {
-		e.Failing.Write = false // The schema may have no room for it.
-		if write(); !send.IsRefused(statusErr) {
-			p.writer.failing.noteRefusal(w)
-		}
-	}
-	err = join(statusErr, metadataErr)
-	if statusErr != nil && !send.IsRefused(statusErr) || send.IsGone(err) || errors.Is(err, plan.ErrOutOfDate) {
-		return concluded, err
-	}
-
-	concluded.Memory.WriteError = w.describe(err)
-	if (err == nil) != (memory.WriteError == nil) {
-		e.Err = join(o.err, concluded.Memory.WriteError)
-		e.Stored, _ = plan.ConditionsOf(w.Object)
-		concluded = p.log.Conclude(e, concluded.Memory)
-		if correction := w.correct(ctx, p.generation, concluded.Observed); err == nil {
-			err = correction
-		}
-	}
-	if err == nil {
-		w.copyTo(p.obj, true)
-	}
-	return concluded, join(err, misuse)
-}
-
-func hasReport(obj plan.Object) bool {
-	list, _ := plan.ConditionsOf(obj)
-	return slices.ContainsFunc(list, isReport)
-}
-
-// join is errors.Join, but it leaves a lone error as it is.
-func join(a, b error) error {
-	switch {
-	case a == nil:
-		return b
-	case b == nil:
-		return a
-	default:
-		return errors.Join(a, b)
-	}
+	return next, pass.Join(r.Err, w.describe(r.Misuse))
 }

@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
-	"github.com/condkit/condkit/internal/write/steps"
 )
 
 // retryRefusedAfter is when a kind whose schema had no room for ReconcileFailing is tried again.
@@ -26,10 +26,10 @@ type failingReport struct {
 }
 
 // settings returns how a write keeps the report. hasList says whether the object's type has conditions.
-func (f *failingReport) settings(w *write, hasList bool) steps.Failing {
+func (f *failingReport) settings(w *write, hasList bool) pass.Failing {
 	options, name := &w.writer.options, conditions.ReconcileFailing.String()
 	if options.LeaveErrors || !hasList || plan.IsBuiltIn(w.Kind.Group) || w.rules.Top.Declared(name) != nil || slices.Contains(w.rules.Top.Retired, name) {
-		return steps.Failing{}
+		return pass.Failing{}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -42,7 +42,7 @@ func (f *failingReport) settings(w *write, hasList bool) steps.Failing {
 	}
 	refusedAt, refused := f.refusedAt[w.Kind.GroupKind()]
 	hasRoom := !refused || w.now.Sub(refusedAt) >= retryRefusedAfter
-	return steps.Failing{Type: conditions.ReconcileFailing, Write: options.ErrorsTo == nil && hasRoom, Shared: true, Created: f.created, FirstPass: f.firstPass}
+	return pass.Failing{Type: conditions.ReconcileFailing, Write: options.ErrorsTo == nil && hasRoom, Shared: true, Created: f.created, FirstPass: f.firstPass}
 }
 
 func (f *failingReport) noteRefusal(w *write) {

@@ -15,17 +15,17 @@ import (
 	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/valid"
+	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
-	"github.com/condkit/condkit/internal/write/steps"
 )
 
 // Pass is one run of a reconciler over one object. Observe and Step are safe for concurrent use.
 type Pass[T client.Object] struct {
-	pass
+	run
 }
 
-// pass is the part of a Pass that does not depend on the object's Go type.
-type pass struct {
+// run is the part of a Pass that does not depend on the object's Go type.
+type run struct {
 	writer *writer
 	// obj is the reconciler's object, and begun a snapshot of it from Begin or the last Flush.
 	obj        client.Object
@@ -37,32 +37,28 @@ type pass struct {
 	// err says why nothing can be written.
 	err error
 
-	mu  sync.Mutex
-	log steps.Log
-	// flushed is how many of the observations a Flush has written.
-	flushed int
-	// byHelper are the conditions that helpers had set by then.
-	byHelper []metav1.Condition
-	ended    bool
+	mu    sync.Mutex
+	log   pass.Log
+	ended bool
 }
 
 // Begin starts a pass over obj, which must be as it was read. Defer the pass's End at once.
 func (p *Publisher[T]) Begin(obj T) *Pass[T] {
 	if p == nil {
-		return &Pass[T]{pass{err: errNoPublisher}}
+		return &Pass[T]{run{err: errNoPublisher}}
 	}
-	started := &Pass[T]{pass{writer: &p.writer, obj: obj}}
+	started := &Pass[T]{run{writer: &p.writer, obj: obj}}
 	if access.IsNil(obj) || reflect.TypeOf(obj).Kind() != reflect.Pointer {
 		started.err = errors.New("publish: the object must be a non-nil pointer")
 		return started
 	}
 	started.generation, started.beganStale = obj.GetGeneration(), p.sender.HasWrittenSince(obj)
-	started.log = steps.Log{Vocabulary: p.rules.Top.Vocabulary, Observed: make([]metav1.Condition, 0, p.rules.Top.Leaves)}
+	started.log = pass.Log{Vocabulary: p.rules.Top.Vocabulary, Observed: make([]metav1.Condition, 0, p.rules.Top.Leaves)}
 	started.begin()
 	return started
 }
 
-func (p *pass) begin() {
+func (p *run) begin() {
 	if p.begun, p.err = plan.Snapshot(p.obj); p.err != nil {
 		p.err = fmt.Errorf("publish: %w", p.err)
 	}
@@ -97,26 +93,18 @@ func (p *Pass[T]) Flush(ctx context.Context) error {
 		return err
 	}
 	defer w.Finish()
-	c, err := p.changes(ctx, w)
-	if err != nil {
-		w.report(err, false)
-		return w.describe(err)
-	}
-	stored, _ := plan.ConditionsOf(c.seen)
-	intent, misuse := p.intent(w, c, p.log.LastingConflicts(stored, w.now, p.writer.passes.Get(engine.KeyOf(p.obj), w.now)))
-	err = errors.Join(w.store(ctx, intent))
-	if w.report(err, false); err == nil {
+	e, write := p.ending(ctx, w)
+	err, misuse := p.log.Flush(e, p.writer.passes.Get(engine.KeyOf(p.obj), w.now), write)
+	w.report(err, false)
+	if err == nil {
 		w.copyTo(p.obj, true)
 		p.begin()
 		p.beganStale, p.behind = false, w.Object.GetResourceVersion() != p.obj.GetResourceVersion()
-		// Leaves are observed again at the end, so that their timers run. Other conditions are in the object now.
-		p.byHelper = slices.Concat(p.byHelper, c.set, intent.Others)
-		p.log.Observed, p.flushed = intent.Observed, len(intent.Observed)
 	}
-	return w.describe(errors.Join(err, misuse))
+	return errors.Join(err, w.describe(misuse))
 }
 
-func (p *pass) newWrite(ctx context.Context) (*write, error) {
+func (p *run) newWrite(ctx context.Context) (*write, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
@@ -128,29 +116,30 @@ func (p *pass) newWrite(ctx context.Context) (*write, error) {
 	return w, nil
 }
 
-// changes are what the reconciler has done to the object since it was seen.
-type changes struct {
-	seen plan.Object
-	// set are the conditions that helpers have set or removed.
-	set  []metav1.Condition
-	rest plan.Rest
-}
-
-func (p *pass) changes(ctx context.Context, w *write) (c changes, err error) {
-	if c.seen, err = p.baseline(ctx, w); err != nil {
-		return c, err
+// ending returns what the reconciler has done to the object since it was seen, and the function that stores an intent.
+func (p *run) ending(ctx context.Context, w *write) (pass.Ending, func(plan.Intent) pass.Written) {
+	e := pass.Ending{Now: w.now, Generation: p.generation, Policy: w.rules.Top, ErrorsTo: p.writer.options.ErrorsTo}
+	var err error
+	e.Seen, err = p.baseline(ctx, w)
+	if err == nil {
+		e.ByHelper, e.Rest, err = w.rules.Compare(e.Seen, p.obj, len(p.log.Observed) > 0)
 	}
-	c.set, c.rest, err = w.rules.Compare(c.seen, p.obj, len(p.log.Observed) > 0)
+	if err != nil {
+		return e, func(plan.Intent) pass.Written { return pass.Written{Err: w.describe(err), Failed: true} }
+	}
 	if !p.writer.options.LeaveErrors { // A reconciler that builds its status afresh does not mean to remove the report.
-		c.set = slices.DeleteFunc(c.set, func(c metav1.Condition) bool { return isReport(c) && c.Status == valid.Absent })
+		e.ByHelper = slices.DeleteFunc(e.ByHelper, func(c metav1.Condition) bool { return isReport(c) && c.Status == valid.Absent })
 	}
-	return c, err
+	current, hasList := plan.ConditionsOf(p.obj)
+	e.Current, e.Failing = current, p.writer.failing.settings(w, hasList)
+	e.Stored, _ = plan.ConditionsOf(e.Seen)
+	return e, func(intent plan.Intent) pass.Written { return w.store(ctx, intent) }
 }
 
 func isReport(c metav1.Condition) bool { return c.Type == string(conditions.ReconcileFailing) }
 
 // baseline returns the state that the reconciler's changes count from, or an error if nothing can tell.
-func (p *pass) baseline(ctx context.Context, w *write) (plan.Object, error) {
+func (p *run) baseline(ctx context.Context, w *write) (plan.Object, error) {
 	begun, version := p.begun.GetResourceVersion(), p.obj.GetResourceVersion()
 	switch {
 	case version == "":
@@ -169,35 +158,4 @@ func (p *pass) baseline(ctx context.Context, w *write) (plan.Object, error) {
 		return nil, plan.ErrOutOfDate
 	}
 	return w.Object, nil
-}
-
-// intent returns what to write. A condition that cannot be stored is left out, with an error.
-func (p *pass) intent(w *write, c changes, concluded []metav1.Condition) (in plan.Intent, misuse error) {
-	all := p.log.Observed
-	if len(c.set)+len(concluded) > 0 { // What a helper sets replaces what was flushed, and gives way to what was observed since.
-		all = slices.Concat(all[:p.flushed], c.set, all[p.flushed:], concluded)
-	}
-	in = plan.Intent{Generation: p.generation, Seen: c.seen, Types: p.log.Types(w.rules.Top.Policy), Repeated: repeatedIn(all, p.flushed), Rest: c.rest}
-	in.Observed, in.Others, misuse = w.rules.Top.Split(all)
-	if len(c.set) > 0 {
-		in.ByHelper = plan.TypesIn(c.set)
-	}
-	for i, other := range in.Others { // One that a helper has set keeps its own generation.
-		if !slices.Contains(c.set, other) {
-			in.Others[i].ObservedGeneration = p.generation
-		}
-	}
-	return in, misuse
-}
-
-// repeatedIn returns the types that were observed only among the first n.
-func repeatedIn(observed []metav1.Condition, n int) map[string]bool {
-	if n == 0 {
-		return nil
-	}
-	repeated := map[string]bool{}
-	for i, c := range observed {
-		repeated[c.Type] = i < n
-	}
-	return repeated
 }

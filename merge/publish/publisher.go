@@ -26,9 +26,9 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/sim/simulation"
+	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
 	"github.com/condkit/condkit/internal/write/send"
-	"github.com/condkit/condkit/internal/write/steps"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -87,7 +87,7 @@ type writer struct {
 	// hasMerger says whether New was given one. clock is that of a Merger, or nil.
 	hasMerger bool
 	clock     clock.PassiveClock
-	passes    *steps.Store
+	passes    *pass.Store
 	failing   failingReport
 	queues    queues
 }
@@ -101,7 +101,7 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 		options: o, sender: send.New(c, o.Reader, o.FieldManager, o.ServerSideApply), hasMerger: m != nil,
 		rules: plan.Rules{Top: policyOf(m), Nested: policyOf(o.Nested), ControllerName: o.ControllerName, LeaveGeneration: o.LeaveObservedGeneration},
 	}}
-	p.passes, p.rules.SetTypes = steps.NewStore(), &sync.Map{}
+	p.passes, p.rules.SetTypes = pass.NewStore(), &sync.Map{}
 	if timed := cmp.Or(m, o.Nested); timed != nil {
 		p.clock = timed.Policy().Clock
 	}

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/condkit/condkit/internal/object/jsontree"
 	"github.com/condkit/condkit/internal/sim/simulation"
 	"github.com/condkit/condkit/internal/when"
+	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
 	"github.com/condkit/condkit/internal/write/send"
 	"github.com/condkit/condkit/merge"
@@ -78,29 +78,19 @@ func (w *write) metadata(ctx context.Context, change plan.Change, check func(cli
 }
 
 // store writes an intent that was decided once, whatever is stored by now.
-func (w *write) store(ctx context.Context, intent plan.Intent) (statusErr, metadataErr error) {
-	sent, statusErr := w.status(ctx, func(plan.Object) plan.Intent { return intent })
-	switch {
-	case send.IsRefused(statusErr): // A status that can never be stored must not keep the object from going.
+func (w *write) store(ctx context.Context, intent plan.Intent) pass.Written {
+	sent, err := w.status(ctx, func(plan.Object) plan.Intent { return intent })
+	written := pass.Written{Refused: send.IsRefused(err), RequeueAfter: w.result.RequeueAfter, NeedsRetry: w.needsRetry}
+	if written.Refused { // A status that can never be stored must not keep the object from going.
 		sent.Metadata = sent.Metadata.OnlyLifecycle()
-	case statusErr != nil:
-		return statusErr, nil
 	}
-	return statusErr, w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil })
-}
-
-// correct writes a few conditions over the status that this write has just stored.
-func (w *write) correct(ctx context.Context, generation int64, observed []metav1.Condition) (err error) {
-	if len(observed) == 0 {
-		return nil
+	written.Failed = err != nil && !written.Refused
+	if !written.Failed {
+		err = pass.Join(err, w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil }))
 	}
-	intent := plan.Intent{Generation: generation, Seen: w.Object}
-	intent.Observed, intent.Others, _ = w.rules.Top.Split(observed) // The first write has reported any mistake.
-	for i := range intent.Others {
-		intent.Others[i].ObservedGeneration = generation
-	}
-	err, _ = w.store(ctx, intent)
-	return err
+	written.Err, written.Failed = w.describe(err), written.Failed || send.IsGone(err)
+	written.Conditions, _ = plan.ConditionsOf(w.Object)
+	return written
 }
 
 // maxEdits bounds how often edits run again because the status has changed under them.
@@ -142,7 +132,7 @@ func (w *write) describe(err error) error {
 		return nil
 	}
 	if errors.Is(err, plan.ErrOutOfDate) {
-		err = w.Conflict(err)
+		err = outOfDate{w.Conflict(err)}
 	}
 	return fmt.Errorf("publish: %s %s: %w", w.Kind.Kind, text.Qualified(w.Key.Namespace, w.Key.Name), err)
 }
@@ -166,3 +156,9 @@ func (w *write) copyTo(obj client.Object, inPass bool) {
 	}
 	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(w.Object).Elem())
 }
+
+// outOfDate is the API server's Conflict to a caller, and plan.ErrOutOfDate to the pass.
+type outOfDate struct{ error }
+
+func (e outOfDate) Unwrap() error        { return e.error }
+func (e outOfDate) Is(target error) bool { return target == plan.ErrOutOfDate }

@@ -24,7 +24,7 @@ import (
 
 	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/internal/object/access"
-	"github.com/condkit/condkit/internal/write/steps"
+	"github.com/condkit/condkit/internal/write/pass"
 )
 
 // StatusOptions configure a status controller. The zero value works.
@@ -94,7 +94,7 @@ func (c *statusController) watchVersions(ctx context.Context, syncCtx factory.Sy
 func (c *statusController) sync(ctx context.Context, syncCtx factory.SyncContext) error {
 	after, err := c.publish(ctx, syncCtx.Recorder())
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) { // The cache is behind.
-		after, err = steps.ComeBack, nil
+		after, err = pass.ComeBack, nil
 	}
 	if after > 0 {
 		syncCtx.Queue().AddAfter(queueKey(syncCtx), after)

@@ -18,8 +18,8 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
-	"github.com/condkit/condkit/internal/when"
-	"github.com/condkit/condkit/internal/write/steps"
+	"github.com/condkit/condkit/internal/write/pass"
+	"github.com/condkit/condkit/internal/write/plan"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
@@ -33,16 +33,16 @@ type Pass struct {
 	syncCtx   factory.SyncContext
 
 	mu  sync.Mutex
-	log steps.Log
+	log pass.Log
 }
 
 // Begin starts a pass. Defer its End at once.
 func (p *Publisher) Begin(syncCtx factory.SyncContext) *Pass {
-	pass := &Pass{publisher: p, syncCtx: syncCtx}
+	started := &Pass{publisher: p, syncCtx: syncCtx}
 	if p != nil {
-		pass.log.Vocabulary = p.policy.Vocabulary
+		started.log.Vocabulary = p.policy.Vocabulary
 	}
-	return pass
+	return started
 }
 
 // Step observes the outcome of one step as a leaf of the policy, and reports whether it is healthy.
@@ -66,10 +66,10 @@ func (p *Pass) Observe(observed ...metav1.Condition) {
 // A failed write is joined to err, and a missing operator resource is no error. A cancelled context writes nothing,
 // and neither does a sync that observes nothing while the operator is not managed.
 func (p *Pass) End(ctx context.Context, err *error) {
-	ending := steps.Ending{Err: ptr.Deref(err, nil)}
+	ending := pass.Ending{Err: ptr.Deref(err, nil)}
 	if cause := recover(); cause != nil {
 		defer panic(cause)
-		ending.Err, ending.Urgent, err = reasons.ReconcileError.Errorf("panic: %v", cause), true, nil
+		ending.Err, ending.Panicked, err = reasons.ReconcileError.Errorf("panic: %v", cause), true, nil
 	}
 	if errors.Is(ending.Err, factory.SyntheticRequeueError) {
 		ending.Err = nil
@@ -90,7 +90,7 @@ func (p *Pass) End(ctx context.Context, err *error) {
 	}
 }
 
-func (p *Pass) end(ctx context.Context, e steps.Ending) error {
+func (p *Pass) end(ctx context.Context, e pass.Ending) error {
 	w := p.publisher
 	if w == nil || p.syncCtx == nil {
 		return errors.New("librarygo: Begin needs a Publisher from NewPublisher, and the sync's context")
@@ -108,46 +108,40 @@ func (p *Pass) end(ctx context.Context, e steps.Ending) error {
 		return nil // The sync has returned early, and leaves that nobody observes would run into their deadlines.
 	}
 	r, cached := w.read(status)
-	e.Now, e.Generation, e.Stored, e.Policy, e.Failing = r.Now, r.Generation, r.Stored, w.policy, steps.Failing{Type: w.report, Write: true}
+	e.Now, e.Generation, e.Stored, e.Policy, e.Failing = r.Now, r.Generation, r.Stored, w.policy, pass.Failing{Type: w.report, Write: true}
 	e.Current = slices.DeleteFunc(slices.Clone(r.Stored), func(c metav1.Condition) bool { return !w.owns(c.Type) })
-	concluded := p.log.Conclude(e, w.memory)
-
-	var misuse error
-	r.Observed, r.Others, misuse = w.policy.Split(slices.Concat(p.log.Observed, concluded.Observed))
-	r.Others = slices.DeleteFunc(r.Others, func(c metav1.Condition) bool {
-		if !w.owns(c.Type) { // After a restart nothing would say that it is ours, and the next apply would remove it.
-			misuse = errors.Join(misuse, fmt.Errorf("cannot set the condition %q: it is not a leaf of the policy", c.Type))
-		}
-		return !w.owns(c.Type)
-	})
-	outcome, err := w.engine.Merge(r)
-	if err == nil {
-		err = w.write(ctx, r.Stored, cached, outcome.Change)
-	}
-	if err == nil {
-		transitions := make([]merge.Transition, len(outcome.Transitions))
-		for i, t := range outcome.Transitions {
-			transitions[i] = merge.Transition(t)
-		}
-		if was, _ := conditions.Find(r.Stored, w.report); was.Status == "" {
-			if report, isNew := conditions.Find(outcome.Change.Set, w.report); isNew {
-				transitions = append(transitions, merge.Transition{Type: w.report, To: report})
+	var foreign error
+	result := p.log.End(e, w.memory, func(in plan.Intent) pass.Written {
+		r.Observed = in.Observed
+		r.Others = slices.DeleteFunc(in.Others, func(c metav1.Condition) bool {
+			if !w.owns(c.Type) { // After a restart nothing would say that it is ours, and the next apply would remove it.
+				foreign = errors.Join(foreign, fmt.Errorf("cannot set the condition %q: it is not a leaf of the policy", c.Type))
 			}
+			return !w.owns(c.Type)
+		})
+		outcome, err := w.engine.Merge(r)
+		if err == nil {
+			err = w.write(ctx, r.Stored, cached, outcome.Change)
 		}
-		openshift.Record(p.syncCtx.Recorder(), "controller "+w.name, transitions)
+		if err == nil {
+			transitions := make([]merge.Transition, len(outcome.Transitions))
+			for i, t := range outcome.Transitions {
+				transitions[i] = merge.Transition(t)
+			}
+			if was, _ := conditions.Find(r.Stored, w.report); was.Status == "" {
+				if report, isNew := conditions.Find(outcome.Change.Set, w.report); isNew {
+					transitions = append(transitions, merge.Transition{Type: w.report, To: report})
+				}
+			}
+			openshift.Record(p.syncCtx.Recorder(), "controller "+w.name, transitions)
+		}
+		return pass.Written{Err: describe(w.name, err), Failed: err != nil, RequeueAfter: outcome.RequeueAfter, NeedsRetry: outcome.NeedsRetry}
+	})
+	w.memory = result.Memory
+	if result.After > 0 {
+		p.syncCtx.Queue().AddAfter(queueKey(p.syncCtx), result.After)
 	}
-
-	w.memory = concluded.Memory
-	after := when.Sooner(outcome.RequeueAfter, concluded.Wait)
-	if concluded.LostRace {
-		after = when.Sooner(after, steps.ComeBack)
-	} else {
-		after = when.Sooner(after, w.memory.NextRetry(outcome.NeedsRetry || concluded.Retry, r.Generation))
-	}
-	if after > 0 {
-		p.syncCtx.Queue().AddAfter(queueKey(p.syncCtx), after)
-	}
-	return errors.Join(describe(w.name, err), describe(w.name, misuse))
+	return errors.Join(result.Err, describe(w.name, errors.Join(result.Misuse, foreign)))
 }
 
 func describe(name string, err error) error {

@@ -22,8 +22,8 @@ import (
 	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/valid"
+	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
-	"github.com/condkit/condkit/internal/write/steps"
 	"github.com/condkit/condkit/merge"
 )
 
@@ -43,7 +43,7 @@ type Publisher struct {
 	mu sync.Mutex
 	// uid is that of the resource which the rest is about.
 	uid    types.UID
-	memory steps.Memory
+	memory pass.Memory
 	// errs holds the error of each queue key whose last sync failed.
 	errs map[string]error
 	// applied are the controller's conditions as it last applied them, or nil. The cache may not show them yet.
@@ -99,7 +99,7 @@ func (p *Publisher) read(status *operatorv1.OperatorStatus) (r engine.Request, c
 		object = &metav1.ObjectMeta{UID: p.uid}
 	}
 	if object.UID != p.uid {
-		p.uid, p.memory, p.applied = object.UID, steps.Memory{}, nil
+		p.uid, p.memory, p.applied = object.UID, pass.Memory{}, nil
 	}
 	list, _ := access.Slice(&status.Conditions) // They are conditions.
 	r = engine.Request{

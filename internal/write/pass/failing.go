@@ -1,4 +1,4 @@
-package steps
+package pass
 
 import (
 	"slices"
@@ -63,7 +63,7 @@ func (l *Log) reportFailing(e Ending, complete bool, c *Conclusion) []metav1.Con
 			return nil
 		}
 		return []metav1.Condition{{Type: t.String(), Status: valid.Absent}}
-	case e.Now.Before(due) && !e.Urgent && !isStored:
+	case e.Now.Before(due) && !e.Terminal && !e.Panicked && !isStored:
 		c.Wait = due.Sub(e.Now)
 		return nil
 	}
@@ -100,4 +100,8 @@ func (l *Log) tells(err error, e Ending) bool {
 		repeatsReport := c.Type == e.Failing.Type.String() || own != nil && own.Role == engine.Rollup
 		return !repeatsReport && (strings.Contains(c.Message, said) || strings.Contains(c.Message, masked))
 	})
+}
+
+func (f Failing) isIn(list []metav1.Condition) bool {
+	return f.Type != nil && slices.ContainsFunc(list, func(c metav1.Condition) bool { return c.Type == f.Type.String() })
 }

@@ -1,4 +1,4 @@
-package steps
+package pass
 
 import (
 	"errors"

@@ -1,11 +1,11 @@
-// Package steps turns what happened in one pass of a reconciler into conditions, and says when to come back.
+// Package pass turns what happened in one pass of a reconciler into conditions, and says when to come back.
 // It serves controller-runtime's passes and library-go's alike, and does no I/O.
 //
-// A [Log] collects a pass's steps and observations. [Log.Conclude] adds what the end of the pass shows, given
+// A [Log] collects a pass's steps and observations. [Log.End] adds what the end of the pass shows, given
 // the [Memory] of earlier passes. Say that Reconcile returns an error at 10:00:00 which no step has met. Nothing is
 // observed, the Memory notes the time, and the next pass is due within a minute. If every pass until
 // 10:01:00 fails too, that one observes ReconcileFailing=True. The next good pass observes it as absent.
-package steps
+package pass
 
 import (
 	"slices"
@@ -29,6 +29,9 @@ type Log struct {
 	// Observed holds the conditions in the order in which they were observed.
 	Observed []metav1.Condition
 	steps    []step
+	// flushed is how many of the observations a Flush has written, and byHelper what helpers had set by then.
+	flushed  int
+	byHelper []metav1.Condition
 }
 
 // step is the outcome of one step of a reconciler.
@@ -100,8 +103,8 @@ func worstIn(err error, vocabulary reasons.Vocabulary, depth int) reasons.Entry 
 	return worst
 }
 
-// Types returns the types of the steps that a policy does not declare, by name.
-func (l *Log) Types(policy *engine.Policy) (types map[string]conditions.Type) {
+// types returns the types of the steps that a policy does not declare, by name.
+func (l *Log) types(policy *engine.Policy) (types map[string]conditions.Type) {
 	for _, s := range l.steps {
 		if policy.Declared(s.typ.String()) != nil {
 			continue

@@ -1,4 +1,4 @@
-package steps
+package pass
 
 import (
 	"math"
@@ -41,8 +41,8 @@ type Authors struct {
 	helperGeneration int64
 }
 
-// NextRetry returns the pause before the next try, or zero if none is needed. A new generation starts again from the shortest.
-func (m *Memory) NextRetry(needed bool, generation int64) time.Duration {
+// nextRetry returns the pause before the next try, or zero if none is needed. A new generation starts again from the shortest.
+func (m *Memory) nextRetry(needed bool, generation int64) time.Duration {
 	if !needed {
 		m.backoff, m.backoffGeneration = wait.Backoff{}, 0
 		return 0

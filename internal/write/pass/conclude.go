@@ -1,4 +1,4 @@
-package steps
+package pass
 
 import (
 	"slices"
@@ -25,9 +25,12 @@ const (
 type Ending struct {
 	Now        time.Time
 	Generation int64
-	// Err is the pass's error. Urgent says that it is terminal or a panic, so that waiting would show nothing more.
-	Err    error
-	Urgent bool
+	// Err is the pass's error. If it is terminal or a panic, waiting would show nothing more.
+	Err                error
+	Terminal, Panicked bool
+	// Seen and Rest are as in a plan.Intent.
+	Seen plan.Object
+	Rest plan.Rest
 	// Stored are the conditions that the pass began with, Current those that it has left in the object,
 	// and ByHelper those that helpers have changed.
 	Stored, Current, ByHelper []metav1.Condition
@@ -51,8 +54,9 @@ type Conclusion struct {
 	Memory Memory
 }
 
-// Conclude returns what the end of the pass shows. It leaves the Log as it is.
-func (l *Log) Conclude(e Ending, m Memory) Conclusion {
+// conclude returns what the end of the pass shows. It leaves the Log as it is.
+func (l *Log) conclude(e Ending, m Memory) Conclusion {
+	e.ByHelper = slices.Concat(l.byHelper, e.ByHelper)
 	ended := Log{Vocabulary: l.Vocabulary, Observed: slices.Clip(l.Observed), steps: l.steps}
 	if errtree.IsNil(e.Err) {
 		e.Err = nil
@@ -71,7 +75,7 @@ func (l *Log) Conclude(e Ending, m Memory) Conclusion {
 		c.Memory.conflictSince = time.Time{}
 	} else {
 		c.Memory.conflictSince = startedBy(m.conflictSince, e.Now)
-		lasting := ended.LastingConflicts(e.Stored, e.Now, c.Memory)
+		lasting := ended.lastingConflicts(e.Stored, e.Now, c.Memory)
 		c.Observed, c.Retry = append(c.Observed, lasting...), true
 		c.LostRace = len(lasting) == 0 && slices.ContainsFunc(ended.steps, step.lostRace)
 	}
@@ -103,8 +107,8 @@ func (l *Log) hasConflict() bool {
 	return slices.ContainsFunc(l.steps, step.lostRace) || slices.ContainsFunc(l.Observed, isConflict)
 }
 
-// LastingConflicts returns the pass's conflicts as failures, once they have lasted.
-func (l *Log) LastingConflicts(stored []metav1.Condition, now time.Time, m Memory) (lasting []metav1.Condition) {
+// lastingConflicts returns the pass's conflicts as failures, once they have lasted.
+func (l *Log) lastingConflicts(stored []metav1.Condition, now time.Time, m Memory) (lasting []metav1.Condition) {
 	lasted := !m.conflictSince.IsZero() && now.Sub(m.conflictSince) >= patience
 	add := func(c metav1.Condition) {
 		// What is stored outlives a restart. A leaf's UnhealthyReason moves the reason into the message.
