@@ -114,7 +114,7 @@ func (t *tally) addObject(obj metav1.Object, rd *reader) {
 	case err != nil:
 		r = report{cause: cause{grade.Unknown, reasons.ObservationFailed, err.Error()}}
 	case replacement != nil:
-		r = report{cause: standIn(replacement, rd.vocabulary)}
+		r = report{cause: causeOf(replacement, rd.vocabulary)}
 	case r.grade == grade.Healthy:
 		t.healthy++
 		return
@@ -135,7 +135,7 @@ func (t *tally) condition(target Type) metav1.Condition {
 	case o.AtLeast < 0:
 		return misuse(target, fmt.Sprintf("AtLeast is %d, and must not be negative", o.AtLeast))
 	case total == 0 && o.IfEmpty != nil:
-		return standIn(o.IfEmpty, o.Vocabulary).as(target)
+		return causeOf(o.IfEmpty, o.Vocabulary).as(target)
 	}
 
 	worst := t.worst()

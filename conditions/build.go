@@ -66,29 +66,20 @@ func (t Neutral) Absent() metav1.Condition { return absent(t) }
 
 func absent(t Type) metav1.Condition { return metav1.Condition{Type: t.String(), Status: valid.Absent} }
 
-// FromError builds True for nil, Unknown for an error that means "could not
-// look" (class Unobserved), and False for any other, with [reasons.Of] as its reason.
+// FromError builds True for nil, Unknown for an error that means "could not look" (class Unobserved), and False
+// for any other, with [reasons.Of] as its reason. A nil pointer counts as nil, and so does the reason AsExpected.
 func (t Positive) FromError(err error) metav1.Condition {
-	if err == nil {
-		return metav1.Condition{Type: string(t), Status: metav1.ConditionTrue, Reason: string(reasons.AsExpected)}
-	}
-	return failure(string(t), metav1.ConditionFalse, err)
+	return fromError(string(t), grade.Positive, err)
 }
 
 // FromError is [Positive.FromError] with True and False exchanged.
 func (t Negative) FromError(err error) metav1.Condition {
-	if err == nil {
-		return metav1.Condition{Type: string(t), Status: metav1.ConditionFalse, Reason: string(reasons.AsExpected)}
-	}
-	return failure(string(t), metav1.ConditionTrue, err)
+	return fromError(string(t), grade.Negative, err)
 }
 
-func failure(t string, status metav1.ConditionStatus, err error) metav1.Condition {
-	c := causeOf(err, reasons.Vocabulary{})
-	if c.grade == grade.Unknown {
-		status = metav1.ConditionUnknown
-	}
-	return build(t, status, c.reason, c.message)
+func fromError(t string, p grade.Polarity, err error) metav1.Condition {
+	c, _ := grade.FromError(p, err, reasons.Vocabulary{})
+	return build(t, c.Status, reasons.Reason(c.Reason), c.Message)
 }
 
 func build(t string, status metav1.ConditionStatus, r reasons.Reason, message string) metav1.Condition {

@@ -29,7 +29,7 @@ func TestFromError(t *testing.T) {
 		"Unknown Unknown ObservationFailed blind":                     reasons.ObservationFailed.Errorf("blind"),
 		"False True Pending soon":                                     reasons.Pending.Errorf("soon"),
 		"False True DiskFull 100%d":                                   reasons.Reason("disk full").Errorf("%s", "100%d"),
-		"False True ReconcileError nil *net.OpError":                  (*net.OpError)(nil),
+		"True False AsExpected all 3 are up":                          reasons.AsExpected.Errorf("all 3 are up"),
 		"False True Timeout x: dial tcp 192.0.2.10:8200: i/o timeout": fmt.Errorf("x: %w", slow),
 		`False True NotFound secrets "api-login" not found`:           apierrors.NewNotFound(schema.GroupResource{Resource: "secrets"}, "api-login"),
 	} {
@@ -116,4 +116,8 @@ func TestReadersTakeAnyObjectOrList(t *testing.T) {
 		_, found := conditions.Get(subject, conditions.Ready)
 		assert.False(t, found)
 	}
+}
+
+func TestNilPointerIsNoError(t *testing.T) {
+	assert.Equal(t, conditions.Ready.FromError(nil), conditions.Ready.FromError((*net.OpError)(nil)))
 }

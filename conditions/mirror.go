@@ -72,7 +72,7 @@ func (rd *reader) mirror(upstream metav1.Object) cause {
 		return unreadable(upstream, err)
 	}
 	if err := rd.replacement(upstream, &r); err != nil {
-		return standIn(err, rd.vocabulary)
+		return causeOf(err, rd.vocabulary)
 	}
 	if r.grade == grade.Healthy {
 		r.reason = cmp.Or(r.reason, reasons.AsExpected)
@@ -94,7 +94,7 @@ func (rd *reader) mirror(upstream metav1.Object) cause {
 
 func (rd *reader) notFound(message string) cause {
 	if rd.IfNotFound != nil {
-		return standIn(rd.IfNotFound, rd.vocabulary)
+		return causeOf(rd.IfNotFound, rd.vocabulary)
 	}
 	entry, _ := rd.vocabulary.Lookup(reasons.NotFound)
 	return cause{grade.Of(grade.Positive, metav1.ConditionFalse, entry.Class), reasons.NotFound, message}

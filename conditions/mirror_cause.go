@@ -3,7 +3,6 @@ package conditions
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/message/messages"
 	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/reasons"
 )
@@ -34,24 +33,11 @@ func polarityOf(t Type) grade.Polarity {
 	return grade.Positive
 }
 
-// causeOf reads an error that is not nil. Only a standard reason can make it
-// Unknown, because FromError has no vocabulary.
+// causeOf reads an error. Only a standard reason can make it healthy or Unknown, because FromError has no vocabulary.
 func causeOf(err error, v reasons.Vocabulary) cause {
-	reason, status := reasons.Of(err), metav1.ConditionFalse
-	if standard, _ := (reasons.Vocabulary{}).Lookup(reason); standard.Class == reasons.Unobserved {
-		status = metav1.ConditionUnknown
-	}
-	entry, _ := v.Lookup(reason)
-	return cause{grade.Of(grade.Positive, status, entry.Class), reason, messages.OfError(err)}
-}
-
-// standIn reads an error that an option gives in place of a condition.
-func standIn(err error, v reasons.Vocabulary) cause {
-	c := causeOf(err, v)
-	if c.reason == reasons.AsExpected {
-		c.grade = grade.Healthy
-	}
-	return c
+	c, _ := grade.FromError(grade.Positive, err, reasons.Vocabulary{})
+	entry, _ := v.Lookup(reasons.Reason(c.Reason))
+	return cause{grade.Of(grade.Positive, c.Status, entry.Class), reasons.Reason(c.Reason), c.Message}
 }
 
 // misuse reports a wrong call where it will be seen. Without a type, nothing stores the result.

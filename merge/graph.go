@@ -20,17 +20,6 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-func polarityOf(t conditions.Type) grade.Polarity {
-	switch t.(type) {
-	case conditions.Negative:
-		return grade.Negative
-	case conditions.Neutral:
-		return grade.Neutral
-	default:
-		return grade.Positive
-	}
-}
-
 // graph is a policy as the engine reads it, while it is being checked.
 type graph struct{ engine.Policy }
 
@@ -101,7 +90,7 @@ func (g *graph) declare(t conditions.Type, r engine.Role) error {
 	g.Index[name] = len(g.Nodes)
 	// A Publisher stores ReconcileFailing only while it is True.
 	optional := r == engine.Foreign && t == conditions.ReconcileFailing
-	g.Nodes = append(g.Nodes, engine.Node{Type: t, Name: name, Polarity: polarityOf(t), Role: r, Optional: optional, Unless: engine.None})
+	g.Nodes = append(g.Nodes, engine.Node{Type: t, Name: name, Polarity: engine.PolarityOf(t), Role: r, Optional: optional, Unless: engine.None})
 	return nil
 }
 
@@ -158,12 +147,12 @@ func (g *graph) linkRollup(i int, r Rollup) error {
 	if err != nil {
 		return err
 	}
-	if len(r.ProlongedBy) > 0 && polarityOf(r.Type) != grade.Neutral {
+	if len(r.ProlongedBy) > 0 && engine.PolarityOf(r.Type) != grade.Neutral {
 		return errors.New("only a neutral roll-up can have ProlongedBy")
 	}
 	unless := engine.None
 	if r.Unless != nil {
-		if polarityOf(r.Type) != grade.Neutral {
+		if engine.PolarityOf(r.Type) != grade.Neutral {
 			return errors.New("only a neutral roll-up can have Unless")
 		}
 		if unless, err = g.findOwn("Unless", r.Unless, engine.Rollup, "roll-up"); err != nil {
@@ -218,7 +207,7 @@ func carrierOf(p Policy) int {
 	if len(p.Rollups) == 0 {
 		return engine.None
 	}
-	return len(p.Leaves) + max(slices.IndexFunc(p.Rollups, func(r Rollup) bool { return polarityOf(r.Type) == grade.Negative }), 0)
+	return len(p.Leaves) + max(slices.IndexFunc(p.Rollups, func(r Rollup) bool { return engine.PolarityOf(r.Type) == grade.Negative }), 0)
 }
 
 func checkReasons(all ...reasons.Reason) error {

@@ -85,8 +85,10 @@ func (m *Merger) ApplyAsOf(obj metav1.Object, generation int64, observed ...meta
 	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
-	current := obj.GetGeneration()
-	return m.applyToList(list, engine.Request{Key: engine.KeyOf(obj), Current: current, Generation: min(generation, current), Observed: observed})
+	r := engine.Request{Key: engine.KeyOf(obj), Current: obj.GetGeneration(), Observed: observed}
+	r.Generation = min(generation, r.Current)
+	r.StatusGeneration, _ = access.ObservedGeneration(obj)
+	return m.applyToList(list, r)
 }
 
 // ApplyList is Apply for a list that lives elsewhere than status.conditions. C

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/reasons"
 )
@@ -126,7 +127,7 @@ func (p Policy) withDefaults() Policy {
 	var inputs []conditions.Type
 	for i, leaf := range p.Leaves {
 		p.Leaves[i].BlockedBy = slices.Clone(leaf.BlockedBy)
-		if polarityOf(leaf.Type) != grade.Neutral && leaf.Type != conditions.Upgradeable && leaf.Type != p.PausedBy {
+		if engine.PolarityOf(leaf.Type) != grade.Neutral && leaf.Type != conditions.Upgradeable && leaf.Type != p.PausedBy {
 			inputs = append(inputs, leaf.Type)
 		}
 	}

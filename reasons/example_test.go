@@ -70,3 +70,12 @@ func ExampleVocabulary_Entries() {
 	// JobFailed Terminal
 	// TerminalError Terminal
 }
+
+func ExampleRetryAfter() {
+	err := reasons.RetryAfter(reasons.Throttled.Errorf("the hourly quota is used up"), 20*time.Minute)
+	fmt.Println(reasons.Of(err), err)
+	fmt.Println(reasons.RetryAfter(nil, time.Minute))
+	// Output:
+	// Throttled the hourly quota is used up
+	// <nil>
+}

@@ -31,7 +31,7 @@ import (
 // Of joined or aggregated errors the worst class wins. Among failures, a standard
 // reason goes before ReconcileError, and that before one of your own. Then the first name wins.
 func Of(err error) Reason {
-	if err == nil {
+	if errtree.IsNil(err) {
 		return AsExpected
 	}
 	budget := errtree.MaxErrors

@@ -59,7 +59,7 @@ func TestOf(t *testing.T) {
 	}{
 		{nil, reasons.AsExpected},
 		{plain, reasons.ReconcileError},
-		{(*apierrors.StatusError)(nil), reasons.ReconcileError},
+		{(*apierrors.StatusError)(nil), reasons.AsExpected},
 		{loop{}, reasons.ReconcileError},
 		{reasons.Reason("Outer").Errorf("x: %w", fatal), "Outer"},
 		{apierrors.NewNotFound(secrets, "api-login"), reasons.NotFound},

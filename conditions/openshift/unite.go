@@ -68,7 +68,7 @@ func (u uniting) merge(inputs []operatorv1.OperatorCondition, isUnmanaged bool) 
 	if c == u.stored && (lines != "" || phase != timers.Clear) {
 		c.Message = storedMessage
 	} else {
-		c.Message = grammar.WithTimers(c.Message, lines, text.MaxMessage)
+		c.Message = grammar.WithLines(c.Message, lines, text.MaxMessage)
 	}
 	return c
 }

@@ -30,6 +30,9 @@ func (m *Locked[K, V]) Has(key K, now time.Time) bool {
 	return found
 }
 
+// Delete forgets the entry for key.
+func (m *Locked[K, V]) Delete(key K) { m.entries.Delete(key) }
+
 // Update calls update with the entry for key, or a zero one, and keeps the entry if update says so.
 func (m *Locked[K, V]) Update(key K, now time.Time, update func(*V) (keep bool)) {
 	e := m.lock(key, now)

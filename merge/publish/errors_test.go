@@ -22,7 +22,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/go-logr/logr/funcr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/merge/grammar"
 	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/merge/metrics"
 	"github.com/condkit/condkit/merge/publish"
@@ -39,7 +43,7 @@ func (f *fixture) returns(p *publish.Publisher[*Widget], err error) string {
 	f.Helper()
 	_, got := f.reconcile(p, f.live(), func(*widgetPass) error { return err })
 	require.Equal(f, err, got)
-	return find(f.live(), conditions.ReconcileFailing).Message
+	return grammar.Unsigned(find(f.live(), conditions.ReconcileFailing).Message)
 }
 
 func TestLastingErrorShowsWithNoOption(t *testing.T) {
@@ -70,7 +74,8 @@ func TestTerminalErrorAndPanicShowAtOnce(t *testing.T) {
 	f.clock.Step(20 * 24 * time.Hour)
 	assert.Empty(t, f.returns(p, nil))
 	assert.Panics(t, func() { _, _ = f.reconcile(p, f.live(), func(*widgetPass) error { panic("oops") }) })
-	assert.Equal(t, "panic: oops", find(f.live(), conditions.ReconcileFailing).Message)
+	assert.Equal(t, "panic: oops\nReported by github.com/condkit/condkit/merge/publish_test.inPass[...] at 2025-03-21T10:00:00Z",
+		find(f.live(), conditions.ReconcileFailing).Message)
 }
 
 func TestErrorThatAConditionTellsIsNotRepeated(t *testing.T) {
@@ -95,7 +100,8 @@ func TestErrorThatAConditionTellsIsNotRepeated(t *testing.T) {
 func TestTwoControllersDoNotFightOverTheReport(t *testing.T) {
 	f := setUp(t, mapList)
 	f.create()
-	first, second, third := f.timed(publish.Options{}), f.timed(publish.Options{}), f.timed(publish.Options{})
+	named := func(name string) *publish.Publisher[*Widget] { return f.timed(publish.Options{FieldManager: name}) }
+	first, second, third := named("first"), named("second"), named("third")
 	for range 20 {
 		f.returns(first, reconcile.TerminalError(errDown))
 		f.returns(second, reconcile.TerminalError(errors.New("other")))
@@ -113,10 +119,52 @@ func TestNewLeaderRemovesTheLastLeadersReport(t *testing.T) {
 	f.clock.Step(time.Hour)
 	f.returns(leader, reconcile.TerminalError(errDown))
 	f.clock.Step(time.Minute)
-	after := f.succeeds(standby, f.live(), func(*widgetPass) {})
-	require.Equal(t, 5*time.Minute, after)
-	f.clock.Step(after)
 	assert.Empty(t, f.returns(standby, nil))
+}
+
+func TestTwinsMakeNoHotLoopAndLogTheCure(t *testing.T) {
+	f := setUp(t, mapList)
+	f.create()
+	var logged []string
+	ctx := log.IntoContext(t.Context(), funcr.New(func(_, line string) { logged = append(logged, line) }, funcr.Options{}))
+	failing, healthy := f.timed(publish.Options{}), f.timed(publish.Options{})
+	for range 20 {
+		_, _ = inPass(ctx, failing, f.live(), func(*widgetPass) error { return reconcile.TerminalError(errDown) })
+		f.returns(healthy, nil)
+	}
+	assert.Equal(t, 2, f.requests()[1])
+	assert.Equal(t, 1, strings.Count(strings.Join(logged, "\n"), "give each its own Options.FieldManager"))
+}
+
+func TestPublisherKnowsItsReportFromEachCallOfBegin(t *testing.T) {
+	f := setUp(t, mapList)
+	p := f.timed(publish.Options{})
+	f.create()
+	require.NotEmpty(t, f.returns(p, reconcile.TerminalError(errDown)))
+	p.Begin(f.live()).End(t.Context(), nil, nil)
+	assert.Empty(t, f.live().Status.Conditions)
+}
+
+func TestSignatureOutlivesALimitOnMessages(t *testing.T) {
+	f := setUp(t, short)
+	p := f.timed(publish.Options{})
+	f.create()
+	for range 3 {
+		f.requests()
+		f.returns(p, reconcile.TerminalError(errors.New(strings.Repeat("long ", 1000))))
+	}
+	assert.Equal(t, noRequest, f.requests())
+	assert.Contains(t, find(f.live(), conditions.ReconcileFailing).Message, "[truncated]\nReported by ")
+}
+
+func TestLastingErrorShowsInACrashLoop(t *testing.T) {
+	f := setUp(t, mapList)
+	f.publish(f.publisher(withReady(Database)), f.create(), Database.FromError(nil))
+	for _, want := range []metav1.ConditionStatus{"True", "False"} {
+		f.clock.Step(5 * time.Minute)
+		f.returns(f.publisher(withReady(Database)), errDown)
+		assert.Equal(t, want, find(f.live(), conditions.Ready).Status)
+	}
 }
 
 func TestSchemaWithNoRoomGoesWithoutTheReport(t *testing.T) {
@@ -212,12 +260,15 @@ func (watchless) Watch(context.Context, client.ObjectList, ...client.ListOption)
 }
 
 func TestErrorsToOverrulesNoHelper(t *testing.T) {
-	for _, generation := range []int64{0, 1} { // A helper that stamps the generation leaves no trace in its second pass.
+	for _, generation := range []int64{0, 1} { // A helper that stamps the generation produces no diff in its second pass.
 		f := setUp(t, mapList)
-		p, w := publish.New[*Widget](f.client, f.merger(leaf(conditions.Ready)), publish.Options{ErrorsTo: conditions.Ready}), f.create()
-		for _, outcome := range []error{nil, nil, errDown, nil} {
-			_, _ = f.reconcile(p, w, func(*widgetPass) error {
-				meta.SetStatusCondition(&w.Status.Conditions, metav1.Condition{Type: "Ready", Status: "False", Reason: "NoPods", ObservedGeneration: generation})
+		f.create()
+		for i, outcome := range []error{nil, nil, errDown, nil} {
+			restarted := publish.New[*Widget](f.client, f.merger(leaf(conditions.Ready)), publish.Options{ErrorsTo: conditions.Ready})
+			w := f.live()
+			_, _ = f.reconcile(restarted, w, func(*widgetPass) error {
+				changed := meta.SetStatusCondition(&w.Status.Conditions, metav1.Condition{Type: "Ready", Status: "False", Reason: "NoPods", ObservedGeneration: generation})
+				assert.Equal(t, i == 0 || generation == 0, changed, "the helper sees no signature")
 				return outcome
 			})
 			f.clock.Step(10 * time.Hour)

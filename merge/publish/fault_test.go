@@ -306,23 +306,29 @@ func TestEventsFitTheEventsAPI(t *testing.T) {
 	}
 }
 
-func TestRequestsHaveADeadline(t *testing.T) {
+func TestCallersContextBoundsAWrite(t *testing.T) {
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web"}}
-	var deadlines []time.Time
+	var deadline time.Time
 	c := fake.NewClientBuilder().WithObjects(service).WithInterceptorFuncs(interceptor.Funcs{
 		SubResourcePatch: func(ctx context.Context, _ client.Client, _ string, _ client.Object, _ client.Patch, _ ...client.SubResourcePatchOption) error {
-			deadline, _ := ctx.Deadline()
-			if deadlines = append(deadlines, deadline); len(deadlines) == 1 {
-				return errConflict
-			}
+			deadline, _ = ctx.Deadline()
 			return apierrors.NewTooManyRequests("slow down", 32)
 		},
 	}).Build()
-	_, err := inPass(context.Background(), publish.New[*corev1.Service](c, nil, publish.Options{ErrorsTo: Reconciled}), service,
-		func(*publish.Pass[*corev1.Service]) error { return errDown })
-	assert.ErrorIs(t, err, errDown)
-	assert.True(t, apierrors.IsTooManyRequests(err), "a failed write joins the error")
-	require.Len(t, deadlines, 2)
-	assert.Equal(t, deadlines[0], deadlines[1])
-	assert.WithinRange(t, deadlines[0], time.Time{}.Add(1), time.Now().Add(8*time.Second))
+	deadlineUnder := func(ctx context.Context) time.Time {
+		_, err := inPass(ctx, publish.New[*corev1.Service](c, nil, publish.Options{ErrorsTo: Reconciled}), service,
+			func(*publish.Pass[*corev1.Service]) error { return errDown })
+		assert.ErrorIs(t, err, errDown)
+		assert.True(t, apierrors.IsTooManyRequests(err), "a failed write joins the error")
+		return deadline
+	}
+	assert.Zero(t, deadlineUnder(context.Background()))
+
+	now := time.Now()
+	running, cancel := context.WithDeadline(t.Context(), now.Add(time.Hour))
+	defer cancel()
+	assert.Equal(t, now.Add(time.Hour), deadlineUnder(running))
+	expired, cancel := context.WithDeadline(t.Context(), now)
+	defer cancel()
+	assert.WithinRange(t, deadlineUnder(expired), now.Add(time.Minute), time.Now().Add(time.Minute))
 }

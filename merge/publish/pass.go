@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,40 +28,53 @@ type Pass[T client.Object] struct {
 // run is the part of a Pass that does not depend on the object's Go type.
 type run struct {
 	writer *writer
-	// obj is the reconciler's object, and begun a snapshot of it from Begin or the last Flush.
-	obj        client.Object
-	begun      plan.Object
-	generation int64
+	name   string
+	// obj is the reconciler's object. first is a snapshot of it from Begin, and begun one from Begin or the last Flush.
+	obj          client.Object
+	first, begun plan.Object
+	generation   int64
 	// beganStale means that obj was older than the Publisher's last write. behind means
 	// that a Flush has found a newer spec, so that obj has the stored status under its old version.
 	beganStale, behind bool
+	// refusedVersion is one that a Flush has found out of date. The reconciler was told, so End agrees.
+	refusedVersion string
 	// err says why nothing can be written.
 	err error
 
-	mu    sync.Mutex
-	log   pass.Log
-	ended bool
+	mu              sync.Mutex
+	log             pass.Log
+	flushing, ended bool
 }
 
 // Begin starts a pass over obj, which must be as it was read. Defer the pass's End at once.
+// If the rate limit has delayed a message that an earlier pass has set, obj gets that message.
 func (p *Publisher[T]) Begin(obj T) *Pass[T] {
 	if p == nil {
 		return &Pass[T]{run{err: errNoPublisher}}
 	}
-	started := &Pass[T]{run{writer: &p.writer, obj: obj}}
+	started := &Pass[T]{run{writer: &p.writer, name: p.names.ofCaller(), obj: obj}}
 	if access.IsNil(obj) || reflect.TypeOf(obj).Kind() != reflect.Pointer {
 		started.err = errors.New("publish: the object must be a non-nil pointer")
 		return started
 	}
 	started.generation, started.beganStale = obj.GetGeneration(), p.sender.HasWrittenSince(obj)
 	started.log = pass.Log{Vocabulary: p.rules.Top.Vocabulary, Observed: make([]metav1.Condition, 0, p.rules.Top.Leaves)}
-	started.begin()
+	memory, _ := p.passes.Peek(engine.KeyOf(obj))
+	started.begin(memory.Delayed)
+	started.first = started.begun
 	return started
 }
 
-func (p *run) begin() {
-	if p.begun, p.err = plan.Snapshot(p.obj); p.err != nil {
+func (p *run) begin(delayed []engine.Delayed) {
+	p.begun, p.err = plan.Snapshot(p.obj)
+	if p.err != nil {
 		p.err = fmt.Errorf("publish: %w", p.err)
+		return
+	}
+	stored, _ := plan.ConditionsOf(p.begun)
+	if left := pass.AsLeft(stored, delayed, p.writer.options.ErrorsTo); len(left) > 0 {
+		list, _ := access.Find(p.obj) // Its snapshot has these conditions.
+		p.err = list.Write(access.Change{Set: left, Now: time.Now()})
 	}
 }
 
@@ -75,6 +89,8 @@ func (p *Pass[T]) Observe(observed ...metav1.Condition) {
 // Step observes the outcome of one step of the reconciler, as FromError would
 // but by the policy's vocabulary, and reports whether it is healthy.
 //
+// End retries a step that fails, but not before the API server's Retry-After, or a pause from reasons.RetryAfter.
+//
 // A conflict is a wait for a minute, and a failure after that. The API server's 409 mostly means that a
 // cache is behind, so for that minute the stored condition stands, and End asks for a pass in a second.
 func (p *Pass[T]) Step(t conditions.Type, err error) (healthy bool) {
@@ -84,24 +100,26 @@ func (p *Pass[T]) Step(t conditions.Type, err error) (healthy bool) {
 }
 
 // Flush writes now what the pass has changed so far, as End would. Call it before slow work.
-// apierrors.IsConflict holds for the error if the pass is out of date, and IsNotFound if the object is gone.
+//
+// apierrors.IsConflict holds for the error if the pass is out of date, or holds an object that is older than
+// the Publisher's last write: the work may have been done already. IsNotFound holds if the object is gone.
 func (p *Pass[T]) Flush(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.flushing = true
 	w, err := p.newWrite(ctx)
 	if err != nil {
 		return err
 	}
-	defer w.Finish()
-	e, write := p.ending(ctx, w)
-	err, misuse := p.log.Flush(e, p.writer.passes.Get(engine.KeyOf(p.obj), w.now), write)
-	w.report(err, false)
-	if err == nil {
+	defer w.finish()
+	written, misuse := p.log.Flush(p.ending(ctx, w))
+	w.report(written.Err, false)
+	if written.Err == nil {
 		w.copyTo(p.obj, true)
-		p.begin()
+		p.begin(written.Delayed)
 		p.beganStale, p.behind = false, w.Object.GetResourceVersion() != p.obj.GetResourceVersion()
 	}
-	return errors.Join(err, w.describe(misuse))
+	return errors.Join(written.Err, w.describe(misuse))
 }
 
 func (p *run) newWrite(ctx context.Context) (*write, error) {
@@ -116,46 +134,54 @@ func (p *run) newWrite(ctx context.Context) (*write, error) {
 	return w, nil
 }
 
-// ending returns what the reconciler has done to the object since it was seen, and the function that stores an intent.
-func (p *run) ending(ctx context.Context, w *write) (pass.Ending, func(plan.Intent) pass.Written) {
-	e := pass.Ending{Now: w.now, Generation: p.generation, Policy: w.rules.Top, ErrorsTo: p.writer.options.ErrorsTo}
-	var err error
-	e.Seen, err = p.baseline(ctx, w)
+// ending fetches all that the pass core needs: what the reconciler has done, what is remembered, and a way to write.
+func (p *run) ending(ctx context.Context, w *write) (pass.Ending, pass.Memory, pass.Writer) {
+	e := pass.Ending{Controller: p.controller(w), Now: w.now, Generation: p.generation}
+	e.Created = p.obj.GetCreationTimestamp().Time
+	var rest plan.Rest
+	seen, err := p.baseline(ctx, w)
 	if err == nil {
-		e.ByHelper, e.Rest, err = w.rules.Compare(e.Seen, p.obj, len(p.log.Observed) > 0)
-	}
-	if err != nil {
-		return e, func(plan.Intent) pass.Written { return pass.Written{Err: w.describe(err), Failed: true} }
+		var views *plan.Views
+		if seen.Object != p.first {
+			views = p.views(ctx)
+		}
+		e.ByHelper, rest, err = w.rules.Compare(seen.Object, p.obj, len(p.log.Observed) > 0, views)
+		e.Stored, _ = plan.ConditionsOf(seen.Object)
 	}
 	if !p.writer.options.LeaveErrors { // A reconciler that builds its status afresh does not mean to remove the report.
-		e.ByHelper = slices.DeleteFunc(e.ByHelper, func(c metav1.Condition) bool { return isReport(c) && c.Status == valid.Absent })
+		e.ByHelper = slices.DeleteFunc(e.ByHelper, func(c metav1.Condition) bool {
+			return c.Type == conditions.ReconcileFailing.String() && c.Status == valid.Absent
+		})
 	}
 	current, hasList := plan.ConditionsOf(p.obj)
-	e.Current, e.Failing = current, p.writer.failing.settings(w, hasList)
-	e.Stored, _ = plan.ConditionsOf(e.Seen)
-	return e, func(intent plan.Intent) pass.Written { return w.store(ctx, intent) }
+	if !hasList {
+		e.Report = nil
+	}
+	list, _ := access.Find(p.begun) // Without a list nothing is limited.
+	e.Current, e.NoGeneration, e.Stale = current, list.Limits().NoGeneration, seen.stale
+
+	memory, _ := p.writer.passes.Get(w.ID, w.now)
+	return e, memory, func(intent plan.Intent) pass.Written {
+		if intent.Whole && err != nil {
+			return w.written(err)
+		}
+		if intent.Whole {
+			intent.Seen, intent.Lenient, intent.Rest = seen.Object, seen.lenient, rest
+		}
+		return w.store(ctx, intent)
+	}
 }
 
-func isReport(c metav1.Condition) bool { return c.Type == string(conditions.ReconcileFailing) }
-
-// baseline returns the state that the reconciler's changes count from, or an error if nothing can tell.
-func (p *run) baseline(ctx context.Context, w *write) (plan.Object, error) {
-	begun, version := p.begun.GetResourceVersion(), p.obj.GetResourceVersion()
-	switch {
-	case version == "":
-		return nil, errors.New("the object has no resourceVersion; begin the pass with one that was read")
-	case p.behind && version == begun && !plan.DiffersOnlyInConditions(p.begun, p.obj):
-		// Reading the cache again would look the same as taking back what was flushed.
-		return nil, plan.ErrOutOfDate
-	case version == begun && !p.beganStale:
-		return p.begun, nil
+func (p *run) controller(w *write) pass.Controller {
+	p.writer.firstPass.Do(func() { p.writer.started = w.now })
+	c := pass.Controller{
+		Policy: w.rules.Top, ErrorsTo: p.writer.options.ErrorsTo,
+		Name: p.name, HasName: p.writer.names.has, Started: p.writer.started,
 	}
-	if err := w.Read(ctx); err != nil {
-		return nil, err
+	name := conditions.ReconcileFailing.String()
+	isPolicys := c.Policy.Declared(name) != nil || slices.Contains(c.Policy.Retired, name)
+	if !p.writer.options.LeaveErrors && !isPolicys && !w.isBuiltIn {
+		c.Report = conditions.ReconcileFailing
 	}
-	// A fake client gives a recreated object no UID, and starts its versions again.
-	if stored := w.Object.GetResourceVersion(); stored != version || p.beganStale && stored != begun {
-		return nil, plan.ErrOutOfDate
-	}
-	return w.Object, nil
+	return c
 }

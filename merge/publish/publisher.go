@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,8 +25,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/expiring"
 	"github.com/condkit/condkit/internal/merge/engine"
-	"github.com/condkit/condkit/internal/sim/simulation"
+	"github.com/condkit/condkit/internal/merge/timers"
 	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
 	"github.com/condkit/condkit/internal/write/send"
@@ -38,9 +40,10 @@ type Options struct {
 	// is healthy when there is none. Declare it as a leaf, so that roll-ups read it.
 	ErrorsTo conditions.Type
 	// LeaveErrors keeps the Publisher from storing conditions.ReconcileFailing. Without ErrorsTo, that shows
-	// a returned error that has lasted a minute, a terminal error or a panic, unless another condition tells it.
+	// a returned error that has lasted a minute, a terminal error or a panic, unless another condition shows it.
 	LeaveErrors bool
 	// FieldManager names the writer in managedFields. The default is the client's.
+	// It also tells apart the errors of two controllers that call Begin from one function.
 	FieldManager string
 	// Reader reads the object afresh after a conflict; pass the manager's
 	// GetAPIReader(). The default is the client, which is asked for an
@@ -52,10 +55,9 @@ type Options struct {
 	LegacyRecorder record.EventRecorder
 	// Observer hears what is stored after each write or pass; pass a metrics.Observer.
 	Observer Observer
-	// ServerSideApply writes a policy's conditions by server-side apply, under a
-	// FieldManager that nothing else may apply status with. It locks on the
-	// resourceVersion, so writers get in each other's way. Whatever apply cannot
-	// do safely (other fields, removals, an atomic list, a pruned field) is patched.
+	// ServerSideApply writes a policy's conditions by server-side apply, under the FieldManager.
+	// It locks on the resourceVersion, so writers get in each other's way. Whatever apply cannot do safely
+	// is patched: other fields, removals, an atomic list, and an object of which that manager has applied more.
 	ServerSideApply bool
 	// LeaveObservedGeneration keeps the Publisher from raising status.observedGeneration.
 	LeaveObservedGeneration bool
@@ -87,9 +89,14 @@ type writer struct {
 	// hasMerger says whether New was given one. clock is that of a Merger, or nil.
 	hasMerger bool
 	clock     clock.PassiveClock
-	passes    *pass.Store
-	failing   failingReport
-	queues    queues
+	names     names
+	// started is the time of the first pass.
+	started   time.Time
+	firstPass sync.Once
+	passes    expiring.Map[engine.Key, pass.Memory]
+	// keys says under which keys an object is remembered, since Forget is given only its name.
+	keys   expiring.Map[types.NamespacedName, []engine.Key]
+	queues queues
 }
 
 // New returns a Publisher that merges with m. A nil m is a policy that declares nothing.
@@ -97,15 +104,18 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 	if o.Reader == nil {
 		o.Reader = c
 	}
-	p := &Publisher[T]{writer{
-		options: o, sender: send.New(c, o.Reader, o.FieldManager, o.ServerSideApply), hasMerger: m != nil,
-		rules: plan.Rules{Top: policyOf(m), Nested: policyOf(o.Nested), ControllerName: o.ControllerName, LeaveGeneration: o.LeaveObservedGeneration},
-	}}
-	p.passes, p.rules.SetTypes = pass.NewStore(), &sync.Map{}
+	p := &Publisher[T]{}
+	p.options, p.hasMerger, p.names.fieldManager = o, m != nil, o.FieldManager
+	p.sender = send.New(c, o.Reader, o.FieldManager, o.ServerSideApply)
+	p.rules = plan.Rules{
+		Top: policyOf(m), Nested: policyOf(o.Nested), ControllerName: o.ControllerName,
+		LeaveGeneration: o.LeaveObservedGeneration, SetTypes: &sync.Map{},
+	}
+	p.passes.Lifetime = pass.Lifetime
+	p.keys.Lifetime = timers.Lifetime(max(p.rules.Top.Longest, p.rules.Nested.Longest))
 	if timed := cmp.Or(m, o.Nested); timed != nil {
 		p.clock = timed.Policy().Clock
 	}
-	p.failing.created = simulation.Clock(context.Background(), p.clock).Now()
 	return p
 }
 
@@ -138,7 +148,7 @@ func (p *Publisher[T]) Publish(ctx context.Context, obj T, observed []metav1.Con
 	if err != nil {
 		return merge.Result{}, fmt.Errorf("publish: %w", err)
 	}
-	defer w.Finish()
+	defer w.finish()
 	var edit func(plan.Object)
 	if len(edits) > 0 {
 		edit = func(obj plan.Object) {
@@ -158,15 +168,30 @@ func (p *Publisher[T]) Publish(ctx context.Context, obj T, observed []metav1.Con
 	return w.result, nil
 }
 
-// Forget tells the Observer that an object is gone, so that its metrics go at once.
-// Call it when the reconciler's Get finds nothing.
+// Forget frees all that is held for an object that is gone, and tells the Observer, so that its metrics go at once.
+// Call it when the reconciler's Get finds nothing. Otherwise these go by themselves, hours later.
 func (p *Publisher[T]) Forget(key types.NamespacedName) {
-	if p == nil || p.options.Observer == nil {
+	if p == nil {
 		return
 	}
-	p.queues.stopRefresh(key)
-	for _, kind := range p.sender.Kinds() {
-		p.options.Observer.Forget(kind, key)
+	keys, _ := p.keys.Peek(key)
+	p.free(keys)
+	if p.options.Observer != nil {
+		for _, kind := range p.sender.Kinds() {
+			p.options.Observer.Forget(kind, key)
+		}
+	}
+}
+
+func (p *writer) free(keys []engine.Key) {
+	for _, key := range keys {
+		name := types.NamespacedName{Namespace: key.Namespace, Name: key.Name}
+		p.keys.Delete(name)
+		p.queues.stopRefresh(name)
+		p.passes.Delete(key)
+		p.sender.Forget(key)
+		p.rules.Top.Engine.Forget(key)
+		p.rules.Nested.Engine.Forget(key)
 	}
 }
 

@@ -130,11 +130,10 @@ func TestDefaultsOfTheSchema(t *testing.T) {
 	f.publish(p, w, Database.FromError(nil))
 	assert.Contains(t, summary(f.live().Status.Conditions), "Programmed=Unknown", "nobody owns it, and an apply would erase it")
 
-	f.requests()
-	for range 20 {
-		f.succeeds(p, w, func(*widgetPass) { w.Status.Host = "" })
-	}
-	assert.Equal(t, oneWrite, f.requests(), "the server fills the field in again")
+	f.succeeds(p, w, func(*widgetPass) { w.Status.Host = "" })
+	version := w.ResourceVersion
+	assert.Zero(t, f.succeeds(p, w, func(*widgetPass) { w.Status.Host = "" }))
+	assert.Equal(t, version, f.live().ResourceVersion, "the server fills the field in again, so nothing wakes the reconciler")
 }
 
 func TestClearedStatusWithoutManagedFields(t *testing.T) {

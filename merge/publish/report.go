@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/condkit/condkit/internal/merge/grammar"
 	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/write/plan"
@@ -25,18 +26,21 @@ const (
 	maxEventWord = 128
 )
 
-// announce adds a stored write to the result, and sends its transitions to the context's logger and the event recorders.
+// announce adds a stored write to the result, and sends its events to the context's logger and the event recorders.
 func (w *write) announce(ctx context.Context, p *plan.Plan) {
 	w.result.Changed = true
 	w.removed = append(w.removed, p.Removed()...)
-	for _, t := range p.Transitions() {
-		w.result.Transitions = append(w.result.Transitions, merge.Transition(t.Transition))
+	for _, t := range p.Events() {
+		if t.IsTransition() {
+			w.result.Transitions = append(w.result.Transitions, merge.Transition(t.Transition))
+		}
 		name := t.List.Qualify(t.To.Type)
+		t.To.Message = grammar.Unsigned(t.To.Message)
 		log.FromContext(ctx).Info("Condition changed", "kind", w.Kind.Kind, "object", text.Qualified(w.Key.Namespace, w.Key.Name),
 			"type", name, "from", t.From, "to", t.To.Status, "reason", t.To.Reason, "message", t.To.Message)
 
 		severity := corev1.EventTypeNormal
-		if plan.IsWarning(t.Type, t.To.Status) {
+		if t.IsFailure {
 			severity = corev1.EventTypeWarning
 		}
 		note := name + " is " + string(t.To.Status)
@@ -62,12 +66,11 @@ type removalObserver interface {
 // report tells the Observer what is stored, even if a later request of the write has failed.
 func (w *write) report(err error, onlyDeclared bool) {
 	observer, kind := w.writer.options.Observer, w.Kind.GroupKind()
-	if observer == nil {
-		return
-	}
 	finalized := w.Object.GetDeletionTimestamp() != nil && len(w.Object.GetFinalizers()) == 0 && w.wroteMetadata
+	w.isGone = send.IsGone(err) || finalized
 	switch {
-	case send.IsGone(err), finalized:
+	case observer == nil:
+	case w.isGone:
 		observer.Forget(kind, w.Key)
 	case err == nil, w.result.Changed:
 		if o, ok := observer.(removalObserver); ok && len(w.removed) > 0 {

@@ -228,7 +228,7 @@ func TestMessagesAtAnyDepthFitTheirSchema(t *testing.T) {
 
 func TestPassThatIsOutOfDateWritesNothingAndComesBack(t *testing.T) {
 	for name, meanwhile := range map[string]func(*fixture, *publish.Publisher[*Widget], *Widget) func(*widgetPass){
-		"it began before the last write": func(f *fixture, p *publish.Publisher[*Widget], w *Widget) func(*widgetPass) {
+		"it began before the last write, and flushes": func(f *fixture, p *publish.Publisher[*Widget], w *Widget) func(*widgetPass) {
 			f.succeeds(p, w.copy(), func(pass *widgetPass) { pass.Step(Backup, errDown) })
 			return func(*widgetPass) {}
 		},
@@ -250,11 +250,12 @@ func TestPassThatIsOutOfDateWritesNothingAndComesBack(t *testing.T) {
 				require.NoError(f, f.admin.Update(f.Context(), other))
 			}
 		},
-		"its own write is no longer the last": func(f *fixture, _ *publish.Publisher[*Widget], w *Widget) func(*widgetPass) {
+		"the same field, after its own write": func(f *fixture, _ *publish.Publisher[*Widget], w *Widget) func(*widgetPass) {
 			return func(*widgetPass) {
 				w.Status.Host = "upgrading"
 				require.NoError(f, f.admin.Status().Update(f.Context(), w))
-				f.changeSpec()
+				f.seed(`{host: theirs}`)
+				w.Status.Host = "ours"
 			}
 		},
 		"it read the cache again after a Flush": func(f *fixture, _ *publish.Publisher[*Widget], w *Widget) func(*widgetPass) {

@@ -5,16 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/jsontree"
+	"github.com/condkit/condkit/internal/object/valid"
 	"github.com/condkit/condkit/internal/sim/simulation"
-	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
 	"github.com/condkit/condkit/internal/write/send"
@@ -29,12 +31,14 @@ type write struct {
 	clock  clock.PassiveClock
 	now    time.Time
 
-	result     merge.Result
-	needsRetry bool
+	isBuiltIn bool
+
+	result merge.Result
+	next   engine.Next
 	// removed names the conditions that a stored write has taken away.
 	removed []string
-	// wroteMetadata says that the object may have lost its last finalizer.
-	wroteMetadata bool
+	// wroteMetadata says that the object may have lost its last finalizer, and isGone that it no longer exists.
+	wroteMetadata, isGone bool
 }
 
 func (p *writer) newWrite(ctx context.Context, obj client.Object) (*write, error) {
@@ -44,9 +48,28 @@ func (p *writer) newWrite(ctx context.Context, obj client.Object) (*write, error
 	if err != nil {
 		return nil, err
 	}
-	w := &write{Write: started, writer: p, rules: p.rules, clock: c, now: now}
-	w.rules.LeaveGeneration = w.rules.LeaveGeneration || plan.IsBuiltIn(w.Kind.Group)
+	w := &write{Write: started, writer: p, rules: p.rules, clock: c, now: now, isBuiltIn: valid.IsBuiltIn(started.Kind.Group)}
+	// There status.observedGeneration belongs to Kubernetes' own controllers.
+	w.rules.LeaveGeneration = w.rules.LeaveGeneration || w.isBuiltIn
 	return w, nil
+}
+
+// finish remembers what the write has learned, and under which keys, or forgets an object that is gone.
+func (w *write) finish() {
+	w.Finish()
+	keys := []engine.Key{w.ID}
+	if w.writer.options.Nested != nil || w.rules.ControllerName != "" {
+		keys = plan.NestedKeys(w.Object)
+	}
+	if w.isGone {
+		w.writer.free(keys)
+		return
+	}
+	w.writer.keys.Update(w.Key, w.now, func(all *[]engine.Key) bool {
+		// An unstructured object of another kind may have the same name.
+		*all = append(slices.DeleteFunc(*all, func(k engine.Key) bool { return k.Kind == w.ID.Kind }), keys...)
+		return true
+	})
 }
 
 // status writes the status, and announces what was stored.
@@ -54,7 +77,8 @@ func (w *write) status(ctx context.Context, intentFor func(stored plan.Object) p
 	sent, err := w.Status(ctx, func(stored plan.Stored) (plan.Plan, error) {
 		return plan.Make(&w.rules, stored, intentFor(stored.Object))
 	})
-	w.result.RequeueAfter, w.needsRetry = when.Sooner(w.result.RequeueAfter, sent.RequeueAfter), w.needsRetry || sent.NeedsRetry
+	w.next.Add(sent.Next)
+	w.next.Delayed, w.result.RequeueAfter = sent.Delayed, w.next.RequeueAfter
 	if sent.Stored {
 		w.announce(ctx, &sent.Plan)
 	}
@@ -80,17 +104,23 @@ func (w *write) metadata(ctx context.Context, change plan.Change, check func(cli
 // store writes an intent that was decided once, whatever is stored by now.
 func (w *write) store(ctx context.Context, intent plan.Intent) pass.Written {
 	sent, err := w.status(ctx, func(plan.Object) plan.Intent { return intent })
-	written := pass.Written{Refused: send.IsRefused(err), RequeueAfter: w.result.RequeueAfter, NeedsRetry: w.needsRetry}
-	if written.Refused { // A status that can never be stored must not keep the object from going.
+	switch {
+	case send.IsRefused(err): // A status that can never be stored must not keep the object from going.
 		sent.Metadata = sent.Metadata.OnlyLifecycle()
+	case err != nil:
+		return w.written(err)
+	case sent.SawStored:
+		sent.Metadata = sent.Metadata.Over(w.Object)
 	}
-	written.Failed = err != nil && !written.Refused
-	if !written.Failed {
-		err = pass.Join(err, w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil }))
-	}
-	written.Err, written.Failed = w.describe(err), written.Failed || send.IsGone(err)
-	written.Conditions, _ = plan.ConditionsOf(w.Object)
+	metadataErr := w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil })
+	written := w.written(pass.Join(err, metadataErr))
+	written.Refused, written.Failed = err != nil, send.IsGone(metadataErr)
 	return written
+}
+
+func (w *write) written(err error) pass.Written {
+	stored, _ := plan.ConditionsOf(w.Object)
+	return pass.Written{Err: w.describe(err), Failed: err != nil, Conditions: stored, Next: w.next}
 }
 
 // maxEdits bounds how often edits run again because the status has changed under them.

@@ -224,32 +224,29 @@ func TestBuiltInKinds(t *testing.T) {
 	assert.True(t, conditions.IsHealthy(svc.Status.Conditions, conditions.Ready))
 }
 
-func TestPrunedFieldsCauseNoFurtherWrite(t *testing.T) {
+func TestPrunedFieldsAreNoChange(t *testing.T) {
 	for _, apply := range []bool{false, true} {
 		f := setUp(t, pruning)
 		f.create()
 		p := publish.New[*Widget](f.client, f.merger(withReady(Database)), publish.Options{FieldManager: "test", ServerSideApply: apply})
-		pass := func(cause error) bool {
+		pass := func(cause error, host string) bool {
 			f.clock.Step(time.Minute)
-			result, err := p.Publish(t.Context(), f.live(), []metav1.Condition{Database.FromError(cause)}, func(w *Widget) {
-				if !apply {
-					w.Status.Host = "dropped"
-				}
-			})
+			result, err := p.Publish(t.Context(), f.live(), []metav1.Condition{Database.FromError(cause)}, func(w *Widget) { w.Status.Host = host })
 			require.NoError(t, err)
 			return result.Changed
 		}
 		for _, cause := range []error{errDown, nil} {
-			assert.True(t, pass(cause))
+			assert.True(t, pass(cause, ""))
 			f.requests()
 			for range 20 {
-				assert.False(t, pass(cause))
+				assert.False(t, pass(cause, ""))
 			}
-			assert.Equal(t, noRequest, f.requests())
+			assert.Equal(t, noRequest, f.requests(), "the generations are the Publisher's own doing")
 		}
-		f.clock.Step(20 * time.Minute)
-		assert.True(t, pass(nil), "within an hour, one write finds out whether the schema has been mended")
-		assert.False(t, pass(nil))
+		for range 3 {
+			assert.False(t, pass(nil, "dropped"))
+			assert.Equal(t, oneWrite, f.requests(), "the CRD may have been mended")
+		}
 	}
 }
 
@@ -340,7 +337,7 @@ func TestValuesThatTheServerStoresOtherwiseAreWrittenOnce(t *testing.T) {
 	p := publish.New[*unstructured.Unstructured](f.client, nil, publish.Options{})
 	for range 3 {
 		_, err := p.Publish(t.Context(), f.raw(), nil, func(u *unstructured.Unstructured) {
-			u.Object["status"] = map[string]any{"observedGeneration": 1.0, "pruned": int64(0)}
+			u.Object["status"] = map[string]any{"observedGeneration": 1.0}
 		})
 		require.NoError(t, err)
 	}

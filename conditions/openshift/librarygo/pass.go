@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/openshift/library-go/pkg/controller/factory"
 	"github.com/openshift/library-go/pkg/operator/management"
@@ -18,14 +16,12 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
+	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/merge/grammar"
 	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
 	"github.com/condkit/condkit/merge"
-	"github.com/condkit/condkit/reasons"
 )
-
-// writeTimeout bounds the write of a sync that has itself run out of time.
-const writeTimeout = 8 * time.Second
 
 // Pass is one sync of a controller. Step and Observe are safe for concurrent use.
 type Pass struct {
@@ -37,10 +33,14 @@ type Pass struct {
 }
 
 // Begin starts a pass. Defer its End at once.
+//
+// The first pass takes over the conditions that an earlier release has stored, so that
+// the sync can go on applying other fields under that release's field manager.
 func (p *Publisher) Begin(syncCtx factory.SyncContext) *Pass {
 	started := &Pass{publisher: p, syncCtx: syncCtx}
 	if p != nil {
-		started.log.Vocabulary = p.policy.Vocabulary
+		started.log.Vocabulary = p.controller.Policy.Vocabulary
+		p.takeOver()
 	}
 	return started
 }
@@ -63,34 +63,33 @@ func (p *Pass) Observe(observed ...metav1.Condition) {
 // End applies the controller's conditions if they have changed, and sends an event for each transition. It asks the sync queue for
 // a pass when a timer ends, or a leaf that fails is due for a retry. Defer it directly, with a pointer to the sync's named result.
 //
-// A failed write is joined to err, and a missing operator resource is no error. A cancelled context writes nothing,
-// and neither does a sync that observes nothing while the operator is not managed.
+// A failed write is joined to err, and a missing operator resource is no error. A cancelled context writes nothing.
+// While the operator is not managed, a good sync ends the trouble of the leaves that it skips.
 func (p *Pass) End(ctx context.Context, err *error) {
-	ending := pass.Ending{Err: ptr.Deref(err, nil)}
+	o := pass.Outcome{Err: ptr.Deref(err, nil)}
 	if cause := recover(); cause != nil {
 		defer panic(cause)
-		ending.Err, ending.Panicked, err = reasons.ReconcileError.Errorf("panic: %v", cause), true, nil
+		o, err = pass.Panic(cause), nil
 	}
-	if errors.Is(ending.Err, factory.SyntheticRequeueError) {
-		ending.Err = nil
+	if o.Err == factory.SyntheticRequeueError { //nolint:errorlint // the factory, too, takes only the bare one for no error
+		o.Err = nil
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	returned := o.Err
+	ctx, cancel := o.WriteContext(ctx)
 	defer cancel()
-	switch failure := p.end(ctx, ending); {
+	switch failure := p.end(ctx, o); {
 	case failure == nil:
 	case err == nil:
 		utilruntime.HandleError(failure)
-	case ending.Err == nil:
-		*err = failure
 	default:
-		*err = errors.Join(*err, failure)
+		*err = pass.Join(returned, failure)
 	}
 }
 
-func (p *Pass) end(ctx context.Context, e pass.Ending) error {
+func (p *Pass) end(ctx context.Context, o pass.Outcome) error {
 	w := p.publisher
 	if w == nil || p.syncCtx == nil {
 		return errors.New("librarygo: Begin needs a Publisher from NewPublisher, and the sync's context")
@@ -103,45 +102,50 @@ func (p *Pass) end(ctx context.Context, e pass.Ending) error {
 	if err != nil {
 		return describe(w.name, err)
 	}
-	e.Err = w.outstanding(queueKey(p.syncCtx), e.Err)
-	if e.Err == nil && len(p.log.Observed) == 0 && !management.IsOperatorManaged(spec.ManagementState) {
-		return nil // The sync has returned early, and leaves that nobody observes would run into their deadlines.
-	}
 	r, cached := w.read(status)
-	e.Now, e.Generation, e.Stored, e.Policy, e.Failing = r.Now, r.Generation, r.Stored, w.policy, pass.Failing{Type: w.report, Write: true}
-	e.Current = slices.DeleteFunc(slices.Clone(r.Stored), func(c metav1.Condition) bool { return !w.owns(c.Type) })
+	w.controller.Started = cmp.Or(w.controller.Started, r.Now)
+	e := pass.Ending{
+		Controller: w.controller, Outcome: o, Now: r.Now, Generation: r.Generation, Stored: r.Stored,
+		Current: w.ownIn(r.Stored), Unmanaged: !management.IsOperatorManaged(spec.ManagementState),
+	}
+	e.Err = w.outstanding(queueKey(p.syncCtx), o.Err, e.Unmanaged)
+
 	var foreign error
 	result := p.log.End(e, w.memory, func(in plan.Intent) pass.Written {
-		r.Observed = in.Observed
-		r.Others = slices.DeleteFunc(in.Others, func(c metav1.Condition) bool {
+		r.Observed, r.Others, r.Signatures = in.Observed, w.ownIn(in.Others), in.Signatures
+		for _, c := range in.Others {
 			if !w.owns(c.Type) { // After a restart nothing would say that it is ours, and the next apply would remove it.
 				foreign = errors.Join(foreign, fmt.Errorf("cannot set the condition %q: it is not a leaf of the policy", c.Type))
 			}
-			return !w.owns(c.Type)
-		})
-		outcome, err := w.engine.Merge(r)
+		}
+		outcome, err := w.controller.Policy.Engine.Merge(r)
 		if err == nil {
 			err = w.write(ctx, r.Stored, cached, outcome.Change)
 		}
 		if err == nil {
-			transitions := make([]merge.Transition, len(outcome.Transitions))
-			for i, t := range outcome.Transitions {
-				transitions[i] = merge.Transition(t)
-			}
-			if was, _ := conditions.Find(r.Stored, w.report); was.Status == "" {
-				if report, isNew := conditions.Find(outcome.Change.Set, w.report); isNew {
-					transitions = append(transitions, merge.Transition{Type: w.report, To: report})
-				}
-			}
-			openshift.Record(p.syncCtx.Recorder(), "controller "+w.name, transitions)
+			openshift.Record(p.syncCtx.Recorder(), "controller "+w.name, w.transitions(r.Stored, outcome))
 		}
-		return pass.Written{Err: describe(w.name, err), Failed: err != nil, RequeueAfter: outcome.RequeueAfter, NeedsRetry: outcome.NeedsRetry}
+		return pass.Written{Err: describe(w.name, err), Failed: err != nil, Conditions: w.applied, Next: outcome.Next}
 	})
 	w.memory = result.Memory
 	if result.After > 0 {
 		p.syncCtx.Queue().AddAfter(queueKey(p.syncCtx), result.After)
 	}
 	return errors.Join(result.Err, describe(w.name, errors.Join(result.Misuse, foreign)))
+}
+
+// transitions returns those of the policy's conditions, and the report of an error if that is new.
+func (p *Publisher) transitions(stored []metav1.Condition, outcome engine.Outcome) (all []merge.Transition) {
+	for _, t := range outcome.Transitions {
+		all = append(all, merge.Transition(t))
+	}
+	was, _ := conditions.Find(stored, p.controller.Report)
+	report, _ := conditions.Find(outcome.Change.Set, p.controller.Report)
+	if report.Status == metav1.ConditionTrue && was.Status != report.Status {
+		report.Message = grammar.Unsigned(report.Message)
+		all = append(all, merge.Transition{Type: p.controller.Report, From: was.Status, To: report})
+	}
+	return all
 }
 
 func describe(name string, err error) error {

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	operatorv1 "github.com/openshift/api/operator/v1"
@@ -32,13 +31,10 @@ var clusterOperatorTypes = regexp.MustCompile(`(Available|Progressing|Degraded|U
 
 // Publisher writes the conditions of one controller to the operator's resource. Nothing else may write those types.
 type Publisher struct {
-	name     string
-	operator v1helpers.OperatorClient
-	policy   plan.Policy
-	engine   *engine.Engine
-	clock    clock.PassiveClock
-	// report is where a lasting error of the sync shows.
-	report conditions.Negative
+	name       string
+	operator   v1helpers.OperatorClient
+	controller pass.Controller
+	clock      clock.PassiveClock
 
 	mu sync.Mutex
 	// uid is that of the resource which the rest is about.
@@ -52,34 +48,50 @@ type Publisher struct {
 
 // NewPublisher returns a Publisher for the named controller, or an error that says why the policy makes no sense.
 //
-// An error of the sync that has lasted a minute, or a panic, is stored as name+"SyncDegraded", unless another condition tells it.
+// An error of the sync that has lasted a minute, or a panic, is stored as name+"SyncDegraded", unless another
+// condition shows it. A controller with no other condition passes the zero Policy. That retires name+"Degraded",
+// which the factory's WithSyncDegradedOnError has written.
 func NewPublisher(name string, operator v1helpers.OperatorClient, policy merge.Policy) (*Publisher, error) {
+	onlyErrors := len(policy.Leaves)+len(policy.Rollups) == 0
+	if onlyErrors {
+		policy.Retired = append(slices.Clip(policy.Retired), name+openshift.Degraded.String())
+	}
 	m, err := merge.New(policy)
 	if err != nil {
 		return nil, fmt.Errorf("librarygo: %w", err)
 	}
-	eng := engine.Of(m)
-	p := &Publisher{name: name, operator: operator, policy: plan.PolicyOf(eng), engine: eng, clock: m.Policy().Clock, report: conditions.Negative(name + "SyncDegraded")}
-	p.errs = map[string]error{}
+	report := conditions.Negative(name + "SyncDegraded")
+	c := pass.Controller{
+		Policy: plan.PolicyOf(engine.Of(m)), Report: report,
+		KeepReport: onlyErrors,                                                       // With no Degraded input at all, the ClusterOperator's Degraded would be Unknown.
+		Name:       "controller." + name, HasName: func(string) bool { return true }, // The type says whose it is.
+	}
 	switch {
 	case access.IsNil(operator):
 		return nil, errors.New("librarygo: the OperatorClient is nil")
-	case name == "" || !valid.Type(p.report.String()):
+	case name == "" || !valid.Type(report.String()):
 		return nil, fmt.Errorf("librarygo: %q cannot start a condition's type; use one word in CamelCase", name)
-	case p.policy.Declared(p.report.String()) != nil:
-		return nil, fmt.Errorf("librarygo: the policy declares %s, where the Publisher reports errors; give the Publisher another name", p.report)
+	case c.Policy.Declared(report.String()) != nil:
+		return nil, fmt.Errorf("librarygo: the policy declares %s, where the Publisher reports errors; "+
+			"give the Publisher another name", report)
 	}
-	for _, leaf := range policy.Leaves {
-		if t := leaf.Type.String(); clusterOperatorTypes.MatchString(t) && len(p.policy.Declared(t).Readers) > 0 {
-			return nil, fmt.Errorf("librarygo: the status controller would read the leaf %s past its roll-up's timers; end its name in another word", t)
+	for _, leaf := range c.Policy.Nodes[:c.Policy.Leaves] {
+		if clusterOperatorTypes.MatchString(leaf.Name) && len(leaf.Readers) > 0 {
+			return nil, fmt.Errorf("librarygo: the status controller would read the leaf %s past its roll-up's timers; "+
+				"end its name in another word", leaf.Name)
 		}
 	}
-	return p, nil
+	return &Publisher{name: name, operator: operator, controller: c, clock: m.Policy().Clock, errs: map[string]error{}}, nil
 }
 
 // outstanding notes how the key's sync has ended, and returns an error that any key still has.
-func (p *Publisher) outstanding(key string, err error) error {
-	if p.errs[key] = err; err == nil {
+func (p *Publisher) outstanding(key string, err error, isUnmanaged bool) error {
+	switch {
+	case err != nil:
+		p.errs[key] = err
+	case isUnmanaged: // The other keys may never be synced again.
+		clear(p.errs)
+	default:
 		delete(p.errs, key)
 	}
 	if len(p.errs) == 0 {
@@ -89,7 +101,11 @@ func (p *Publisher) outstanding(key string, err error) error {
 }
 
 func (p *Publisher) owns(conditionType string) bool {
-	return p.policy.Declared(conditionType) != nil || conditionType == p.report.String()
+	return p.controller.Policy.Declared(conditionType) != nil || conditionType == p.controller.Report.String()
+}
+
+func (p *Publisher) ownIn(list []metav1.Condition) []metav1.Condition {
+	return slices.DeleteFunc(slices.Clone(list), func(c metav1.Condition) bool { return !p.owns(c.Type) })
 }
 
 // read returns the request to merge what is stored, and the controller's conditions as the cache shows them.
@@ -103,7 +119,7 @@ func (p *Publisher) read(status *operatorv1.OperatorStatus) (r engine.Request, c
 	}
 	list, _ := access.Slice(&status.Conditions) // They are conditions.
 	r = engine.Request{
-		Key: engine.Key{UID: string(p.uid)}, Now: p.clock.Now(), Limits: list.Limits(), Report: p.report.String(),
+		Key: engine.Key{UID: string(p.uid)}, Now: p.clock.Now(), Limits: list.Limits(), Report: p.controller.Report.String(),
 		Current: object.Generation, Generation: object.Generation,
 	}
 	all, _ := list.Read()
@@ -123,34 +139,11 @@ func (p *Publisher) read(status *operatorv1.OperatorStatus) (r engine.Request, c
 	return r, cached
 }
 
-// renamedAvailable returns a retired Available=True under the name of the roll-up that replaces it. A roll-up that is
-// not stored yet gets no grace, so the upgrade that renames it would otherwise show any blip as an outage.
-func (p *Publisher) renamedAvailable(stored []metav1.Condition) []metav1.Condition {
-	available := conditions.Positive(p.name) + openshift.Available
-	if _, isStored := conditions.Find(stored, available); isStored || !p.owns(available.String()) {
-		return nil
-	}
-	old := slices.DeleteFunc(slices.Clone(stored), func(c metav1.Condition) bool {
-		return !slices.Contains(p.policy.Retired, c.Type) || !strings.HasSuffix(c.Type, openshift.Available.String())
-	})
-	if len(old) == 0 || slices.ContainsFunc(old, func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue }) {
-		return nil
-	}
-	old[0].Type = available.String()
-	return old[:1]
-}
-
 // write stores the merged list, if the change or the cache shows a difference.
 func (p *Publisher) write(ctx context.Context, stored, cached []metav1.Condition, change access.Change) error {
-	own := slices.DeleteFunc(change.Applied(stored), func(c metav1.Condition) bool { return !p.owns(c.Type) })
+	own := p.ownIn(change.Applied(stored))
 	if !change.IsEmpty() || !sayTheSame(own, cached) {
-		// An apply removes what its manager leaves out, so this one has a manager to itself.
-		status := applyoperatorv1.OperatorStatus()
-		for _, c := range own {
-			status.WithConditions(applyoperatorv1.OperatorCondition().WithType(c.Type).WithStatus(operatorv1.ConditionStatus(c.Status)).
-				WithReason(c.Reason).WithMessage(c.Message).WithLastTransitionTime(c.LastTransitionTime))
-		}
-		if err := p.operator.ApplyOperatorStatus(ctx, p.name+"-Conditions", status); err != nil {
+		if err := p.apply(ctx, own); err != nil {
 			return err
 		}
 	}
@@ -159,7 +152,7 @@ func (p *Publisher) write(ctx context.Context, stored, cached []metav1.Condition
 	// An apply cannot remove what an earlier release wrote under another manager.
 	isLeft := func(conditionType string) bool {
 		_, kept := conditions.Find(own, conditions.Positive(conditionType))
-		return slices.Contains(p.policy.Retired, conditionType) || p.owns(conditionType) && !kept
+		return slices.Contains(p.controller.Policy.Retired, conditionType) || p.owns(conditionType) && !kept
 	}
 	if !slices.ContainsFunc(slices.Concat(stored, cached), func(c metav1.Condition) bool { return isLeft(c.Type) }) {
 		return nil
@@ -169,6 +162,19 @@ func (p *Publisher) write(ctx context.Context, stored, cached []metav1.Condition
 		return nil
 	})
 	return err
+}
+
+// fieldManager is the Publisher's alone, since an apply removes what its manager leaves out.
+func (p *Publisher) fieldManager() string { return p.name + "-Conditions" }
+
+func (p *Publisher) apply(ctx context.Context, own []metav1.Condition) error {
+	status := applyoperatorv1.OperatorStatus()
+	for _, c := range own {
+		status.WithConditions(applyoperatorv1.OperatorCondition().WithType(c.Type).
+			WithStatus(operatorv1.ConditionStatus(c.Status)).WithReason(c.Reason).WithMessage(c.Message).
+			WithLastTransitionTime(c.LastTransitionTime))
+	}
+	return p.operator.ApplyOperatorStatus(ctx, p.fieldManager(), status)
 }
 
 // sayTheSame leaves out the times, since library-go may keep its own.

@@ -4,12 +4,15 @@ package errtree
 import (
 	"errors"
 	"reflect"
+	"slices"
 )
 
 // Bounds on a walk, so that an error that wraps itself cannot hang one.
 const (
 	MaxDepth  = 1000
 	MaxErrors = 1_000_000
+	// ShallowDepth is for a walk that looks at the whole rest of the tree at each level.
+	ShallowDepth = 32
 )
 
 // aggregate is apimachinery's form of a joined error.
@@ -34,6 +37,12 @@ func Children(err error) (wrapped error, joined []error) { //nolint:revive,stati
 		return e.Unwrap(), nil
 	}
 	return nil, nil
+}
+
+// Parts returns the errors that err wraps or joins, without those that are nil.
+func Parts(err error) []error {
+	wrapped, joined := Children(err)
+	return slices.DeleteFunc(append([]error{wrapped}, joined...), IsNil)
 }
 
 // IsList reports whether err is nothing but its joined errors, in an order that means nothing.

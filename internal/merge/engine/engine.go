@@ -22,6 +22,7 @@ import (
 	"github.com/condkit/condkit/internal/merge/ratelimit"
 	"github.com/condkit/condkit/internal/merge/timers"
 	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/when"
 )
 
 // Engine applies one policy, and remembers the timers of each list. It is safe for concurrent use.
@@ -52,6 +53,9 @@ func New(p *Policy) *Engine {
 // Policy returns the engine's policy. Do not change it.
 func (eng *Engine) Policy() *Policy { return eng.policy }
 
+// Forget frees what is remembered about a list.
+func (eng *Engine) Forget(key Key) { eng.lists.Delete(key) }
+
 // Handle is what a public type embeds to carry an Engine. It has no exported name that would show there.
 type Handle struct{ eng *Engine }
 
@@ -69,10 +73,25 @@ type Outcome struct {
 	Change access.Change
 	// Transitions lists the leaves, and then the roll-ups, whose status changes.
 	Transitions []Transition
+	Next
+}
+
+// Next is what a merge leaves to later passes.
+type Next struct {
 	// RequeueAfter is when the same request would next give another outcome, or zero.
 	RequeueAfter time.Duration
 	// NeedsRetry means that a leaf fails, or could not be observed, and that trying again may help.
 	NeedsRetry bool
+	Delayed    []Delayed
+}
+
+// Delayed is a message of an undeclared condition that the rate limit has held back.
+type Delayed struct{ Type, Stored, Wanted string }
+
+// Add makes n stand for another merge too.
+func (n *Next) Add(other Next) {
+	n.RequeueAfter = when.Sooner(n.RequeueAfter, other.RequeueAfter)
+	n.NeedsRetry = n.NeedsRetry || other.NeedsRetry
 }
 
 // Transition is a change of one condition's status.

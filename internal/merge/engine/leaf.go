@@ -33,6 +33,8 @@ func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) meta
 		if c, isNew = accept(p, r, e, given, &last.Condition, &m.timers); isNew {
 			last = observation{c, r.ByHelper[e.Name]}
 		}
+	case isAbsent(&e.was) && !e.Optional && anyOf(entries, e.Readers, func(reader *entry) bool { return reader.stands(r) }):
+		return metav1.Condition{}
 	case isAbsent(&e.was) && !e.Optional, isNoLongerBlocked(entries, e):
 		c := unknown(reasons.NotYetObserved, "not observed yet")
 		c.ObservedGeneration = r.Generation

@@ -19,8 +19,17 @@ import (
 )
 
 // Merge returns what the list should hold. It refuses an observation of anything but a leaf.
-func (eng *Engine) Merge(r Request) (outcome Outcome, err error) {
+func (eng *Engine) Merge(r Request) (Outcome, error) {
+	outcome, err := eng.mergeUnsigned(r)
+	if err == nil {
+		outcome.Change = signed(outcome.Change, &r)
+	}
+	return outcome, err
+}
+
+func (eng *Engine) mergeUnsigned(r Request) (outcome Outcome, err error) {
 	p := eng.policy
+	r.Stored, r.Inputs, r.Observed, r.Others = unsigned(r.Stored), unsigned(r.Inputs), unsigned(r.Observed), unsigned(r.Others)
 	r.Current, r.Generation = max(r.Current, 0), max(r.Generation, 0)
 	byNode, err := p.sortByNode(&r)
 	if err != nil {
@@ -31,7 +40,7 @@ func (eng *Engine) Merge(r Request) (outcome Outcome, err error) {
 	}
 	others := othersOf(&r, p.Patterns)
 	if !slices.ContainsFunc(others, other.differs) && isSteady(p, &r, byNode) && !eng.lists.Has(r.Key, r.Now) {
-		return Outcome{RequeueAfter: p.Recheck}, nil
+		return Outcome{Next: Next{RequeueAfter: p.Recheck}}, nil
 	}
 	eng.lists.Update(r.Key, r.Now, func(m *memory) bool {
 		m.limits.Start(m.timers.Start(r.Now))
@@ -52,7 +61,7 @@ func mergeAll(p *Policy, r *Request, entries []entry, others []other, m *memory,
 			m.restartedAt = started
 		}
 	}
-	change := setOthers(p, r, entries, others, &m.limits)
+	outcome := setOthers(p, r, entries, others, &m.limits)
 	for _, i := range p.Order {
 		e := &entries[i]
 		switch e.Role {
@@ -69,8 +78,7 @@ func mergeAll(p *Policy, r *Request, entries []entry, others []other, m *memory,
 			m.timers.Pause(e.shown.Status == metav1.ConditionTrue)
 		}
 	}
-	outcome := Outcome{Change: change, NeedsRetry: needsRetry(p, entries)}
-	outcome.Change.Now = r.Now
+	outcome.NeedsRetry = needsRetry(p, entries)
 	for k := range r.Stored {
 		if t := r.Stored[k].Type; slices.Contains(p.Retired, t) {
 			outcome.Change.Drop = append(outcome.Change.Drop, t)
@@ -103,7 +111,7 @@ func (e *entry) toStore(limits access.Limits, timerLines string) (c metav1.Condi
 		return c, e.stored != nil
 	}
 	c = limits.Fit(e.Reasons.encode(e.shown, e.Polarity))
-	c.Message = grammar.WithTimers(c.Message, timerLines, cmp.Or(limits.MaxMessage, text.MaxMessage))
+	c.Message = grammar.WithLines(c.Message, timerLines, cmp.Or(limits.MaxMessage, text.MaxMessage))
 	return c, e.stored == nil || e.duplicated || c != *e.stored
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/condkit/condkit/internal/merge/ratelimit"
 	"github.com/condkit/condkit/internal/message/messages"
 	"github.com/condkit/condkit/internal/message/text"
-	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/valid"
 )
 
@@ -58,6 +58,8 @@ func (p *Policy) areAllLeaves(all []metav1.Condition) bool {
 type other struct {
 	name           string
 	stored, wanted metav1.Condition
+	// stamp is the transition time that a helper has given it, or zero.
+	stamp metav1.Time
 }
 
 // othersOf returns the undeclared conditions as conditions.Set would store them.
@@ -65,8 +67,12 @@ func othersOf(r *Request, patterns messages.Patterns) []other {
 	others := make([]other, len(r.Others))
 	for k, c := range r.Others {
 		stored, _ := conditions.Find(r.Stored, conditions.Positive(c.Type))
-		if others[k] = (other{name: c.Type, stored: stored}); c.Status == valid.Absent {
+		others[k] = other{name: c.Type, stored: stored}
+		if c.Status == valid.Absent {
 			continue
+		}
+		if r.ByHelper[c.Type] && !valid.Placeholder(c.LastTransitionTime.Time) {
+			others[k].stamp = valid.Stamp(c.LastTransitionTime.Time)
 		}
 		wanted := valid.Text(c, patterns)
 		// The server may take the reason as it is. If it has refused it before, the repaired one is stored.
@@ -81,7 +87,7 @@ func othersOf(r *Request, patterns messages.Patterns) []other {
 func (o other) differs() bool { return o.stored != o.wanted }
 
 // setOthers returns the change that sets the undeclared conditions, and shows the result to the roll-ups that read them.
-func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *ratelimit.Limits) (change access.Change) {
+func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *ratelimit.Limits) (outcome Outcome) {
 	if r.ConfirmsRest {
 		for _, c := range r.Stored {
 			if p.Declared(c.Type) == nil && !slices.ContainsFunc(others, func(o other) bool { return o.name == c.Type }) {
@@ -93,25 +99,31 @@ func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *r
 		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
 			// State machines read a status or reason back, so only a message waits. Nobody decides by our own report of errors.
 			newReason := o.stored.Reason != o.wanted.Reason && o.name != r.Report
+			message := o.wanted.Message
 			o.wanted = limits.Choose(o.name, ratelimit.Update{
-				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns, Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
+				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns,
+				Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
 			})
+			if message != o.wanted.Message && o.name != r.Report {
+				outcome.Delayed = append(outcome.Delayed, Delayed{o.name, o.stored.Message, message})
+			}
 		}
 		var value *metav1.Condition
 		switch {
 		case !o.differs():
 			continue
 		case isAbsent(&o.wanted):
-			change.Drop = append(change.Drop, o.name)
+			outcome.Change.Drop = append(outcome.Change.Drop, o.name)
 		default:
-			change.Set, value = append(change.Set, o.wanted), &o.wanted
+			o.wanted.LastTransitionTime = cmp.Or(o.stamp, o.wanted.LastTransitionTime)
+			outcome.Change.Set, value = append(outcome.Change.Set, o.wanted), &o.wanted
 		}
 		if i, isInput := p.Index[o.name]; isInput {
 			entries[i].stored = value
 			entries[i].read(r.Current, false)
 		}
 	}
-	return change
+	return outcome
 }
 
 func replaceOrAppend(list []metav1.Condition, c metav1.Condition) []metav1.Condition {

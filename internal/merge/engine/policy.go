@@ -114,3 +114,15 @@ func (p *Policy) carrierOf(i int) int {
 	}
 	return p.Carrier
 }
+
+// PolarityOf returns the polarity of a condition type.
+func PolarityOf(t conditions.Type) grade.Polarity {
+	switch t.(type) {
+	case conditions.Negative:
+		return grade.Negative
+	case conditions.Neutral:
+		return grade.Neutral
+	default:
+		return grade.Positive
+	}
+}

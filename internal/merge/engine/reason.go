@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/merge/grammar"
 	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/internal/object/grade"
@@ -75,4 +77,19 @@ func causeOf(p *Policy, n *Node, c metav1.Condition) string {
 	}
 	source := &p.Nodes[p.Index[causes[0].Name]]
 	return causeOf(p, source, source.Reasons.decode(unknown(reasons.Reason(c.Reason), causes[0].Text), source.Polarity))
+}
+
+// IsFailure reports whether a stored condition of type t shows a failure, and not health, activity or a wait.
+func (p *Policy) IsFailure(t conditions.Type, c metav1.Condition) bool {
+	n := cmp.Or(p.Declared(c.Type), &Node{Polarity: PolarityOf(t)})
+	c = n.Reasons.decode(c, n.Polarity)
+	switch g := gradeOf(p, n, &c); {
+	case g == grade.Healthy, n.Polarity == grade.Neutral:
+		return false
+	case g == grade.Unknown: // Many reconcilers start with Unknown and a reason of their own.
+		meaning, isKnown := p.Vocabulary.Lookup(reasons.Reason(causeOf(p, n, c)))
+		return isKnown && meaning.Class != reasons.Waiting && !isUnchecked(&c)
+	default: // A negative roll-up has the reason of a wait once that is past its deadline.
+		return g.IsFailing() || n.Role == Rollup && n.Polarity == grade.Negative
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/merge/grammar"
 	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/valid"
@@ -28,6 +29,10 @@ type Request struct {
 	Report string
 	// Current is the object's generation, and Generation the one that the observations were made at.
 	Current, Generation int64
+	// StatusGeneration is status.observedGeneration, if the object has one.
+	StatusGeneration int64
+	// Signatures are the last lines for the messages of some types. A zero one is removed.
+	Signatures map[string]grammar.Signature
 
 	// ByHelper holds the observed types that a helper has set on the object. A helper that sets the
 	// stored value leaves no trace, so ConfirmsRest says that one may have set any other leaf so.

@@ -83,6 +83,16 @@ func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (
 		}
 	}
 
+	if unobserved := unobservedInputs(entries, e); len(causes) == 0 && len(unobserved) > 0 {
+		switch stands := e.stands(r); {
+		case stands && !e.namesCauses():
+			e.phase = timers.Clear
+			return e.was, worst
+		case !stands && e.Polarity == grade.Positive:
+			e.phase, causes = timers.Raised, unobserved
+		}
+	}
+
 	// The object may be newer than the observations, and nothing claims a generation that nobody has reconciled.
 	reconciled := max(r.Generation, e.was.ObservedGeneration)
 	c = metav1.Condition{Status: e.Polarity.Status(true), Reason: string(reasons.AsExpected), ObservedGeneration: reconciled}

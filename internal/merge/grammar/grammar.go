@@ -90,7 +90,7 @@ func RecoveringFrom(causes string) string { return recovering + strings.TrimPref
 
 // Message is what a stored message says.
 type Message struct {
-	// Text is all but the lines about timers, and TimerLines are those.
+	// Text is all but the signature and the lines about timers, and TimerLines are those.
 	Text, TimerLines string
 	Timers           map[string]timers.Past
 	Recovering       bool
@@ -100,6 +100,7 @@ type Message struct {
 
 // Parse reads a message. isInput says which names can be a cause's; nil means none.
 func Parse(message string, isInput func(name string) bool) (m Message) {
+	message = Unsigned(message)
 	m.Text = message
 	for {
 		before := max(strings.LastIndexByte(m.Text, '\n'), 0)

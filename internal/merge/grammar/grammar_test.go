@@ -38,7 +38,7 @@ func TestParseReadsWhatWasWrittenWhateverTheCausesSay(t *testing.T) {
 		}
 		text := grammar.Causes(causes, rapid.IntRange(2, 3).Draw(t, "total"), isInput)
 		a, b := rapid.SampledFrom(pasts).Draw(t, "a"), rapid.SampledFrom(pasts).Draw(t, "b")
-		m := grammar.Parse(grammar.WithTimers(text, grammar.TimerLines([]grammar.Timer{{Name: "A", Past: a}, {Name: "B", Past: b}}), 1<<20), isInput)
+		m := grammar.Parse(grammar.WithLines(text, grammar.TimerLines([]grammar.Timer{{Name: "A", Past: a}, {Name: "B", Past: b}}), 1<<20), isInput)
 
 		require.Equal(t, text, m.Text)
 		require.False(t, m.Recovering)

@@ -152,8 +152,8 @@ func parseTimers(line string) (names []string, p timers.Past, ok bool) {
 	return strings.Split(named, ", "), p, true
 }
 
-// WithTimers returns a message that ends with the lines, and is no longer than limit. The lines get up to half of that.
-func WithTimers(message, lines string, limit int) string {
+// WithLines returns a message that ends with the lines, and is no longer than limit. The lines get up to half of that.
+func WithLines(message, lines string, limit int) string {
 	for len(lines) > limit/2 {
 		lines = lines[:max(strings.LastIndexByte(lines, '\n'), 0)]
 	}

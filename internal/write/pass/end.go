@@ -7,9 +7,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/internal/write/plan"
+	"github.com/condkit/condkit/reasons"
 )
+
+// A Writer stores an intent. If that is Whole, the pass's changes outside the conditions go with it.
+type Writer func(plan.Intent) Written
 
 // Written is what became of one write.
 type Written struct {
@@ -19,9 +24,7 @@ type Written struct {
 	Refused, Failed bool
 	// Conditions are those that are stored now.
 	Conditions []metav1.Condition
-	// RequeueAfter and NeedsRetry are what the merge has asked for.
-	RequeueAfter time.Duration
-	NeedsRetry   bool
+	engine.Next
 }
 
 // Result is what follows from a pass.
@@ -31,80 +34,110 @@ type Result struct {
 	Memory Memory
 	// Err is the failure of a write, and Misuse names the conditions that cannot be stored.
 	Err, Misuse error
-	OutOfDate   bool
-	// NoRoom means that the schema has refused the report of an error.
-	NoRoom bool
+	// OutOfDate means that nothing of the pass was stored, because another writer had changed the same.
+	OutOfDate bool
+	// ReportRemoved means that someone else has removed the report of an error that still lasts.
+	ReportRemoved bool
 }
 
-// End concludes a pass, and has write store that. It calls write again only if the answer changes the conclusion.
-func (l *Log) End(e Ending, m Memory, write func(plan.Intent) Written) (r Result) {
+// End concludes a pass and has that written. It writes again only if the server's answer changes the conclusion.
+func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
+	if e.Unmanaged && e.Err == nil && len(l.Observed)+len(e.Current) == 0 {
+		return Result{} // The controller has never been at work.
+	}
 	returned := e.Err
 	// A write that failed last time is taken to fail again, or each pass would clear its report and then repeat it.
-	e.Err = Join(returned, m.WriteError)
-	c := l.conclude(e, m)
-	var intent plan.Intent
-	intent, r.Misuse = l.intent(e, c.Observed)
-	intent.ConfirmsRest = true
-	w := write(intent)
-	if w.Refused && e.Failing.isIn(c.Observed) && !e.Failing.isIn(w.Conditions) {
-		e.Failing.Write = false // The schema may have no room for it.
-		c = l.conclude(e, m)
-		intent, _ = l.intent(e, c.Observed)
-		intent.ConfirmsRest = true
-		w = write(intent)
-		r.NoRoom = !w.Refused
-	}
-
-	r.Err, r.OutOfDate = w.Err, errors.Is(w.Err, plan.ErrOutOfDate)
-	if !w.Failed && !r.OutOfDate {
-		c.Memory.WriteError = w.Err
-		if (w.Err == nil) != (m.WriteError == nil) {
-			e.Err, e.Stored = Join(returned, w.Err), w.Conditions
-			c = l.conclude(e, c.Memory)
-			if len(c.Observed) > 0 {
-				intent, _ = new(Log).intent(Ending{Generation: e.Generation, Policy: e.Policy}, c.Observed)
-				w = write(intent)
-			}
-			if r.Err == nil {
-				r.Err = w.Err
-			}
+	e.Err = Join(returned, m.writeError)
+	c, w, misuse := l.store(e, m, write)
+	if w.Refused && e.hasReport(c.observed) && !e.hasReport(w.Conditions) {
+		// The schema may have no room for the report.
+		m.noRoomUntil = e.Now.Add(retryRefusedAfter)
+		c, w, misuse = l.store(e, m, write)
+		if w.Refused {
+			c.memory.noRoomUntil = time.Time{}
 		}
 	}
+	r = Result{Err: w.Err, Misuse: misuse, ReportRemoved: c.reportRemoved}
 
-	r.After, r.Memory = when.Sooner(w.RequeueAfter, c.Wait), c.Memory
-	if r.OutOfDate {
-		r.Memory.Authors, r.Err = m.Authors, nil
+	e.Stored = w.Conditions
+	if r.OutOfDate = errors.Is(w.Err, plan.ErrOutOfDate); r.OutOfDate {
+		e.Err = Join(returned, reasons.LastingConflict.Wrap(w.Err))
+		r.After, r.Memory, r.Err = endOutOfDate(e, c.memory, write)
+		r.After = max(when.Sooner(r.After, w.RequeueAfter), c.pause)
+		return r
 	}
-	if r.OutOfDate || c.LostRace {
-		r.After = when.Sooner(r.After, ComeBack)
+	c.memory.outOfDate, c.memory.outOfDateSince = 0, time.Time{}
+	if !w.Failed {
+		c.memory.writeError = w.Err
+	}
+	if (c.memory.writeError == nil) != (m.writeError == nil) {
+		e.Err = Join(returned, w.Err)
+		c = l.conclude(e, c.memory)
+		w = amend(e, c, w, write)
+		r.Err = Join(r.Err, w.Err)
+	}
+
+	r.Memory = c.memory
+	if !w.Failed {
+		r.Memory.noteStored(e, w)
+	}
+	var retry time.Duration
+	if c.lostRace {
+		retry = ComeBack
 	} else {
-		needed := r.Err != nil || r.Misuse != nil || !e.Terminal && (w.NeedsRetry || c.Retry)
-		r.After = when.Sooner(r.After, r.Memory.nextRetry(needed, e.Generation))
+		needed := r.Err != nil || r.Misuse != nil || !e.Terminal && (w.NeedsRetry || c.retry)
+		retry = r.Memory.nextRetry(needed)
 	}
+	if e.Stale {
+		retry = when.Sooner(retry, ComeBack)
+	}
+	r.After = when.Sooner(max(retry, c.pause), when.Sooner(w.RequeueAfter, c.wait))
 	return r
 }
 
-// Flush has write store what the pass has observed so far.
-func (l *Log) Flush(e Ending, m Memory, write func(plan.Intent) Written) (err, misuse error) {
-	intent, misuse := l.intent(e, l.lastingConflicts(e.Stored, e.Now, m))
-	if w := write(intent); w.Err != nil {
-		return w.Err, misuse
+// store writes all that the pass has changed and concluded.
+func (l *Log) store(e Ending, m Memory, write Writer) (conclusion, Written, error) {
+	c := l.conclude(e, m)
+	intent, misuse := l.intent(e, c)
+	intent.Whole, intent.ConfirmsRest = true, true
+	return c, write(intent), misuse
+}
+
+// amend writes just a conclusion over what an earlier write has left. Its error is that of this write alone.
+func amend(e Ending, c conclusion, earlier Written, write Writer) Written {
+	if len(c.observed) == 0 {
+		earlier.Err = nil
+		return earlier
 	}
-	// Leaves are observed again at the end, so that their timers run. Other conditions are in the object now.
-	l.byHelper = slices.Concat(l.byHelper, e.ByHelper, intent.Others)
-	l.Observed, l.flushed = intent.Observed, len(intent.Observed)
-	return nil, misuse
+	e.ByHelper = nil
+	intent, _ := new(Log).intent(e, c) // The first write has reported any mistake.
+	w := write(intent)
+	w.Delayed = earlier.Delayed
+	return w
+}
+
+// Flush has what the pass has observed so far written. misuse names the conditions that cannot be stored.
+func (l *Log) Flush(e Ending, m Memory, write Writer) (w Written, misuse error) {
+	intent, misuse := l.intent(e, conclusion{observed: l.lastingConflicts(e, m)})
+	intent.Whole = true
+	w = write(intent)
+	if w.Err == nil {
+		// Leaves are observed again at the end, so that their timers run. Other conditions are in the object now.
+		l.setEarlier = slices.Concat(l.setEarlier, e.ByHelper, intent.Others)
+		l.Observed, l.flushed = intent.Observed, len(intent.Observed)
+	}
+	return w, misuse
 }
 
 // intent returns what to write. A condition that cannot be stored is left out, with an error.
-func (l *Log) intent(e Ending, concluded []metav1.Condition) (in plan.Intent, misuse error) {
+func (l *Log) intent(e Ending, c conclusion) (in plan.Intent, misuse error) {
 	all := l.Observed
-	if len(e.ByHelper)+len(concluded) > 0 {
+	if len(e.ByHelper)+len(c.observed) > 0 {
 		// What a helper sets replaces what was flushed, and gives way to what was observed since.
-		all = slices.Concat(all[:l.flushed], e.ByHelper, all[l.flushed:], concluded)
+		all = slices.Concat(all[:l.flushed], e.ByHelper, all[l.flushed:], c.observed)
 	}
-	in = plan.Intent{Generation: e.Generation, Seen: e.Seen, Rest: e.Rest}
-	in.Types, in.Repeated = l.types(e.Policy.Policy), repeatedIn(all, l.flushed)
+	in = plan.Intent{Generation: e.Generation, Types: l.types(e.Policy.Policy)}
+	in.Signatures, in.Repeated = c.signatures, repeatedIn(all, l.flushed)
 	in.Observed, in.Others, misuse = e.Policy.Split(all)
 	if len(e.ByHelper) > 0 {
 		in.ByHelper = plan.TypesIn(e.ByHelper)
@@ -127,16 +160,4 @@ func repeatedIn(observed []metav1.Condition, n int) map[string]bool {
 		repeated[c.Type] = i < n
 	}
 	return repeated
-}
-
-// Join is errors.Join, but it leaves a lone error as it is.
-func Join(a, b error) error {
-	switch {
-	case a == nil:
-		return b
-	case b == nil:
-		return a
-	default:
-		return errors.Join(a, b)
-	}
 }

@@ -1,5 +1,5 @@
-// Package pass turns what happened in one pass of a reconciler into conditions, and says when to come back.
-// It serves controller-runtime's passes and library-go's alike, and does no I/O.
+// Package pass decides what one pass of a reconciler stores, and when the next is due.
+// It serves controller-runtime's passes and library-go's alike, and has no client.
 //
 // A [Log] collects a pass's steps and observations. [Log.End] adds what the end of the pass shows, given
 // the [Memory] of earlier passes. Say that Reconcile returns an error at 10:00:00 which no step has met. Nothing is
@@ -9,6 +9,7 @@ package pass
 
 import (
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,12 +17,9 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/diagnose/errtree"
 	"github.com/condkit/condkit/internal/merge/engine"
-	"github.com/condkit/condkit/internal/message/messages"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/reasons"
 )
-
-// maxErrorDepth stops at an error that wraps itself.
-const maxErrorDepth = 32
 
 // Log is what one pass has observed. The zero value is empty.
 type Log struct {
@@ -29,9 +27,9 @@ type Log struct {
 	// Observed holds the conditions in the order in which they were observed.
 	Observed []metav1.Condition
 	steps    []step
-	// flushed is how many of the observations a Flush has written, and byHelper what helpers had set by then.
-	flushed  int
-	byHelper []metav1.Condition
+	// flushed is how many of the observations a Flush has written, and setEarlier the other conditions that it has.
+	flushed    int
+	setEarlier []metav1.Condition
 }
 
 // step is the outcome of one step of a reconciler.
@@ -42,7 +40,23 @@ type step struct {
 	class     reasons.Class
 }
 
-// lostRace reports whether the API server answered 409, as it does when a cache has not seen the last update or create yet.
+// Step observes the outcome of a step, and reports whether it is healthy. One that lost a race is only noted.
+func (l *Log) Step(t conditions.Type, err error) (healthy bool) {
+	if t == nil { // Its empty name makes the write report the mistake.
+		t = conditions.Positive("")
+	}
+	s := step{typ: t, err: err}
+	s.condition, s.class = grade.FromError(engine.PolarityOf(t), err, l.Vocabulary)
+	s.condition.Type = t.String()
+	l.steps = slices.DeleteFunc(l.steps, func(earlier step) bool { return earlier.typ == t })
+	l.steps = append(l.steps, s)
+	if !s.lostRace() {
+		l.Observed = append(l.Observed, s.condition)
+	}
+	return s.class == reasons.Healthy
+}
+
+// lostRace reports whether the API server answered 409, as it does when a cache has not seen the last write yet.
 func (s step) lostRace() bool {
 	switch reasons.Reason(s.condition.Reason) {
 	case reasons.Conflict:
@@ -54,53 +68,27 @@ func (s step) lostRace() bool {
 	}
 }
 
-// Step observes the outcome of a step, and reports whether it is healthy. One that lost a race is only noted.
-func (l *Log) Step(t conditions.Type, err error) (healthy bool) {
-	if t == nil { // Its empty name makes the write report the mistake.
-		t = conditions.Positive("")
-	}
-	s := stepOf(t, err, l.Vocabulary)
-	l.steps = append(slices.DeleteFunc(l.steps, func(earlier step) bool { return earlier.typ == t }), s)
-	if !s.lostRace() {
-		l.Observed = append(l.Observed, s.condition)
-	}
-	return s.class == reasons.Healthy
+// needsRetry reports whether the step has failed or could not observe, and trying again may help.
+func (s step) needsRetry() bool {
+	return s.class == reasons.Unobserved || s.class.Severity() == reasons.Failing.Severity()
 }
 
-func stepOf(t conditions.Type, err error, vocabulary reasons.Vocabulary) step {
-	s := step{typ: t, err: err, class: reasons.Healthy, condition: conditions.Positive(t.String()).FromError(nil)}
-	if !errtree.IsNil(err) {
-		entry := worstIn(err, vocabulary, 0)
-		s.class, s.condition = entry.Class, conditions.Positive(t.String()).False(entry.Reason, messages.OfError(err))
+// pauseIn returns the longest pause that any part of an error asks for.
+func pauseIn(err error, depth int) (pause time.Duration) {
+	if errtree.IsNil(err) || depth == errtree.ShallowDepth {
+		return 0
 	}
-	switch {
-	case s.class == reasons.Healthy:
-		s.condition.Status = t.HealthyStatus()
-	case s.class == reasons.Unobserved:
-		s.condition.Status = metav1.ConditionUnknown
-	case t.HealthyStatus() == metav1.ConditionFalse:
-		s.condition.Status = metav1.ConditionTrue
+	switch e := err.(type) { //nolint:errorlint // one link at a time
+	case interface{ RetryAfter() time.Duration }:
+		pause = e.RetryAfter()
+	case apierrors.APIStatus:
+		seconds, _ := apierrors.SuggestsClientDelay(err)
+		pause = time.Duration(seconds) * time.Second
 	}
-	return s
-}
-
-// worstIn is reasons.Of, but it chooses among joined errors by the given vocabulary.
-func worstIn(err error, vocabulary reasons.Vocabulary, depth int) reasons.Entry {
-	worst, _ := vocabulary.Lookup(reasons.Of(err))
-	wrapped, joined := errtree.Children(err)
-	if wrapped != nil {
-		joined = []error{wrapped}
+	for _, part := range errtree.Parts(err) {
+		pause = max(pause, pauseIn(part, depth+1))
 	}
-	// If no part has the whole error's reason, a wrapper has given it one.
-	if depth == maxErrorDepth || !slices.ContainsFunc(joined, func(part error) bool { return reasons.Of(part) == worst.Reason }) {
-		return worst
-	}
-	for _, part := range slices.DeleteFunc(slices.Clone(joined), errtree.IsNil) {
-		if entry := worstIn(part, vocabulary, depth+1); entry.Class.Severity() > worst.Class.Severity() {
-			worst = entry
-		}
-	}
-	return worst
+	return pause
 }
 
 // types returns the types of the steps that a policy does not declare, by name.

@@ -1,88 +1,95 @@
 package pass
 
 import (
-	"math"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/condkit/condkit/internal/expiring"
+	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/merge/grammar"
 )
 
 const (
-	firstRetry = time.Second
-	lastRetry  = 5 * time.Minute
-	// briefMemory outlasts controller-runtime's longest back-off, of 17 minutes.
-	briefMemory = time.Hour
-	// longMemory keeps who set a stored condition. After a terminal error no pass may come for weeks.
-	longMemory = 30 * 24 * time.Hour
+	// ComeBack is how soon a pass that met stale facts is repeated. A cache has caught up by then.
+	ComeBack = time.Second
+	// Lifetime is how long to keep a Memory. It outlasts controller-runtime's longest back-off, of 17 minutes.
+	Lifetime = time.Hour
+	// patience is how long conflicts, or errors that no condition takes, must last before they count.
+	patience  = time.Minute
+	lastRetry = 5 * time.Minute
 )
 
 // Memory is what one pass over an object leaves to the next.
 type Memory struct {
-	// conflictSince and failingSince are when passes began to meet conflicts, and to return errors.
-	conflictSince, failingSince time.Time
-	// backoff paces the retries at backoffGeneration.
-	backoff           wait.Backoff
-	backoffGeneration int64
-	// WriteError is why the last pass's changes were not stored. It counts as an error of the next, until that has tried.
-	WriteError error
-	Authors
+	// These are when steps began to meet conflicts, passes to be out of date, and passes to return errors.
+	conflictSince, outOfDateSince, failingSince time.Time
+	// retries and outOfDate count the passes in a row that needed a retry at this generation, and that were out of date.
+	retries, outOfDate int
+	generation         int64
+	// writeError is why the last pass's changes were not stored. It counts as an error of the next, until that has tried.
+	writeError error
+	// reported means that the last pass has left this controller's report in the status, at this generation.
+	reported bool
+	// No report is written before silentUntil, since one was removed, nor before noRoomUntil, since one was refused.
+	silentUntil, noRoomUntil time.Time
+	// helperHasFailed stands in for the signature on ErrorsTo's condition, where that has no message.
+	helperHasFailed bool
+	// Delayed are the messages that the rate limit has held back.
+	Delayed []engine.Delayed
 }
 
-// Authors says who set the stored conditions that report errors. It holds only once the write has been stored.
-type Authors struct {
-	// wroteFailing means that ReconcileFailing is this controller's.
-	wroteFailing bool
-	// helperStatus and helperGeneration are what a helper last set on ErrorsTo's condition, if that was unhealthy.
-	helperStatus     metav1.ConditionStatus
-	helperGeneration int64
+// IsEmpty reports whether there is nothing to remember, as after a pass that went well.
+func (m *Memory) IsEmpty() bool {
+	return m.conflictSince.IsZero() && m.failingSince.IsZero() && m.retries+m.outOfDate+len(m.Delayed) == 0 &&
+		m.writeError == nil && !m.helperHasFailed
 }
 
-// nextRetry returns the pause before the next try, or zero if none is needed. A new generation starts again from the shortest.
-func (m *Memory) nextRetry(needed bool, generation int64) time.Duration {
+func (m *Memory) noteStored(e Ending, w Written) {
+	m.Delayed = w.Delayed
+	if e.Report != nil {
+		stored := e.reportIn(w.Conditions)
+		m.reported = stored.isRaised && stored.isOwn
+	}
+}
+
+// AsLeft returns those stored conditions that differ from how the reconciler has left them, as it has left them.
+// The next pass begins with these, so that a delayed message is sent again unless the pass sets another.
+func AsLeft(stored []metav1.Condition, delayed []engine.Delayed, errorsTo conditions.Type) (left []metav1.Condition) {
+	for _, s := range stored {
+		asLeft := s
+		i := slices.IndexFunc(delayed, func(d engine.Delayed) bool { return d.Type == s.Type && d.Stored == s.Message })
+		switch {
+		case errorsTo != nil && s.Type == errorsTo.String():
+			asLeft.Message = grammar.Unsigned(s.Message)
+		case i >= 0:
+			asLeft.Message = delayed[i].Wanted
+		}
+		if asLeft != s {
+			left = append(left, asLeft)
+		}
+	}
+	return left
+}
+
+// nextRetry returns the pause before the next try, or zero if none is needed.
+func (m *Memory) nextRetry(needed bool) time.Duration {
 	if !needed {
-		m.backoff, m.backoffGeneration = wait.Backoff{}, 0
+		m.retries = 0
 		return 0
 	}
-	if m.backoff.Duration == 0 || m.backoffGeneration != generation {
-		m.backoff, m.backoffGeneration = wait.Backoff{Duration: firstRetry, Factor: 2, Cap: lastRetry, Steps: math.MaxInt32}, generation
+	m.retries++
+	return pauseBefore(m.retries - 1)
+}
+
+// pauseBefore returns a pause that doubles with each earlier try.
+func pauseBefore(tries int) time.Duration { return min(ComeBack<<min(tries, 10), lastRetry) }
+
+// startedBy returns since, or now if nothing has started or the clock has stepped back.
+func startedBy(since, now time.Time) time.Time {
+	if since.IsZero() || since.After(now) {
+		return now
 	}
-	return m.backoff.Step()
-}
-
-// Store keeps the Memory of a controller's objects. It holds nothing for one whose passes go well.
-type Store struct {
-	passes  expiring.Map[engine.Key, Memory]
-	authors expiring.Map[engine.Key, Authors]
-}
-
-// NewStore returns an empty Store.
-func NewStore() *Store {
-	s := &Store{}
-	s.passes.Lifetime, s.authors.Lifetime = briefMemory, longMemory
-	return s
-}
-
-// Get returns what is remembered about an object.
-func (s *Store) Get(key engine.Key, now time.Time) Memory {
-	m, _ := s.passes.Get(key, now)
-	m.Authors, _ = s.authors.Get(key, now)
-	return m
-}
-
-// Set remembers m.
-func (s *Store) Set(key engine.Key, now time.Time, m Memory) {
-	if m.Authors == (Authors{}) {
-		s.authors.Delete(key)
-	} else {
-		s.authors.Set(key, now, m.Authors)
-	}
-	if m.conflictSince.IsZero() && m.failingSince.IsZero() && m.backoff.Duration == 0 && m.WriteError == nil {
-		s.passes.Delete(key)
-	} else {
-		s.passes.Set(key, now, m)
-	}
+	return since
 }

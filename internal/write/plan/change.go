@@ -57,6 +57,23 @@ func ontoFields(path string, c Change, stored object, except ...string) (object,
 	return result, nil
 }
 
+// rebased returns c as if it had begun from the stored value of each changed field for which accept holds.
+// Those fields then make no conflict.
+func (c Change) rebased(stored object, accept func(to, stored any) bool) Change {
+	from := c.From
+	for _, key := range jsontree.Keys(c.From, c.To) {
+		inner, has := Change{jsontree.AsObject(c.From[key]), jsontree.AsObject(c.To[key])}, jsontree.AsObject(stored[key])
+		switch {
+		case jsontree.Equal(c.From[key], c.To[key]):
+		case inner.To != nil && has != nil:
+			from = jsontree.With(from, key, inner.rebased(has, accept).From)
+		case accept(c.To[key], stored[key]):
+			from = jsontree.With(from, key, stored[key])
+		}
+	}
+	return Change{from, c.To}
+}
+
 // keyedList is a list whose API says what identifies an entry.
 type keyedList struct {
 	key func(entry any) string

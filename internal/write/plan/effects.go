@@ -8,35 +8,40 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/merge/engine"
-	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/internal/object/jsontree"
 )
 
-// Transition is a change of status in one of an object's lists.
-type Transition struct {
+// Event is a change of status in one of an object's lists, or a wait that has turned into a failure.
+type Event struct {
 	engine.Transition
-	List ListID
+	List      ListID
+	IsFailure bool
 }
 
-// Transitions returns the plan's changes of status, in each list in the order of its policy.
-func (p *Plan) Transitions() (all []Transition) {
+// IsTransition reports whether the status has changed.
+func (e Event) IsTransition() bool { return e.From != e.To.Status }
+
+// Events returns the plan's events, in each list in the order of its policy.
+func (p *Plan) Events() (all []Event) {
 	stored := listsIn(p.Before)
 	eachList(p.After, func(id ListID, list []any) {
+		policy := p.policyFor(id)
 		was, is, first := lastByType(ReadConditions(stored[id])), ReadConditions(list), len(all)
 		last := lastByType(is)
 		for _, c := range is {
-			if from := was[c.Type].Status; from != c.Status && c == last[c.Type] {
-				all = append(all, Transition{engine.Transition{Type: p.typeNamed(id, c.Type), From: from, To: c}, id})
+			t := policy.TypeNamed(c.Type, p.types)
+			e := Event{engine.Transition{Type: t, From: was[c.Type].Status, To: c}, id, policy.IsFailure(t, c)}
+			if c == last[c.Type] && (e.IsTransition() || e.IsFailure && !policy.IsFailure(t, was[c.Type])) {
+				all = append(all, e)
 			}
 		}
-		policy := p.policyFor(id)
-		rank := func(t Transition) int {
+		rank := func(t Event) int {
 			if policy.Declared(t.To.Type) == nil {
 				return -1
 			}
 			return policy.Index[t.To.Type]
 		}
-		slices.SortStableFunc(all[first:], func(a, b Transition) int { return rank(a) - rank(b) })
+		slices.SortStableFunc(all[first:], func(a, b Event) int { return rank(a) - rank(b) })
 	})
 	return all
 }
@@ -48,29 +53,8 @@ func (p *Plan) policyFor(id ListID) Policy {
 	return p.Rules.Nested
 }
 
-// typeNamed returns a condition's type with its polarity: as the policy or a step has declared it, or else as its name suggests.
-func (p *Plan) typeNamed(id ListID, name string) conditions.Type {
-	if own := p.policyFor(id).Declared(name); own != nil {
-		return own.Type
-	}
-	if t, stepped := p.types[name]; stepped {
-		return t
-	}
-	if name == string(conditions.Paused) { // The linter reads a pause by other rules, so the table of names lacks it.
-		return conditions.Paused
-	}
-	switch polarity, _ := grade.PolarityOfName(name); polarity {
-	case grade.Negative:
-		return conditions.Negative(name)
-	case grade.Neutral:
-		return conditions.Neutral(name)
-	default:
-		return conditions.Positive(name)
-	}
-}
-
-// IsWarning reports whether a status is trouble, and not health or mere activity.
-func IsWarning(t conditions.Type, status metav1.ConditionStatus) bool {
+// IsUnhealthy reports whether a status is trouble, and not health or mere activity.
+func IsUnhealthy(t conditions.Type, status metav1.ConditionStatus) bool {
 	_, neutral := t.(conditions.Neutral)
 	return !neutral && status != t.HealthyStatus()
 }
@@ -96,7 +80,7 @@ func (p *Plan) OnlyUnhealthy() jsontree.Object {
 		list := slices.Clone(stored)
 		for _, entry := range wanted {
 			t, status := jsontree.TypeOf(entry), jsontree.AsObject(entry)["status"]
-			if status == string(p.typeNamed(id, t).HealthyStatus()) {
+			if status == string(p.policyFor(id).TypeNamed(t, p.types).HealthyStatus()) {
 				continue
 			}
 			i := slices.IndexFunc(list, func(e any) bool { return jsontree.TypeOf(e) == t })
@@ -114,12 +98,12 @@ func (p *Plan) OnlyUnhealthy() jsontree.Object {
 // IsStoredIn reports whether obj shows that the plan was written.
 func (p *Plan) IsStoredIn(obj Object) bool {
 	status, _ := StatusOf(obj) // It was decoded from JSON.
-	transitions := p.Transitions()
+	transitions := slices.DeleteFunc(p.Events(), func(e Event) bool { return !e.IsTransition() })
 	if len(transitions) == 0 {
 		return jsontree.Equal(status, p.After)
 	}
 	lists := listsIn(status)
-	return !slices.ContainsFunc(transitions, func(t Transition) bool {
+	return !slices.ContainsFunc(transitions, func(t Event) bool {
 		c := lastByType(ReadConditions(lists[t.List]))[t.To.Type]
 		return c.Status != t.To.Status || !c.LastTransitionTime.Equal(&t.To.LastTransitionTime)
 	})

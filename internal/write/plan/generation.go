@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
@@ -35,7 +33,7 @@ func judgedGeneration(summaries []conditions.Type, r engine.Request, list []meta
 			return 0, false
 		}
 		oldest = min(oldest, c.ObservedGeneration)
-		if IsWarning(t, c.Status) && c.Status != metav1.ConditionUnknown {
+		if IsUnhealthy(t, c.Status) && c.Status != metav1.ConditionUnknown {
 			oldestUnhealthy, anyUnhealthy = min(oldestUnhealthy, c.ObservedGeneration), true
 		}
 	}
@@ -43,10 +41,4 @@ func judgedGeneration(summaries []conditions.Type, r engine.Request, list []meta
 		return oldestUnhealthy, true
 	}
 	return oldest, true
-}
-
-// IsBuiltIn reports whether a group is served by the API server itself. There
-// status.observedGeneration belongs to Kubernetes' own controllers.
-func IsBuiltIn(group string) bool {
-	return !strings.Contains(group, ".") || group == "admissionregistration.k8s.io" || group == "apiextensions.k8s.io"
 }

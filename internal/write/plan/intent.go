@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/condkit/condkit/conditions"
+	"github.com/condkit/condkit/internal/merge/grammar"
 	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/jsontree"
 	"github.com/condkit/condkit/internal/object/valid"
@@ -19,6 +20,12 @@ type Intent struct {
 	Generation int64
 	// Seen is the object that the intent was decided from. It is nil if the intent holds whatever is stored.
 	Seen Object
+	// Lenient means that a value which has changed since then is no conflict, if it is as the caller wants it.
+	Lenient bool
+	// Whole means that this is all of a pass, and not just the report of how its write went.
+	Whole bool
+	// Signatures are as in engine.Request.
+	Signatures map[string]grammar.Signature
 	// Observed are the leaves of status.conditions, and Others its conditions that the policy does not declare.
 	Observed, Others []metav1.Condition
 	// Types gives the polarity of some of the others.
@@ -37,18 +44,23 @@ type Rest func(merged Object, status object) (Changes, error)
 type Changes struct{ Status, Metadata Change }
 
 // Compare returns what a caller has changed in an object: the conditions that helpers have set or removed, and the rest.
-// observes says that the caller has observations for status.conditions as well.
-func (r *Rules) Compare(seen, changed Object, observes bool) (set []metav1.Condition, rest Rest, err error) {
-	var metadata Change
-	if !hasSameMetadata(seen, changed) {
-		metadata = Change{MetadataOf(seen), MetadataOf(changed)}
-	} else if access.HasSameStatus(seen, changed) && !NeverHadStatus(seen) {
+// observes says that the caller has observations for status.conditions as well. views may be nil.
+func (r *Rules) Compare(seen, changed Object, observes bool, views *Views) (set []metav1.Condition, rest Rest, err error) {
+	if hasSameMetadata(seen, changed) && access.HasSameStatus(seen, changed) && !MayLackStatus(seen) {
 		return nil, nil, nil
 	}
-	from, errFrom := StatusOf(seen)
-	to, errTo := StatusOf(changed)
-	if err := errors.Join(errFrom, errTo); err != nil {
+	to, err := StatusOf(changed)
+	if err != nil {
 		return nil, nil, err
+	}
+	before, after := partsOf(seen), object{"status": to, "metadata": MetadataOf(changed)}
+	if views != nil {
+		before = views.visible(before, after)
+	}
+	from := jsontree.AsObject(before["status"])
+	var metadata Change
+	if !jsontree.Equal(before["metadata"], after["metadata"]) {
+		metadata = Change{jsontree.AsObject(before["metadata"]), MetadataOf(changed)}
 	}
 	// A reconciler that builds its status afresh would clear the generation in one pass, and the next would put it back.
 	if r.OwnsGeneration() && jsontree.IsEmpty(to["observedGeneration"]) {
@@ -67,7 +79,7 @@ func (r *Rules) Compare(seen, changed Object, observes bool) (set []metav1.Condi
 		merged := status["conditions"]
 		extended := merged
 		if list := jsontree.AsList(merged); len(list) > 0 {
-			extended = withExtraFields(list, jsontree.Conditions(from), jsontree.Conditions(to))
+			extended = asHelperLeftIt(list, jsontree.Conditions(from), jsontree.Conditions(to))
 		}
 		change := Change{jsontree.With(from, "conditions", merged), jsontree.With(to, "conditions", extended)}
 		// The caller's generation wins over the one that follows the conditions.
@@ -102,24 +114,43 @@ func ConditionsOf(obj Object) ([]metav1.Condition, bool) {
 // StandardFields are those of a metav1.Condition.
 var StandardFields = []string{"type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"}
 
-// withExtraFields returns the merged entries with what a helper did to fields such as severity, between from and to.
-func withExtraFields(merged, from, to []any) []any {
+// asHelperLeftIt returns the merged entries with what else a helper did between from and to. Fields such as severity
+// are always taken. A new time stamp or order alone is no change, so those are taken only beside one.
+func asHelperLeftIt(merged, from, to []any) []any {
 	was, is := jsontree.ByType(from), jsontree.ByType(to)
 	result := slices.Clone(merged)
 	for i, entry := range merged {
-		t := jsontree.TypeOf(entry)
-		if is[t]["status"] != jsontree.AsObject(entry)["status"] {
+		t, fields := jsontree.TypeOf(entry), jsontree.AsObject(entry)
+		if is[t]["status"] != fields["status"] {
 			continue
 		}
-		ignored := StandardFields
-		if was[t] != nil { // A stamp alone is no change, but a new entry may need one.
-			ignored = slices.Concat(StandardFields, access.Stamps)
-		}
 		for _, key := range jsontree.Keys(was[t], is[t]) {
-			if !slices.Contains(ignored, key) && !jsontree.Equal(was[t][key], is[t][key]) {
+			isIdleStamp := slices.Contains(access.Stamps, key) && (is[t][key] == nil || jsontree.Equal(was[t], fields))
+			if !slices.Contains(StandardFields, key) && !isIdleStamp && !jsontree.Equal(was[t][key], is[t][key]) {
 				result[i] = jsontree.With(jsontree.AsObject(result[i]), key, is[t][key])
 			}
 		}
 	}
+	byHelper, byMerge := differsIn(from, to), differsIn(from, result)
+	isChanged := func(entry any) bool { return byHelper(jsontree.TypeOf(entry)) && byMerge(jsontree.TypeOf(entry)) }
+	if slices.ContainsFunc(from, isChanged) || slices.ContainsFunc(to, isChanged) {
+		sortAs(result, to)
+	}
 	return result
+}
+
+// sortAs puts the entries whose types are in order into that order. The others keep their places.
+func sortAs(list, order []any) {
+	rank := map[string]int{}
+	for i, entry := range order {
+		rank[jsontree.TypeOf(entry)] = i + 1
+	}
+	isUnranked := func(entry any) bool { return rank[jsontree.TypeOf(entry)] == 0 }
+	sorted := slices.DeleteFunc(slices.Clone(list), isUnranked)
+	slices.SortStableFunc(sorted, func(a, b any) int { return rank[jsontree.TypeOf(a)] - rank[jsontree.TypeOf(b)] })
+	for i, entry := range list {
+		if !isUnranked(entry) {
+			list[i], sorted = sorted[0], sorted[1:]
+		}
+	}
 }

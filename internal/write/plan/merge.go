@@ -13,6 +13,15 @@ import (
 	"github.com/condkit/condkit/internal/object/valid"
 )
 
+// NestedKeys names the lists of conditions in the Gateway API entries of obj.
+func NestedKeys(obj Object) (keys []engine.Key) {
+	status, _ := StatusOf(obj) // One that cannot be encoded has none.
+	for id := range listsIn(status) {
+		keys = append(keys, requestFor(id, Stored{Object: obj}, Intent{}).Key)
+	}
+	return keys
+}
+
 // requestFor starts the request to merge one of an object's lists.
 func requestFor(id ListID, stored Stored, in Intent) engine.Request {
 	key, current := engine.KeyOf(stored.Object), stored.Object.GetGeneration()
@@ -45,7 +54,10 @@ func mergeTop(rules *Rules, stored Stored, in Intent) (m topMerge, err error) {
 	limits := list.Limits()
 	limits.MaxMessage = r.Limits.MaxMessage
 	r.Limits, r.Observed, r.Others, r.ByHelper, r.Repeated = limits, in.Observed, in.Others, in.ByHelper, in.Repeated
-	if m.Outcome, err = rules.Top.engine.Merge(r); err != nil {
+	r.Signatures = in.Signatures
+	r.StatusGeneration, _ = access.ObservedGeneration(stored.Object)
+	m.Outcome, err = rules.Top.Engine.Merge(r)
+	if err != nil {
 		return m, fmt.Errorf("merge: %w", err)
 	}
 	if rules.OwnsGeneration() {
@@ -95,10 +107,11 @@ func mergeNested(rules *Rules, stored Stored, in Intent, planned, set Change) (a
 
 func mergeEntry(rules *Rules, r engine.Request, stored, from, to []any) (merged []any, outcome engine.Outcome, err error) {
 	policy := rules.Nested
-	if r.Observed, r.Others, err = policy.Split(policy.differences(ReadConditions(from), ReadConditions(to))); err != nil {
+	r.Observed, r.Others, err = policy.Split(policy.differences(ReadConditions(from), ReadConditions(to)))
+	if err != nil {
 		return nil, outcome, err
 	}
-	r.Stored, r.ByHelper = ReadConditions(stored), TypesIn(r.Observed)
+	r.Stored, r.ByHelper = ReadConditions(stored), TypesIn(slices.Concat(r.Observed, r.Others))
 	r.Limits.AnyReason = !rules.isGateway()
 	was := lastByType(r.Stored)
 	r.Others = slices.DeleteFunc(r.Others, func(c metav1.Condition) bool {
@@ -110,7 +123,8 @@ func mergeEntry(rules *Rules, r engine.Request, stored, from, to []any) (merged 
 		isLater := was[c.Type].ObservedGeneration > r.Generation && was[c.Type].ObservedGeneration <= r.Current
 		return isLater || c.Status == valid.Absent && !rules.mayRemove(c.Type)
 	})
-	if outcome, err = policy.engine.Merge(r); err != nil {
+	outcome, err = policy.Engine.Merge(r)
+	if err != nil {
 		return nil, outcome, err
 	}
 	merged = stored
@@ -118,5 +132,5 @@ func mergeEntry(rules *Rules, r engine.Request, stored, from, to []any) (merged 
 	if err := list.Write(outcome.Change); err != nil {
 		return nil, outcome, err
 	}
-	return withExtraFields(merged, from, to), outcome, nil
+	return asHelperLeftIt(merged, from, to), outcome, nil
 }

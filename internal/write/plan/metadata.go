@@ -14,8 +14,15 @@ import (
 
 // metadataLists are the lists in metadata that a write can change, with the keys that Kubernetes gives them.
 var metadataLists = map[string]keyedList{
-	"finalizers":      {key: func(entry any) string { return fmt.Sprint(entry) }, ontoEntry: onto},
-	"ownerReferences": {key: func(entry any) string { return fmt.Sprint(jsontree.AsObject(entry)["uid"]) }, ontoEntry: onto},
+	"finalizers":      {key: func(entry any) string { return fmt.Sprint(entry) }, ontoEntry: ontoUnlessSame},
+	"ownerReferences": {key: func(entry any) string { return fmt.Sprint(jsontree.AsObject(entry)["uid"]) }, ontoEntry: ontoUnlessSame},
+}
+
+func ontoUnlessSame(path string, from, to, stored any) (any, error) {
+	if jsontree.Equal(to, stored) {
+		return stored, nil
+	}
+	return onto(path, from, to, stored)
 }
 
 func setMetadata(to, from Object) {
@@ -40,9 +47,10 @@ func MetadataOf(obj Object) jsontree.Object {
 	return metadata
 }
 
-// OntoMetadata returns the metadata of stored with the change made.
+// OntoMetadata returns the metadata of stored with the change made. What is already as it is wanted is no conflict.
 func (c Change) OntoMetadata(stored Object) (jsontree.Object, error) {
-	result, err := ontoFields("metadata", c, MetadataOf(stored), slices.Collect(maps.Keys(metadataLists))...)
+	metadata := MetadataOf(stored)
+	result, err := ontoFields("metadata", c.rebased(metadata, jsontree.Equal), metadata, slices.Collect(maps.Keys(metadataLists))...)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +61,11 @@ func (c Change) OntoMetadata(stored Object) (jsontree.Object, error) {
 		}
 	}
 	return result, nil
+}
+
+// Over returns a change of metadata that wins over the labels and annotations of obj, which a cache may have hidden.
+func (c Change) Over(obj Object) Change {
+	return c.rebased(MetadataOf(obj), func(to, _ any) bool { return jsontree.AsList(to) == nil })
 }
 
 // OnlyLifecycle returns the part of a change of metadata that decides when the object goes: its finalizers and owners.

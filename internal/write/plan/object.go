@@ -54,16 +54,24 @@ func Snapshot(obj Object) (Object, error) {
 // StatusOf returns the status of obj as JSON.
 func StatusOf(obj Object) (jsontree.Object, error) { return jsontree.Of(access.Status(obj)) }
 
-// NeverHadStatus goes by managedFields. It is false if a cache has stripped those.
-func NeverHadStatus(obj Object) bool {
-	managers := obj.GetManagedFields()
-	return len(managers) > 0 && !slices.ContainsFunc(managers, func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" })
+// MayLackStatus reports whether the server may hold no status for obj, though its Go type shows one of zero values.
+// That is certain if obj has managedFields, which a cache may have stripped.
+func MayLackStatus(obj Object) bool {
+	isForStatus := func(e metav1.ManagedFieldsEntry) bool { return e.Subresource == "status" }
+	status := reflect.Indirect(reflect.ValueOf(access.Status(obj)))
+	return (!status.IsValid() || status.IsZero()) && !slices.ContainsFunc(obj.GetManagedFields(), isForStatus)
 }
 
-// DiffersOnlyInConditions reports whether a write would find two objects alike outside status.conditions.
-func DiffersOnlyInConditions(a, b Object) bool {
-	first, errFirst := StatusOf(a)
-	second, errSecond := StatusOf(b)
-	return errFirst == nil && errSecond == nil && hasSameMetadata(a, b) &&
-		jsontree.Equal(jsontree.Without(first, "conditions"), jsontree.Without(second, "conditions"))
+// TakesBack reports whether a field outside status.conditions has changed from first to second, and back in third.
+func TakesBack(first, second, third Object) bool {
+	a, b, c := partsOf(first), partsOf(second), partsOf(third)
+	for part := range a {
+		was, flushed, is := jsontree.AsObject(a[part]), jsontree.AsObject(b[part]), jsontree.AsObject(c[part])
+		for _, key := range jsontree.Keys(was, flushed) {
+			if key != "conditions" && !jsontree.Equal(was[key], flushed[key]) && jsontree.Equal(was[key], is[key]) {
+				return true
+			}
+		}
+	}
+	return false
 }

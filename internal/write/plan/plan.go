@@ -20,7 +20,6 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/object/jsontree"
-	"github.com/condkit/condkit/internal/when"
 )
 
 // Rules are what holds for all writes to one kind of object.
@@ -56,8 +55,9 @@ type Plan struct {
 	// Read holds the types of status.conditions that the plan depends on.
 	Read map[string]bool
 
-	RequeueAfter time.Duration
-	NeedsRetry   bool
+	// SawStored means that the caller has seen the version that is stored, so that nothing there can conflict.
+	SawStored bool
+	engine.Next
 
 	Rules *Rules
 	types map[string]conditions.Type
@@ -70,10 +70,10 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	p.noteTimers(top.Outcome)
+	p.Next = top.Next
 	// Nearly all passes end here, with nothing copied or encoded.
-	sawStored := in.Seen == nil || in.Seen.GetResourceVersion() == stored.Object.GetResourceVersion()
-	if sawStored && top.Change.IsEmpty() && !top.generationMoves && in.Rest == nil && r.Nested.Own == 0 {
+	p.SawStored = in.Seen == nil || in.Seen.GetResourceVersion() == stored.Object.GetResourceVersion()
+	if p.SawStored && top.Change.IsEmpty() && !top.generationMoves && in.Rest == nil && r.Nested.Own == 0 {
 		return p, nil
 	}
 
@@ -88,11 +88,15 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 	}
 	var changes Changes
 	if in.Rest != nil {
-		if changes, err = in.Rest(merged, after); err != nil {
+		changes, err = in.Rest(merged, after)
+		if err != nil {
 			return Plan{}, err
 		}
 	}
-	if after, err = ontoStatus(r, changes.Status, after); err != nil {
+	// At the version that the caller saw, a field can differ only because a cache has stripped it.
+	accept := func(to, stored any) bool { return p.SawStored || in.Lenient && jsontree.Equal(to, stored) }
+	after, err = ontoStatus(r, changes.Status.rebased(after, accept), after)
+	if err != nil {
 		return Plan{}, err
 	}
 	after, nested, err := mergeNested(r, stored, in, Change{before, after}, changes.Status)
@@ -100,12 +104,13 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 		return Plan{}, err
 	}
 	for _, outcome := range nested {
-		p.noteTimers(outcome)
+		p.Add(outcome.Next)
 	}
-	p.Before, p.After, p.Metadata = jsontree.Without(before), withSafeMessages(before, after, append(nested, top.Outcome), r.Top.Patterns, stored.MaxMessage), changes.Metadata
+	p.Before, p.Metadata = jsontree.Without(before), changes.Metadata
+	p.After = withSafeMessages(before, after, append(nested, top.Outcome), r.Top.Patterns, stored.MaxMessage)
 	p.Merged, p.Read = TypesIn(top.Change.Set), TypesIn(slices.Concat(in.Observed, in.Others))
-	if !sawStored {
-		if err := p.checkAgainst(in.Seen, stored.Object); err != nil {
+	if !p.SawStored {
+		if err := p.checkAgainst(in, stored.Object); err != nil {
 			return Plan{}, err
 		}
 	}
@@ -115,13 +120,13 @@ func Make(r *Rules, stored Stored, in Intent) (Plan, error) {
 
 // checkAgainst refuses a plan whose conditions, generation or metadata the server has changed since they were seen.
 // p.Read must hold just the types that the caller has set.
-func (p *Plan) checkAgainst(seen, stored Object) error {
-	status, err := StatusOf(seen)
+func (p *Plan) checkAgainst(in Intent, stored Object) error {
+	status, err := StatusOf(in.Seen)
 	if err != nil {
 		return err
 	}
 	isPlanned := differsIn(jsontree.Conditions(p.Before), jsontree.Conditions(p.After))
-	isChanged := func(t string) bool { return p.Read[t] || isPlanned(t) }
+	isChanged := func(t string) bool { return p.Read[t] && !in.Lenient || isPlanned(t) }
 	if err := checkConditions("status.conditions", jsontree.Conditions(status), jsontree.Conditions(p.Before), isChanged); err != nil {
 		return err
 	}
@@ -131,10 +136,6 @@ func (p *Plan) checkAgainst(seen, stored Object) error {
 	}
 	_, err = p.Metadata.OntoMetadata(stored)
 	return err
-}
-
-func (p *Plan) noteTimers(o engine.Outcome) {
-	p.RequeueAfter, p.NeedsRetry = when.Sooner(p.RequeueAfter, o.RequeueAfter), p.NeedsRetry || o.NeedsRetry
 }
 
 // TypesIn returns the set of the conditions' types.

@@ -32,7 +32,7 @@ func rules() *plan.Rules {
 // planOf plans the changes between seen and changed for stored.
 func planOf(t *testing.T, seen, changed, stored string) (plan.Plan, error) {
 	r, base := rules(), objectOf(t, "1", seen)
-	set, rest, err := r.Compare(base, objectOf(t, "1", changed), false)
+	set, rest, err := r.Compare(base, objectOf(t, "1", changed), false, nil)
 	require.NoError(t, err)
 	return plan.Make(r, plan.Stored{Object: objectOf(t, "2", stored), Now: now}, plan.Intent{Seen: base, Others: set, Rest: rest})
 }

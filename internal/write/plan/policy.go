@@ -7,6 +7,8 @@ import (
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/merge/engine"
+	"github.com/condkit/condkit/internal/merge/grammar"
+	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/internal/object/valid"
 	"github.com/condkit/condkit/reasons"
 )
@@ -14,7 +16,7 @@ import (
 // Policy is what a plan has to know about an engine.
 type Policy struct {
 	*engine.Policy
-	engine *engine.Engine
+	Engine *engine.Engine
 	// read are the types that a merge depends on, whatever it observes.
 	read map[string]bool
 	// summaries are the types that speak for the whole object: the roll-ups, or else a Ready leaf.
@@ -23,7 +25,7 @@ type Policy struct {
 
 // PolicyOf returns the policy of an engine.
 func PolicyOf(eng *engine.Engine) Policy {
-	p := Policy{Policy: eng.Policy(), engine: eng, read: map[string]bool{}}
+	p := Policy{Policy: eng.Policy(), Engine: eng, read: map[string]bool{}}
 	for _, n := range p.Nodes {
 		for _, needed := range slices.Concat(n.Blockers, n.OnlyIf) {
 			p.read[p.Nodes[needed].Name] = true
@@ -49,6 +51,30 @@ func PolicyOf(eng *engine.Engine) Policy {
 
 // Reads reports whether a condition of the named type can show in a roll-up, or speaks for the whole object itself.
 func (p Policy) Reads(name string) bool { return p.read[name] }
+
+// Shows reports whether those who read the object see a condition: nothing speaks for the whole object, or that reads it.
+func (p Policy) Shows(name string) bool { return len(p.summaries) == 0 || p.read[name] }
+
+// TypeNamed returns a condition's type with its polarity: as the policy or a step has declared it, or else as its name suggests.
+func (p Policy) TypeNamed(name string, stepped map[string]conditions.Type) conditions.Type {
+	if own := p.Declared(name); own != nil {
+		return own.Type
+	}
+	if t, isStepped := stepped[name]; isStepped {
+		return t
+	}
+	if name == string(conditions.Paused) { // The linter reads a pause by other rules, so the table of names lacks it.
+		return conditions.Paused
+	}
+	switch polarity, _ := grade.PolarityOfName(name); polarity {
+	case grade.Negative:
+		return conditions.Negative(name)
+	case grade.Neutral:
+		return conditions.Neutral(name)
+	default:
+		return conditions.Positive(name)
+	}
+}
 
 // differences returns the conditions that a helper has set or removed between two states of a list.
 // The policy computes its roll-ups itself, and a leaf that is not optional cannot go.
@@ -84,5 +110,6 @@ func lastByType(list []metav1.Condition) map[string]metav1.Condition {
 func isSame(a, b metav1.Condition) bool {
 	sameTime := a.LastTransitionTime.Equal(&b.LastTransitionTime)
 	a.LastTransitionTime = b.LastTransitionTime
+	a.Message, b.Message = grammar.Unsigned(a.Message), grammar.Unsigned(b.Message)
 	return sameTime && a == b
 }

@@ -63,11 +63,11 @@ func (w *Write) send(ctx context.Context, p *attempt) error {
 	version := w.Object.GetResourceVersion()
 	// This gives a real conflict where a test would give "invalid", and stops a write to a recreated object too.
 	lock := []operation{{Op: "replace", Path: "/metadata/resourceVersion", Value: version}}
-	// Nothing says whether the server has a status, and the caller may have cleared it.
-	if !p.exact && jsontree.IsEmpty(p.Before) && len(w.Object.GetManagedFields()) == 0 {
+	// Without managedFields nothing says whether the server has a status, or what an apply would remove.
+	if !p.exact && len(w.Object.GetManagedFields()) == 0 && (jsontree.IsEmpty(p.Before) || w.wantsApply(p)) {
 		return errReadFirst
 	}
-	if w.canApply(p) {
+	if w.wantsApply(p) && w.canApply(p) {
 		err := w.patchStatus(ctx, types.ApplyPatchType, applyBody(p, w.Kind, w.Object), client.ForceOwnership)
 		if err == nil || !strings.Contains(err.Error(), "field not declared in schema") {
 			return err
@@ -80,7 +80,7 @@ func (w *Write) send(ctx context.Context, p *attempt) error {
 	case p.exact:
 		status := w.refusal.repaired(p.wanted, w.facts.maxMessages()["status.conditions"], w.now)
 		return w.patchStatus(ctx, types.JSONPatchType, append(lock, operation{Op: "add", Path: statusPath, Value: status}))
-	case jsontree.IsEmpty(p.Before) && plan.NeverHadStatus(w.Object):
+	case plan.MayLackStatus(w.Object):
 		// Only a merge patch works whether or not the schema gives the object a default status.
 		return w.patchStatus(ctx, types.MergePatchType, object{"metadata": object{"resourceVersion": version}, "status": p.After})
 	case p.reordered || len(patch) > maxOperations:
@@ -98,8 +98,6 @@ func (w *Write) patchStatus(ctx context.Context, kind types.PatchType, body any,
 	if w.sender.FieldManager != "" {
 		options = append(options, client.FieldOwner(w.sender.FieldManager))
 	}
-	ctx, cancel := w.bounded(ctx)
-	defer cancel()
 	answer := w.blank()
 	if err := w.sender.Client.Status().Patch(ctx, answer, client.RawPatch(kind, data), options...); err != nil {
 		return err

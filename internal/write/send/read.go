@@ -5,8 +5,9 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,33 +26,49 @@ func (w *Write) readIfStale(ctx context.Context) error {
 	if !w.Stale {
 		return nil
 	}
-	request, cancel := w.bounded(ctx)
-	defer cancel()
 	fresh := &unstructured.Unstructured{}
 	fresh.SetGroupVersionKind(w.Kind)
-	if err := w.sender.Reader.Get(request, w.Key, fresh); err != nil {
+	if err := w.sender.Reader.Get(ctx, w.Key, fresh); err != nil {
 		return w.explain(ctx, err, "get", "")
 	}
 	if uid := w.given.GetUID(); uid != "" && fresh.GetUID() != uid {
 		return goneError{fmt.Errorf("it was deleted and created again: %w", apierrors.NewNotFound(w.groupResource(), w.Key.Name))}
 	}
-	base := w.blank()
-	if u, ok := base.(runtime.Unstructured); ok {
-		u.SetUnstructuredContent(fresh.Object)
-	} else if err := decode(fresh, base); err != nil {
+	base, err := w.decode(fresh)
+	if err != nil {
 		return fmt.Errorf("the stored object does not fit %T: %w", base, err)
 	}
 	w.Object, w.raw, w.Stale = base, jsontree.Without(jsontree.AsObject(fresh.Object["status"])), false
 	return nil
 }
 
-// decode goes through JSON, as the client does. apimachinery's converter panics on an unexported field.
-func decode(from *unstructured.Unstructured, into client.Object) error {
-	data, err := from.MarshalJSON()
-	if err != nil {
-		return err
+// ReadVersion returns the object as it was at a resourceVersion. The server keeps those for some
+// minutes, and gives them only to a list. The result is nil if it cannot be had.
+func (w *Write) ReadVersion(ctx context.Context, version string) client.Object {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(w.Kind.GroupVersion().WithKind(w.Kind.Kind + "List"))
+	err := w.sender.Reader.List(ctx, list, &client.ListOptions{
+		Namespace: w.Key.Namespace, FieldSelector: fields.OneTermEqualSelector("metadata.name", w.Key.Name),
+		Raw: &metav1.ListOptions{ResourceVersion: version, ResourceVersionMatch: metav1.ResourceVersionMatchExact},
+	})
+	if err != nil || len(list.Items) != 1 || list.Items[0].GetResourceVersion() != version {
+		return nil
 	}
-	return json.Unmarshal(data, into)
+	obj, err := w.decode(&list.Items[0])
+	if err != nil {
+		return nil
+	}
+	return obj
+}
+
+// decode goes through JSON, as the client does. apimachinery's converter panics on an unexported field.
+func (w *Write) decode(from *unstructured.Unstructured) (client.Object, error) {
+	into := w.blank()
+	data, err := from.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	return into, err
 }
 
 // blank returns an object to decode an answer into. A filled one would keep the fields that the answer lacks.

@@ -9,6 +9,7 @@
 package send
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,11 +29,7 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-const (
-	maxAttempts = 12
-	// MaxCall bounds a whole write. The work queue is better at long waits than a worker.
-	MaxCall = 8 * time.Second
-)
+const maxAttempts = 12
 
 type object = jsontree.Object
 
@@ -52,7 +49,7 @@ type Sender struct {
 // New returns a Sender.
 func New(c client.Client, reader client.Reader, fieldManager string, apply bool) *Sender {
 	s := &Sender{Client: c, Reader: reader, FieldManager: fieldManager, Apply: apply}
-	s.objects.Lifetime = retryIgnoredAfter
+	s.objects.Lifetime = lifetime
 	return s
 }
 
@@ -67,13 +64,18 @@ func (s *Sender) Kinds() (kinds []schema.GroupKind) {
 // HasWrittenSince reports whether obj is older than the Sender's last write to it, as a cache's copy can be.
 func (s *Sender) HasWrittenSince(obj client.Object) bool {
 	memory, _ := s.objects.Peek(engine.KeyOf(obj))
-	return memory.outdates(obj)
+	return IsOlder(obj.GetResourceVersion(), memory.version)
 }
 
-// Write is the requests of one call for one object. They share a deadline.
+// Forget frees what is remembered about an object.
+func (s *Sender) Forget(key engine.Key) { s.objects.Delete(key) }
+
+// Write is the requests of one call for one object.
 type Write struct {
 	Kind schema.GroupVersionKind
 	Key  types.NamespacedName
+	// ID is the key under which the object is remembered.
+	ID engine.Key
 	// Object is the newest known state, and Stale says that the server is known to have a newer one.
 	Object client.Object
 	Stale  bool
@@ -90,7 +92,6 @@ type Write struct {
 	// unanswered is a status write that may have been stored, though no answer said so.
 	unanswered *attempt
 	refusal    refusal
-	deadline   time.Time
 }
 
 // Start begins a write to obj, or says why it cannot be written. Call Finish after its last request.
@@ -113,21 +114,24 @@ func (s *Sender) Start(obj client.Object, now time.Time) (*Write, error) {
 	if !known {
 		facts, _ = s.kinds.LoadOrStore(kind.GroupKind(), &kindMemory{})
 	}
-	w := &Write{Kind: kind, Key: client.ObjectKeyFromObject(obj), Object: obj, sender: s, given: obj, now: now, facts: facts.(*kindMemory)}
-	w.memory, _ = s.objects.Get(engine.KeyOf(obj), now)
-	w.Stale = obj.GetResourceVersion() == "" || w.memory.outdates(obj)
+	w := &Write{
+		Kind: kind, Key: client.ObjectKeyFromObject(obj), ID: engine.KeyOf(obj), Object: obj,
+		sender: s, given: obj, now: now, facts: facts.(*kindMemory),
+	}
+	w.memory, _ = s.objects.Get(w.ID, now)
+	w.Stale = obj.GetResourceVersion() == "" || IsOlder(obj.GetResourceVersion(), w.memory.version)
 	return w, nil
 }
 
 // Finish remembers what the write has learned about its object.
 func (w *Write) Finish() {
+	known, _ := w.sender.objects.Peek(w.ID)
 	if !w.Changed {
-		if w.memory.changing == nil {
-			return
-		}
 		w.memory.changing = nil
 	}
-	w.sender.objects.Set(engine.KeyOf(w.given), w.now, w.memory)
+	if w.Changed || known.changing != nil || IsOlder(cmp.Or(known.version, "0"), w.memory.version) {
+		w.sender.objects.Set(w.ID, w.now, w.memory)
+	}
 }
 
 // Sent is what became of a status.
@@ -171,8 +175,12 @@ func (w *Write) tryStatus(ctx context.Context, makePlan func(plan.Stored) (plan.
 	}
 	shown := diffOf(allowed.Before, allowed.After)
 	// A status of nothing but zero values looks unchanged, though it has never been stored.
-	isFirst := len(shown.zeros) > 0 && jsontree.IsEmpty(made.Before) && plan.NeverHadStatus(w.Object) && w.memory.version == "" && w.refusal.err == nil
-	if !isFirst && !shown.reordered && w.memory.isIgnored(shown.operations, w.now) || w.refusal.repeats(allowed.After) {
+	isFirst := len(shown.zeros) > 0 && len(w.raw) == 0 && plan.MayLackStatus(w.Object) && w.memory.version == "" && w.refusal.err == nil
+	version := w.Object.GetResourceVersion()
+	if !isFirst && !shown.reordered && w.memory.isNeedless(shown.operations, version) || w.refusal.repeats(allowed.After) {
+		if w.raw != nil && w.memory.version == "" { // There is no need to look again.
+			w.memory.version = version
+		}
 		return Sent{Plan: made}, nil
 	}
 	p := attemptFor(allowed, w.raw)
@@ -190,8 +198,11 @@ func (w *Write) tryStatus(ctx context.Context, makePlan func(plan.Stored) (plan.
 	if len(jsontree.Conditions(p.After)) > 0 && len(jsontree.Conditions(answer)) == 0 {
 		return Sent{Plan: made}, refusedError{reasons.Invalid.Errorf("the server dropped status.conditions; add it to the schema of %s", w.groupResource())}
 	}
+	w.noteAnswer(ctx, p, answer)
+	if w.Object.GetResourceVersion() == version { // The schema has pruned or defaulted all that was new.
+		return Sent{Plan: made}, nil
+	}
 	w.noteWrite(ctx, p)
-	w.noteIgnored(ctx, p, answer)
 	return Sent{Plan: p.Plan, Stored: true, Unlocked: p.onlyMerged}, nil
 }
 
@@ -214,14 +225,12 @@ func (w *Write) Metadata(ctx context.Context, want func(stored client.Object) (o
 		if w.sender.FieldManager != "" {
 			options = append(options, client.FieldOwner(w.sender.FieldManager))
 		}
-		request, cancel := w.bounded(ctx)
-		defer cancel()
 		answer := w.blank()
-		if err := w.sender.Client.Patch(request, answer, patch, options...); err != nil {
+		if err := w.sender.Client.Patch(ctx, answer, patch, options...); err != nil {
 			return fmt.Errorf("writing labels, annotations, finalizers and owner references: %w", w.explain(ctx, err, "patch", ""))
 		}
 		w.Object, w.raw, w.Changed = answer, nil, true
-		w.memory.wrote(answer, w.now)
+		w.memory.version = answer.GetResourceVersion()
 		return nil
 	})
 }
@@ -232,7 +241,8 @@ func retry(ctx context.Context, attempt func(context.Context) error) error {
 	backoff := wait.Backoff{Duration: 5 * time.Millisecond, Factor: 1.7, Jitter: 1, Steps: maxAttempts}
 	err := wait.ExponentialBackoffWithContext(ctx, backoff, func(ctx context.Context) (bool, error) {
 		err := attempt(ctx)
-		if again = nil; err != nil && errors.As(err, new(retryError)) {
+		again = nil
+		if err != nil && errors.As(err, new(retryError)) {
 			again = err
 			return false, nil
 		}
@@ -246,12 +256,4 @@ func retry(ctx context.Context, attempt func(context.Context) error) error {
 	default:
 		return fmt.Errorf("gave up after %d attempts: %w", maxAttempts, again)
 	}
-}
-
-// bounded returns the context for a request. All requests of a write share one deadline.
-func (w *Write) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	if w.deadline.IsZero() {
-		w.deadline = time.Now().Add(MaxCall)
-	}
-	return context.WithDeadline(ctx, w.deadline)
 }
