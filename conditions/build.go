@@ -79,7 +79,9 @@ func (t Negative) FromError(err error) metav1.Condition {
 
 func fromError(t string, p grade.Polarity, err error) metav1.Condition {
 	c, _ := grade.FromError(p, err, reasons.Vocabulary{})
-	return build(t, c.Status, reasons.Reason(c.Reason), c.Message)
+	built := build(t, c.Status, reasons.Reason(c.Reason), c.Message)
+	built.LastTransitionTime = c.LastTransitionTime
+	return built
 }
 
 func build(t string, status metav1.ConditionStatus, r reasons.Reason, message string) metav1.Condition {

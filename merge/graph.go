@@ -133,6 +133,7 @@ func (g *graph) linkLeaf(i int, leaf Leaf) error {
 	}
 	n := &g.Nodes[i]
 	n.Deadline, n.KeepLastKnown, n.Optional, n.Exact, n.Reasons = leaf.Deadline, leaf.KeepLastKnown, leaf.Optional, leaf.Exact, own
+	n.DeadlinePerPod = leaf.DeadlinePerPod
 	g.Recheck = when.Sooner(g.Recheck, leaf.Recheck)
 	g.Longest = max(g.Longest, leaf.Deadline, leaf.KeepLastKnown, leaf.Recheck)
 	return nil

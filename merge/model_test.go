@@ -45,6 +45,8 @@ type modelCondition struct {
 	hiddenUntil map[conditions.Type]int
 	causes      []conditions.Type
 	graces      []int
+	// recoveringSince is when it was first without a cause, after one had last counted. Zero means that it has not been.
+	recoveringSince int
 }
 
 const (
@@ -170,6 +172,9 @@ func (m *model) setClocks(c *modelCondition) {
 		c.failed, c.overdue, c.waits, c.canPass, c.waited, c.waitedAt = false, false, false, false, 0, m.generation
 		return
 	case grade >= fails:
+		if len(c.past) == 0 || c.past[len(c.past)-1] == fine {
+			c.waitedAt = m.generation
+		}
 		c.failed, c.failedAt = true, m.generation
 	case grade == waits, blocked && skipped && m.generation > c.failedAt:
 		c.failed = false
@@ -250,6 +255,7 @@ func (m *model) rollUp(r merge.Rollup) {
 	raised := rollup.status != "" && rollup.status != r.Type.HealthyStatus()
 	counts, flapping, recovering, definite, longest := false, false, false, !positive, 0
 	rollup.causes = nil
+	clearAt := 0
 	for _, t := range r.From {
 		c, grace := m.of(t), graceOf(r, t)
 		if !against(r.Type, c.grade()) {
@@ -257,7 +263,12 @@ func (m *model) rollUp(r merge.Rollup) {
 			for second := max(0, m.now-seconds(r.Recovery)); second <= m.now; second++ {
 				sum, outages := c.window(r.Type, grace, 0, second)
 				flapping = flapping || second == m.now && outages >= 2 && sum >= grace
-				recovering = recovering || outages >= 2 && sum >= grace || second < m.now && against(r.Type, c.past[second])
+				if outages >= 2 && sum >= grace {
+					recovering, clearAt = true, max(clearAt, second)
+				}
+				if second < m.now && against(r.Type, c.past[second]) {
+					recovering, clearAt = true, max(clearAt, second+1)
+				}
 			}
 			continue
 		}
@@ -276,7 +287,17 @@ func (m *model) rollUp(r merge.Rollup) {
 	for ; outage < m.now && rollup.graces[m.now-outage-1] >= 0; outage++ {
 		longest = max(longest, rollup.graces[m.now-outage-1])
 	}
-	counts = counts || outage >= longest || raised || flapping || positive && rollup.status == ""
+	counts = len(rollup.causes) > 0 && (counts || outage >= longest)
+	switch {
+	case !raised || counts || flapping:
+		rollup.recoveringSince = 0
+	case len(rollup.causes) == 0 && rollup.recoveringSince == 0:
+		rollup.recoveringSince = clearAt
+	}
+	if rollup.recoveringSince > 0 && m.now >= rollup.recoveringSince+3*seconds(r.Recovery) {
+		recovering = false
+	}
+	counts = counts || raised || flapping || positive && rollup.status == ""
 
 	v := modelValue{status: r.Type.HealthyStatus()}
 	switch hasCause := len(rollup.causes) > 0; {

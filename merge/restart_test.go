@@ -29,7 +29,7 @@ func TestStatusesOfEarlierReleasesAreTakenOver(t *testing.T) {
 	}
 	// The first release had one clock for waiting and failing, and took Unknown for the end of a failure.
 	inFirst := maps.Clone(changes)
-	inFirst["grace after a wait"], inFirst["recovery into a wait"], inFirst["unknown after a failure"] = nil, nil, []time.Duration{0, 9 * time.Minute}
+	inFirst["grace after a wait"], inFirst["recovery into a wait"], inFirst["unknown after a failure"] = nil, nil, []time.Duration{2 * time.Minute, 9 * time.Minute}
 	for release, changes := range map[string]map[string][]time.Duration{"first": inFirst, "second": changes} {
 		data, err := os.ReadFile("testdata/stored-by-" + release + "-release.yaml")
 		require.NoError(t, err)

@@ -68,7 +68,7 @@ func testPublishUnion(t *testing.T, c client.Client) {
 	assert.Equal(t, op.report.RelatedObjects, stored.Status.RelatedObjects)
 	assert.Empty(t, stored.Status.Versions)
 	op.Step(1500 * time.Millisecond)
-	assert.Zero(t, sync())
+	assert.Equal(t, merge.Result{RequeueAfter: 20*time.Minute - 1500*time.Millisecond}, sync(), "the version is held back")
 	assert.Equal(t, stored.ResourceVersion, co.ResourceVersion)
 
 	// Another writer gets in first.

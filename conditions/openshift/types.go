@@ -26,5 +26,7 @@ const (
 const (
 	degradedGrace    = 2 * time.Minute // library-go's inertia
 	degradedRecovery = time.Minute
+	// healthyGap ends an input's trouble for a Union, which so stays as quiet as library-go while nodes reboot in turn.
+	healthyGap       = time.Minute
 	progressDeadline = 20 * time.Minute // what openshift/api allows for a version change
 )

@@ -41,6 +41,9 @@ type UnionOptions struct {
 	DegradedRecovery time.Duration
 	// AvailableGrace is how long a FooAvailable input may be bad before it counts. Zero means none.
 	AvailableGrace time.Duration
+	// DegradedInertia and AvailableInertia, if not nil, give each input its grace in place of those two.
+	// They take what you gave to library-go's WithDegradedInertia and WithAvailableInertia, such as an inertia by pattern.
+	DegradedInertia, AvailableInertia func(operatorv1.OperatorCondition) time.Duration
 	// GraceFor replaces the grace for single inputs, by their full type. Zero means none.
 	GraceFor map[string]time.Duration
 	// Retired names inputs that an earlier release wrote. They are ignored.
@@ -59,7 +62,7 @@ type Report struct {
 	// Versions, by operand name, are reported once the Conditions show a finished
 	// roll-out: there is an Available input, and no Available or Progressing input is bad.
 	// A bad Degraded input holds back a change of version, but not the first one.
-	// Until then, and for a name left out, the last known version stays.
+	// Until then, but for 20 minutes at most, and for a name left out, the last known version stays.
 	Versions map[string]string
 	// Release is the version that the operator is moving to, if you know it. Progressing is True until it is
 	// reported under the name "operator", as it is while a change among the Versions is held back.
@@ -122,23 +125,26 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 		return merge.Result{}, fmt.Errorf("openshift: %w", err)
 	}
 	var result merge.Result
+	change := access.Change{Now: u.options.Clock.Now()}
 	if !r.Unmanaged {
 		result.Changed = SetRelatedObjects(co, r.RelatedObjects...)
-		result.Changed = u.setVersions(co, r) || result.Changed
+		result.Changed = u.setVersions(co, r, change.Now) || result.Changed
 	}
 	inputs, degraded := u.withPendingVersion(co, r), false
-	change := access.Change{Now: u.options.Clock.Now()}
 	u.started.CompareAndSwap(nil, ptr.To(change.Now))
 	u.operators.Update(engine.KeyOf(co), change.Now, func(m *unionMemory) bool {
 		m.limits.Start(m.timers.Start(change.Now))
 		for _, t := range unionTypes {
 			stored, _, _ := list.Get(t.String()) // A typed list can always be read.
-			one := uniting{options: &u.options, timers: &m.timers, limits: &m.limits, now: change.Now, typ: t, stored: stored, restored: m.restored, started: *u.started.Load()}
+			one := uniting{
+				options: &u.options, timers: &m.timers, limits: &m.limits, now: change.Now,
+				typ: t, stored: stored, restored: m.restored, started: *u.started.Load(),
+			}
 			c := one.merge(u.inputsOf(t, inputs), r.Unmanaged)
 			switch ends := stored.Status == metav1.ConditionTrue && c.Status == metav1.ConditionFalse; {
 			case t == Degraded:
 				degraded = c.Status != metav1.ConditionFalse
-			case t == Progressing && ends && !degraded && u.hasStalled(stored, inputs): // A half-done roll-out must not read as at rest.
+			case t == Progressing && ends && !degraded && u.hasStalled(stored.Reason, inputs): // A half-done roll-out must not read as at rest.
 				c = stored
 			}
 			if c != stored {
@@ -159,6 +165,9 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 		if err := list.Write(change); err != nil {
 			return merge.Result{}, fmt.Errorf("openshift: %w", err)
 		}
+	}
+	if holdsVersion(co, r) {
+		result.RequeueAfter = when.Sooner(result.RequeueAfter, max(holdLeft(co, change.Now), time.Second))
 	}
 	return result, nil
 }

@@ -28,6 +28,23 @@ func (o *UnionOptions) retention() time.Duration {
 	return 2*longest + o.DegradedRecovery
 }
 
+// graceOf returns the grace of an input to t.
+func (o *UnionOptions) graceOf(t conditions.Type, c operatorv1.OperatorCondition) time.Duration {
+	grace, isOwn := o.GraceFor[c.Type]
+	switch {
+	case isOwn:
+	case t == Degraded && o.DegradedInertia != nil:
+		grace = o.DegradedInertia(c)
+	case t == Degraded:
+		grace = o.DegradedGrace
+	case t == Available && o.AvailableInertia != nil:
+		grace = o.AvailableInertia(c)
+	case t == Available:
+		grace = o.AvailableGrace
+	}
+	return min(max(grace, 0), timers.MaxPeriod)
+}
+
 // uniting computes one of a ClusterOperator's five conditions.
 type uniting struct {
 	options *UnionOptions
@@ -113,19 +130,13 @@ func (u uniting) isRaised() bool {
 func (u uniting) rollupOf(inputs []operatorv1.OperatorCondition) (rollup timers.Rollup, samples []timers.Sample) {
 	rollup = timers.Rollup{Name: u.typ.String(), Polarity: grade.Negative, Raised: u.isRaised() && len(inputs) > 0}
 	rollup.NeverHealthy = u.typ.HealthyStatus() == metav1.ConditionTrue && u.stored.Status != metav1.ConditionTrue
-	var grace time.Duration
-	switch u.typ {
-	case Degraded:
-		grace, rollup.Recovery = u.options.DegradedGrace, u.options.DegradedRecovery
-	case Available:
-		grace = u.options.AvailableGrace
+	rollup.Gap = healthyGap
+	if u.typ == Degraded {
+		rollup.Recovery = u.options.DegradedRecovery
 	}
-	retention := u.options.retention()
 	for i, c := range inputs {
-		in := timers.Input{Name: c.Type, Grace: grace}
-		if own, ok := u.options.GraceFor[c.Type]; ok {
-			in.Grace = own
-		}
+		in := timers.Input{Name: c.Type, Grace: u.options.graceOf(u.typ, c)}
+		retention := max(u.options.retention(), 2*in.Grace+rollup.Recovery)
 		if i > 0 && inputs[i-1].Type == c.Type { // A duplicate has a history of its own.
 			in.Name += "#" + strconv.Itoa(i)
 		}

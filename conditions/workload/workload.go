@@ -129,7 +129,8 @@ func (s *subject) explain(pods []corev1.Pod, log eventLog) error {
 	if job, ok := s.Object.(*batchv1.Job); ok {
 		return survey.outlastEvents(s.checkJob(job, survey))
 	}
-	return survey.outlastEvents(s.checkRollout(survey))
+	verdict := survey.outlastEvents(s.checkRollout(survey))
+	return dated(verdict, survey.live)
 }
 
 // incomplete adds to a verdict why it may lack the cause. The verdict keeps its reason.

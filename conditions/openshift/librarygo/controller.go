@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,7 +30,7 @@ import (
 
 // StatusOptions configure a status controller. The zero value works.
 type StatusOptions struct {
-	// Union sets the graces, in place of library-go's inertia.
+	// Union sets the graces, or takes library-go's inertia.
 	Union openshift.UnionOptions
 	// Release is the version that the operator is moving to. Progressing is True until that is reported under the name "operator".
 	Release string
@@ -53,7 +54,8 @@ type statusController struct {
 // NewStatusController takes the place of library-go's NewClusterOperatorStatusController, and has the same inputs. Do not run both.
 //
 // It creates the named ClusterOperator if that is missing, and keeps its status at what an [openshift.Union] makes of
-// the operator's conditions and versions. As library-go's does, it deletes the ClusterOperator while the operator's resource is missing.
+// the operator's conditions. As library-go's does, it reports each version when that is set,
+// and deletes the ClusterOperator while the operator's resource is missing.
 func NewStatusController(
 	name string,
 	relatedObjects []configv1.ObjectReference,
@@ -126,16 +128,15 @@ func (c *statusController) publish(ctx context.Context, recorder events.Recorder
 
 	co := stored.DeepCopy()
 	report := openshift.Report{
-		Conditions: state.Conditions, Versions: c.versions.GetVersions(), Release: c.options.Release, RelatedObjects: c.relatedObjects(co),
+		Conditions: state.Conditions, Release: c.options.Release, RelatedObjects: c.relatedObjects(co),
 		Unmanaged: spec.ManagementState == operatorv1.Unmanaged && !management.IsOperatorAlwaysManaged(),
+	}
+	if !report.Unmanaged {
+		c.setVersions(co)
 	}
 	result, err := c.union.Apply(co, report)
 	if err != nil {
 		return 0, err
-	}
-	// Until the operator has reported its own version, the others may only be late.
-	if c.options.RemoveVersions && !report.Unmanaged && report.Versions["operator"] != "" {
-		co.Status.Versions = slices.DeleteFunc(co.Status.Versions, func(v configv1.OperandVersion) bool { return report.Versions[v.Name] == "" })
 	}
 	if equality.Semantic.DeepEqual(co.Status, stored.Status) {
 		return result.RequeueAfter, nil
@@ -150,6 +151,18 @@ func (c *statusController) publish(ctx context.Context, recorder events.Recorder
 		}
 	}
 	return result.RequeueAfter, nil
+}
+
+// setVersions reports each version as soon as it is set. The controller that sets it has judged its roll-out.
+func (c *statusController) setVersions(co *configv1.ClusterOperator) {
+	versions := c.versions.GetVersions()
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		openshift.SetVersion(co, name, versions[name], nil)
+	}
+	// Until the operator has reported its own version, the others may only be late.
+	if c.options.RemoveVersions && versions["operator"] != "" {
+		co.Status.Versions = slices.DeleteFunc(co.Status.Versions, func(v configv1.OperandVersion) bool { return versions[v.Name] == "" })
+	}
 }
 
 func (c *statusController) relatedObjects(co *configv1.ClusterOperator) []configv1.ObjectReference {

@@ -11,14 +11,16 @@ import (
 // An object may have roll-ups that were stored before the policy had one of its leaves. Such a leaf stays
 // absent until it is observed or the generation changes, and meanwhile only real causes change those roll-ups.
 
-// stands reports whether a stored roll-up holds against leaves that have never been observed.
-// It does if it is a verdict on this generation, and is either healthy or not of the policy's making.
-func (e *entry) stands(r *Request) bool {
+// isCurrent reports whether a roll-up is stored for this generation. A schema's default of Unknown does not count.
+func (e *entry) isCurrent(r *Request) bool {
 	generation := cmp.Or(e.was.ObservedGeneration, r.StatusGeneration, r.Generation)
-	if isAbsent(&e.was) || e.was.Status == metav1.ConditionUnknown || generation < r.Generation {
-		return false
-	}
-	return !e.isRaised(&e.was) || !e.namesCauses()
+	return !isAbsent(&e.was) && generation >= r.Generation && (e.was.Status != metav1.ConditionUnknown || e.namesCauses())
+}
+
+// stands reports whether a stored roll-up holds against leaves that have never been observed.
+// It does if it is current, and either healthy or not of the policy's making.
+func (e *entry) stands(r *Request) bool {
+	return e.isCurrent(r) && (!e.isRaised(&e.was) || !e.namesCauses())
 }
 
 func (e *entry) namesCauses() bool { return len(grammar.Parse(e.was.Message, e.isInput).Causes) > 0 }

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"strings"
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -33,7 +36,7 @@ func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) meta
 		if c, isNew = accept(p, r, e, given, &last.Condition, &m.timers); isNew {
 			last = observation{c, r.ByHelper[e.Name]}
 		}
-	case isAbsent(&e.was) && !e.Optional && anyOf(entries, e.Readers, func(reader *entry) bool { return reader.stands(r) }):
+	case isAbsent(&e.was) && !e.Optional && anyOf(entries, e.Readers, func(reader *entry) bool { return reader.isCurrent(r) }):
 		return metav1.Condition{}
 	case isAbsent(&e.was) && !e.Optional, isNoLongerBlocked(entries, e):
 		c := unknown(reasons.NotYetObserved, "not observed yet")
@@ -132,6 +135,24 @@ func needsRetry(p *Policy, entries []entry) bool {
 		skippedTrouble = skippedTrouble || e.observed == nil && isWorthRetrying(e.Node, &e.shown)
 	}
 	return skippedTrouble && !stopped
+}
+
+// podWaitingSince returns from when the deadline counts, if that is for each pod on its own and c is a wait for pods.
+func podWaitingSince(p *Policy, r *Request, entries []entry, e *entry, c *metav1.Condition) time.Time {
+	if !e.DeadlinePerPod || !grade.IsWaitForPods(reasons.Reason(c.Reason)) {
+		return time.Time{}
+	}
+	if e.observed != nil && !r.ByHelper[e.Name] && !e.observed.LastTransitionTime.IsZero() {
+		return e.observed.LastTransitionTime.Time
+	}
+	// Nothing says which pods these are. A DaemonSet can be short of as many for hours, each on another node.
+	wasAlarm := func(reader *entry) bool { return reader.Polarity == grade.Negative && reader.isRaised(&reader.was) }
+	hasMoved := !p.Patterns.Same(c.Message, e.was.Message) && !anyOf(entries, e.Readers, wasAlarm)
+	isDown := strings.Contains(c.Message, ": 0 of ")
+	if hasMoved || c.Reason == string(reasons.PodsStarting) && !isDown {
+		return r.Now
+	}
+	return time.Time{}
 }
 
 func isNoLongerBlocked(entries []entry, e *entry) bool {

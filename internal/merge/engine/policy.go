@@ -54,8 +54,8 @@ type Node struct {
 	Readers   []int
 	Retention time.Duration
 
-	Deadline, KeepLastKnown time.Duration
-	Optional, Exact         bool
+	Deadline, KeepLastKnown         time.Duration
+	Optional, Exact, DeadlinePerPod bool
 	// Blockers are the leaves that a leaf needs, directly or not, root causes first.
 	Blockers []int
 	// Blocks are the leaves that need this one.

@@ -91,7 +91,8 @@ func unreadable(entries []entry, e *entry, past, read timers.Past, now time.Time
 	if e.phase == timers.InGrace {
 		rest.Outage = past.Outage
 	}
-	if (e.phase == timers.Recovering || e.phase == timers.Flapping) && (timers.Differ(past.Recovering, read.Recovering) || isUndatedRecovery(entries, e, now)) {
+	isRecovering := e.phase == timers.Recovering || e.phase == timers.Flapping
+	if isRecovering && (timers.Differ(past.Recovering, read.Recovering) || hasUnhealthyInput(entries, e) || isUndatedRecovery(entries, e, now)) {
 		rest.Recovering = past.Recovering
 	}
 	hasGrace, flaps := false, false

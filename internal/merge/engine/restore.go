@@ -18,15 +18,24 @@ func restore(p *Policy, r *Request, entries []entry, t *timers.Timers) {
 	var lastGeneration int64
 	for _, i := range p.Order {
 		e := &entries[i]
-		if e.shown, e.ignored = e.was, isIgnored(entries, e); e.Role != Foreign {
+		e.shown, e.ignored = e.was, isIgnored(entries, e)
+		if e.Role != Foreign {
 			lastGeneration = max(lastGeneration, e.was.ObservedGeneration)
 		}
 	}
 	pasts := readPasts(p, entries, r.Now, func(i int, _ timers.Past) timers.Past {
 		return entries[p.carrierOf(i)].said.Timers[entries[i].Name]
 	})
+	last := lastTransition(p, entries, r.Now)
 	for _, i := range p.Order {
-		e, past := &entries[i], pasts[i].Postponed(pausedFor(p, entries, r.Now))
+		e, past := &entries[i], pasts[i]
+		switch written := entries[p.carrierOf(i)].said.Timers[e.Name]; {
+		case e.Role == Leaf && written.Clocks == timers.Clocks{}:
+			past = agreeingInput(entries, e, past, last, r.Now)
+		case e.Role == Rollup && written.Recovering.IsZero():
+			past = agreeingRollup(entries, e, past, last, r.Now)
+		}
+		past = past.Postponed(pausedFor(p, entries, r.Now))
 		s := sampleOf(p, r, entries, e, &e.was)
 		if e.Role != Foreign { // Another writer's condition may have turned unhealthy since the last merge.
 			s.Generation = cmp.Or(lastGeneration, r.Generation)

@@ -65,6 +65,10 @@ func weighing(entries []entry, e *entry, t *timers.Timers) (r timers.Rollup, cau
 			rest = rest[1:]
 		}
 		r.Inputs[k] = timers.Input{Name: entries[in.Node].Name, State: entries[in.Node].timed, Grace: in.Grace, Hidden: !isCause}
+		if r.Inputs[k].Overdue && !r.Raised { // A grace that the stored roll-up has granted it already goes on.
+			cause, _ := e.storedCause(&entries[in.Node])
+			r.Inputs[k].Overdue = cause.WaitingSince.IsZero()
+		}
 	}
 	return r, causes
 }

@@ -1,6 +1,7 @@
 package timers
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/condkit/condkit/internal/object/grade"
@@ -16,6 +17,8 @@ type Sample struct {
 	Generation int64
 	// Deadline is how long the condition may wait. Zero means for ever.
 	Deadline time.Duration
+	// WaitingSince is when the present cause of a wait began, if the deadline counts for each cause on its own.
+	WaitingSince time.Time
 	// Blocked means that something which the condition needs was seen unhealthy. No deadline passes meanwhile.
 	Blocked bool
 	// Skipped means that the condition could not be checked for that. The time does not count as waiting.
@@ -60,6 +63,7 @@ type history struct {
 	waitingSince time.Time
 	waitedAt     int64 // the generation that the deadline belongs to
 	due          time.Time
+	causeSince   time.Time // the last Sample.WaitingSince
 	overdue      bool
 }
 
@@ -79,6 +83,7 @@ func (t *Timers) Track(name string, s Sample) State {
 	if justInTime := h.due.Equal(t.now) && h.endsDeadline(s); !justInTime {
 		h.passDeadline(t.now)
 	}
+	h.causeSince = cmp.Or(t.fromClock(s.WaitingSince), h.causeSince)
 	at := h.changedAt(t.fromClock(s.Transition), t.now)
 	if s.Grade != grade.Healthy {
 		// Trouble that another writer reported during a pause has used no time yet.
@@ -136,6 +141,9 @@ func (h *history) record(s Sample, at time.Time) {
 	}
 	if h.unhealthySince.IsZero() {
 		h.unhealthySince = at
+		if s.Grade.IsFailing() { // The failure is this generation's own, so a later wait does not forgive it.
+			h.waitedAt = s.Generation
+		}
 	}
 	if !h.waitingSince.IsZero() {
 		h.waited += max(at.Sub(h.waitingSince), 0)
@@ -170,9 +178,14 @@ func (h *history) wait(s Sample, at time.Time) {
 		return
 	}
 	h.waitingSince = at
-	if s.Deadline > 0 && !s.Blocked {
-		h.due = at.Add(max(s.Deadline-h.waited, 0))
+	if s.Deadline == 0 || s.Blocked {
+		return
 	}
+	if h.waited >= s.Deadline && at.Sub(h.causeSince) < s.Deadline {
+		h.waited, h.overdue = max(at.Sub(h.causeSince), 0), false
+		h.periods.forgiveFailures(at)
+	}
+	h.due = at.Add(max(s.Deadline-h.waited, 0))
 }
 
 // endsDeadline reports whether s cancels the running deadline: the condition is healthy, or waits at a new generation.

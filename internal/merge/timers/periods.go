@@ -113,6 +113,16 @@ func (ps periods) endingAfter(cutoff time.Time) periods {
 	return slices.DeleteFunc(ps, func(s period) bool { return !s.end.IsZero() && !s.end.After(cutoff) })
 }
 
+// sinceGap returns the periods since the last healthy time of that length, or all if it is zero.
+func (ps periods) sinceGap(gap time.Duration) periods {
+	for i := len(ps) - 1; i > 0 && gap > 0; i-- {
+		if ps[i].start.Sub(ps[i-1].end) >= gap {
+			return ps[i:]
+		}
+	}
+	return ps
+}
+
 // forgiveFailures ends any failure at the given time, and takes the length from all
 // of them. Their ends stay, since a recovery period runs from there.
 func (ps periods) forgiveFailures(at time.Time) {

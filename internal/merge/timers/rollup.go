@@ -1,6 +1,7 @@
 package timers
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,7 +14,9 @@ type Rollup struct {
 	Name     string
 	Polarity grade.Polarity
 	Recovery time.Duration
-	Inputs   []Input
+	// Gap, if not zero, is how long an input must be healthy for its earlier trouble to be forgotten.
+	Gap    time.Duration
+	Inputs []Input
 	// Raised means that the stored roll-up is unhealthy, so that a cause gets no grace.
 	Raised bool
 	// NeverHealthy means that there is no healthy value for a grace to hold on to.
@@ -30,6 +33,9 @@ type Input struct {
 	// UnblockedAt is when its last blocker turned healthy. Only RestoreRollup reads it.
 	UnblockedAt time.Time
 }
+
+// maxRecoveries is for how many recoveries blips can keep a roll-up raised that they would never raise.
+const maxRecoveries = 3
 
 // Phase is where a roll-up stands.
 type Phase uint8
@@ -77,6 +83,8 @@ type outage struct {
 	clearAt time.Time
 	// clearNotBefore stands in for the history that a restart has lost.
 	clearNotBefore time.Time
+	// recoveringSince is when the roll-up was first without a cause, after one had last counted.
+	recoveringSince time.Time
 }
 
 func (o *outage) postpone(d time.Duration) {
@@ -104,6 +112,17 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 	hasCause := !countsAt.IsZero()
 	flapping := t.now.Before(clearAt) && t.Knows(lastInput)
 	alreadyBad := r.Raised || flapping
+	counts := hasCause && !t.now.Before(countsAt)
+	switch {
+	case !r.Raised || counts || flapping:
+		o.recoveringSince = time.Time{}
+	case !hasCause:
+		o.recoveringSince = cmp.Or(o.recoveringSince, clearAt)
+	}
+	recoveredAt := clearAt.Add(r.Recovery)
+	if !o.recoveringSince.IsZero() {
+		recoveredAt = when.Earlier(recoveredAt, o.recoveringSince.Add(maxRecoveries*r.Recovery))
+	}
 
 	delete(t.outages, r.Name)
 	if alreadyBad || hasCause || len(o.hiddenUntil) > 0 {
@@ -112,19 +131,18 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 	}
 	t.waitForDeadlines(r)
 
-	graceIsOver := alreadyBad || r.NeverHealthy || !t.now.Before(countsAt)
 	switch {
-	case hasCause && graceIsOver:
+	case counts || hasCause && (alreadyBad || r.NeverHealthy):
 		return Verdict{Phase: Raised}
 	case hasCause:
 		if !t.paused {
 			t.waitsUntil(countsAt)
 		}
 		return Verdict{Phase: InGrace}
-	case r.Raised && t.waitsUntil(clearAt.Add(r.Recovery)):
+	case r.Raised && t.waitsUntil(recoveredAt):
 		return Verdict{Phase: Recovering}
 	case flapping:
-		t.waitsUntil(clearAt.Add(r.Recovery))
+		t.waitsUntil(recoveredAt)
 		return Verdict{Phase: Flapping, Input: lastInput, Reason: t.histories[lastInput].reason}
 	default:
 		return Verdict{Phase: Clear}
@@ -181,7 +199,7 @@ func (t *Timers) noteBlockers(o *outage, r Rollup) {
 // periodsOf returns the periods of an input that speak against the roll-up.
 func (t *Timers) periodsOf(o *outage, r Rollup, name string) (against periods) {
 	if h := t.histories[name]; h != nil {
-		against = h.periods.against(r.Polarity)
+		against = h.periods.against(r.Polarity).sinceGap(r.Gap)
 	}
 	if until := o.hiddenUntil[name]; !until.IsZero() {
 		against = against.endingAfter(until)
@@ -197,7 +215,12 @@ func (t *Timers) clearAt(o *outage, r Rollup) (clearAt time.Time, lastInput stri
 		if in.isBadFor(r.Polarity) {
 			continue
 		}
-		if until := t.periodsOf(o, r, in.Name).countsUntil(in.Grace); until.After(clearAt) {
+		against := t.periodsOf(o, r, in.Name)
+		until := against.countsUntil(in.Grace)
+		if r.Gap > 0 {
+			until = when.Earlier(until, against.lastEnd().Add(r.Gap))
+		}
+		if until.After(clearAt) {
 			clearAt, lastInput = until, in.Name
 		}
 	}
@@ -226,7 +249,8 @@ func (t *Timers) countsAt(o *outage, r Rollup) time.Time {
 		}
 		starts, longest = append(starts, start), max(longest, in.Grace)
 	}
-	if o.inherited = (time.Time{}); len(counts) == 0 {
+	o.inherited = time.Time{}
+	if len(counts) == 0 {
 		o.since, o.grace = time.Time{}, 0
 		return time.Time{}
 	}

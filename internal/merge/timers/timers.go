@@ -18,15 +18,15 @@ import (
 )
 
 const (
-	// maxPeriod keeps sums of times far from overflow.
-	maxPeriod = 10 * 365 * 24 * time.Hour
+	// MaxPeriod keeps sums of times far from overflow.
+	MaxPeriod = 10 * 365 * 24 * time.Hour
 	// latePass is how long after its longest timer an object may come back and still find its timers.
 	latePass = 2 * time.Hour
 )
 
 // CheckPeriod returns an error if d, the value of the named setting, cannot be the length of a timer.
 func CheckPeriod(setting string, d time.Duration) error {
-	if d < 0 || d > maxPeriod {
+	if d < 0 || d > MaxPeriod {
 		return fmt.Errorf("%s is %v; it must be between zero and ten years", setting, d)
 	}
 	return nil

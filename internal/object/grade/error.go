@@ -2,6 +2,7 @@ package grade
 
 import (
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,6 +22,9 @@ func FromError(p Polarity, err error, v reasons.Vocabulary) (metav1.Condition, r
 		Status:  p.Status(entry.Class == reasons.Healthy),
 		Reason:  string(entry.Reason),
 		Message: messages.OfError(err),
+	}
+	if IsWaitForPods(entry.Reason) {
+		c.LastTransitionTime.Time = waitingSince(err, 0)
 	}
 	if entry.Class == reasons.Unobserved {
 		c.Status = metav1.ConditionUnknown
@@ -45,4 +49,31 @@ func worstIn(err error, v reasons.Vocabulary, depth int) reasons.Entry {
 		}
 	}
 	return worst
+}
+
+// IsWaitForPods reports whether a reason is one that a workload's pods give in turn while their nodes reboot.
+func IsWaitForPods(r reasons.Reason) bool {
+	switch r {
+	case reasons.PodsStarting, reasons.PodPending, reasons.WorkloadUnavailable,
+		reasons.Unschedulable, reasons.NodeNotReady, reasons.NetworkNotReady:
+		return true
+	default:
+		return false
+	}
+}
+
+// waitingSince returns the earliest time from which a part of err says that a pod has not been ready, or zero.
+func waitingSince(err error, depth int) (since time.Time) {
+	if dated, ok := err.(interface{ WaitingSince() time.Time }); ok { //nolint:errorlint // one link at a time
+		return dated.WaitingSince()
+	}
+	if depth == errtree.ShallowDepth {
+		return since
+	}
+	for _, part := range errtree.Parts(err) {
+		if at := waitingSince(part, depth+1); since.IsZero() || !at.IsZero() && at.Before(since) {
+			since = at
+		}
+	}
+	return since
 }
