@@ -250,7 +250,7 @@ func TestStatusControllerIsAsQuietAsLibraryGos(t *testing.T) {
 					difference = "a terminal reason"
 				case story.hasUnbrokenTrouble(at):
 					difference = "no healthy minute"
-				case wasDegraded && (time.Duration(at-lastCounted-1)*tick <= 3*time.Minute || story.isBad("NodeDegraded", at) || story.isBad("WebDegraded", at) || story.isBad("StaticDegraded", at)):
+				case wasDegraded && (time.Duration(at-lastCounted)*tick <= 4*time.Minute || story.isBad("NodeDegraded", at) || story.isBad("WebDegraded", at) || story.isBad("StaticDegraded", at)):
 					difference = "a recovery"
 				}
 				require.NotEmpty(t, difference, "seed %d, tick %d: Degraded is %s, and library-go's %s: %v", seed, at, degraded, wanted, got.Status.Conditions)

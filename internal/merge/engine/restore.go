@@ -31,7 +31,7 @@ func restore(p *Policy, r *Request, entries []entry, t *timers.Timers) {
 		e, past := &entries[i], pasts[i]
 		switch written := entries[p.carrierOf(i)].said.Timers[e.Name]; {
 		case e.Role == Leaf && written.Clocks == timers.Clocks{}:
-			past = agreeingInput(entries, e, past, last, r.Now)
+			past = agreeingInput(p, entries, e, past, last, r.Now)
 		case e.Role == Rollup && written.Recovering.IsZero():
 			past = agreeingRollup(entries, e, past, last, r.Now)
 		}

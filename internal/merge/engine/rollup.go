@@ -178,9 +178,13 @@ func isHidden(entries []entry, in Input, t *timers.Timers) bool {
 			return blocker.isUnhealthy()
 		}
 		cameFirst := !blocker.flips && !t.FailedBefore(source.Name, blocker.Name)
-		isOlder := blocker.shown.ObservedGeneration != 0 && blocker.shown.ObservedGeneration < source.shown.ObservedGeneration
-		return blocker.isSeenUnhealthy() && !isOlder && (blocker.counts.Grade >= grade.Failing || cameFirst)
+		return blocker.isSeenUnhealthy() && !blocker.isOlderThan(source) && (blocker.counts.Grade >= grade.Failing || cameFirst)
 	})
+}
+
+// isOlderThan reports whether e was last seen at an older generation than other.
+func (e *entry) isOlderThan(other *entry) bool {
+	return e.shown.ObservedGeneration != 0 && e.shown.ObservedGeneration < other.shown.ObservedGeneration
 }
 
 // compareCauses puts causes that were seen at this generation first, and then the worst.
