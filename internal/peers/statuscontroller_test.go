@@ -202,6 +202,16 @@ func (s clusterStory) play(on *side, at int) *configv1.ClusterOperator {
 	return on.syncStatus()
 }
 
+// isSyncErrorYoung reports whether the sync fails, but has not for the Publisher's minute and the grace together.
+// A restart can start that minute again, once.
+func (s clusterStory) isSyncErrorYoung(at int) bool {
+	ticks := 0
+	for s.isBad("ConfigDegraded", at-ticks) {
+		ticks++
+	}
+	return ticks > 0 && time.Duration(ticks-1)*tick < 4*time.Minute
+}
+
 // hasUnbrokenTrouble reports whether some input has been bad for its inertia, in trouble that has had no healthy minute.
 func (s clusterStory) hasUnbrokenTrouble(at int) bool {
 	badTicks, healthy, inertia := 0, 0, time.Hour
@@ -243,7 +253,7 @@ func TestStatusControllerIsAsQuietAsLibraryGos(t *testing.T) {
 				switch {
 				case degraded == wanted:
 					difference = "none"
-				case degraded == "False" && story.isBad("ConfigDegraded", at) && !story.isBad("ConfigDegraded", at-26):
+				case degraded == "False" && story.isSyncErrorYoung(at):
 					difference = "a sync's error counts later"
 				case degraded != "True":
 				case story.isBad("SpecDegraded", at):
