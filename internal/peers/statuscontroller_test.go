@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"context"
 	"errors"
 	"math/rand/v2"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 	operatorv1 "github.com/openshift/api/operator/v1"
 	configfake "github.com/openshift/client-go/config/clientset/versioned/fake"
 	configinformers "github.com/openshift/client-go/config/informers/externalversions"
+	applyoperatorv1 "github.com/openshift/client-go/operator/applyconfigurations/operator/v1"
 	"github.com/openshift/library-go/pkg/controller/factory"
 	"github.com/openshift/library-go/pkg/operator/events"
 	libstatus "github.com/openshift/library-go/pkg/operator/status"
@@ -69,9 +71,18 @@ func (idleSync) QueueKey() string                         { return "" }
 func (idleSync) Recorder() events.Recorder                { return silent{} }
 func (idleSync) AddAfter(any, time.Duration)              {}
 
+// stamping gives applied conditions their times, which library-go's fake client drops.
+type stamping struct{ v1helpers.OperatorClient }
+
+func (s stamping) ApplyOperatorStatus(ctx context.Context, _ string, status *applyoperatorv1.OperatorStatusApplyConfiguration) error {
+	c := status.Conditions[0]
+	_, _, err := v1helpers.UpdateStatus(ctx, s, v1helpers.UpdateConditionFn(operatorv1.OperatorCondition{Type: *c.Type, Status: *c.Status, Reason: *c.Reason, Message: *c.Message}))
+	return err
+}
+
 func newSide(t *testing.T, isOurs bool, restarts int) *side {
 	s := &side{T: t, isOurs: isOurs, spec: &operatorv1.OperatorSpec{}, syncCtx: idleSync{}}
-	s.operator = v1helpers.NewFakeOperatorClient(s.spec, &operatorv1.OperatorStatus{}, nil)
+	s.operator = stamping{v1helpers.NewFakeOperatorClient(s.spec, &operatorv1.OperatorStatus{}, nil)}
 	s.configs = configfake.NewSimpleClientset() //nolint:staticcheck // nothing is applied
 	s.cache = configinformers.NewSharedInformerFactory(s.configs, 0)
 	for range 1 + restarts {
