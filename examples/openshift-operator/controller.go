@@ -31,12 +31,12 @@ type webController struct {
 }
 
 func (c *webController) sync(ctx context.Context, syncCtx factory.SyncContext) (err error) {
+	pass := c.status.Begin(syncCtx)
+	defer pass.End(ctx, &err)
 	spec, _, _, err := c.operator.GetOperatorState()
 	if err != nil || !management.IsOperatorManaged(spec.ManagementState) {
 		return err
 	}
-	pass := c.status.Begin(syncCtx)
-	defer pass.End(ctx, &err)
 
 	apply := metav1.ApplyOptions{FieldManager: name, Force: true}
 	deployment, err := c.kube.AppsV1().Deployments(c.namespace).Apply(ctx, c.deployment(), apply)
