@@ -19,9 +19,10 @@ import (
 //   - ProgressDeadlineExceeded: a Deployment is stuck. The other kinds have no
 //     deadline of their own, so give their leaf one.
 //   - RollingOut, while pods of an older revision or of a larger size remain, or the controller says that a roll-out goes on.
-//   - PodsStarting, while pods are only replaced or added.
+//   - PodsStarting, while pods are only replaced or added, or a StatefulSet's wait out minReadySeconds.
 //   - WorkloadUnavailable: the roll-out is over, and some pods are not available.
-//     A DaemonSet does not tell this from waiting for a roll-out's last pods, and gives PodsStarting.
+//     Where the status does not tell this from waiting for a roll-out's last pods, the reason is
+//     PodsStarting: in a DaemonSet, and in a StatefulSet that was updated under OnDelete or a partition.
 func CheckRollout(obj metav1.Object) error {
 	s, err := rollout.Read(obj, describe(obj))
 	if err != nil {

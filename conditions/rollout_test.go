@@ -41,6 +41,10 @@ func TestCheckRollout(t *testing.T) {
 		s.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: strategy, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}}
 		return s
 	}
+	withStatus := func(s *appsv1.StatefulSet, current, ready int32) *appsv1.StatefulSet {
+		s.Spec.MinReadySeconds, s.Status.CurrentReplicas, s.Status.ReadyReplicas = 60, current, ready
+		return s
+	}
 	first := func(d *appsv1.Deployment) {
 		d.Annotations = map[string]string{"deployment.kubernetes.io/revision": "1"}
 	}
@@ -136,6 +140,31 @@ func TestCheckRollout(t *testing.T) {
 		"partition reached":  {statefulSet(counts{3, 3, 1, 3}, "old", "", 2), true, ""},
 		"partition not yet":  {statefulSet(counts{3, 3, 0, 3}, "old", "", 2), true, "RollingOut: StatefulSet w is rolling out: 3 of 3 pods available, 0 of 1 updated"},
 		"set on delete done": {statefulSet(counts{3, 3, 3, 3}, "old", "OnDelete", 0), true, ""},
+
+		"set on delete, grown": {
+			statefulSet(counts{3, 2, 2, 2}, "old", "OnDelete", 0), true,
+			"PodsStarting: StatefulSet w is waiting for pods: 2 of 3 pods available, 2 of 3 updated",
+		},
+		"set on delete, only old pod lost": {
+			withStatus(statefulSet(counts{1, 1, 0, 0}, "old", "OnDelete", 0), 1, 0), false,
+			"NoPodsAvailable: StatefulSet w is unavailable: 0 of 1 pods available, 0 of 1 updated",
+		},
+		"pod lost behind a closed partition": {
+			statefulSet(counts{3, 3, 0, 2}, "old", "", 3), true,
+			"WorkloadUnavailable: StatefulSet w is short of pods: 2 of 3 pods available",
+		},
+		"members recreated and ready": {
+			withStatus(statefulSet(counts{3, 3, 3, 0}, "new", "Recreate", 0), 3, 3), false,
+			"PodsStarting: StatefulSet w is waiting for pods: 0 of 3 pods available",
+		},
+		"members replaced faster than they become available": {
+			withStatus(statefulSet(counts{3, 3, 3, 0}, "old", "", 0), 0, 2), false,
+			"RollingOut: StatefulSet w is rolling out: 0 of 3 pods available",
+		},
+		"member lost, with minReadySeconds": {
+			withStatus(statefulSet(counts{3, 3, 3, 2}, "new", "", 0), 3, 2), true,
+			"WorkloadUnavailable: StatefulSet w is short of pods: 2 of 3 pods available",
+		},
 	}
 	say := func(err error) string {
 		if err == nil {

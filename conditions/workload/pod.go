@@ -192,6 +192,8 @@ func (p *pod) finishing() bool {
 	return !restarts && len(p.Status.ContainerStatuses) > 0 && !slices.ContainsFunc(p.Status.ContainerStatuses, unfinished)
 }
 
+func (p *pod) terminating() bool { return p.DeletionTimestamp != nil }
+
 // ready goes by the containers if the pod has no Ready condition, as in a test's fixture.
 func (p *pod) ready() bool {
 	if status := p.condition(corev1.PodReady).Status; status != "" {

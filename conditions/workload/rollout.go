@@ -18,8 +18,12 @@ func (s *subject) checkRollout(pods *survey) error {
 	pods.failed = slices.DeleteFunc(pods.failed, (*pod).wentWithItsNode)
 	d, isDeployment := s.Object.(*appsv1.Deployment)
 	recreating := isDeployment && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && len(pods.live) == 0
-	if s.kind == "StatefulSet" || recreating {
+	set, isStatefulSet := s.Object.(*appsv1.StatefulSet)
+	if isStatefulSet || recreating {
 		pods.addStranded()
+	}
+	if isStatefulSet {
+		s.countOldPods(pods.all, set.Status.UpdateRevision)
 	}
 	// If every pod is there and ready, and yet too few are available, one that crashed lately is the cause.
 	allReady := !pods.failing() && !pods.starting() && len(pods.live) >= int(status.Desired)
@@ -43,7 +47,8 @@ func (s *subject) checkRollout(pods *survey) error {
 	if failed := pods.unreplaced(); len(failed) > 0 && status.Short() {
 		return s.podsFail(pods.summary(failed), refusal)
 	}
-	onTheirWay := pods.starting() || allReady
+	// A StatefulSet creates a pod's successor only once the pod has gone.
+	onTheirWay := pods.starting() || allReady || isStatefulSet && slices.ContainsFunc(pods.all, (*pod).terminating)
 	switch {
 	case lacksPods && !onTheirWay && len(pods.failed) > 0:
 		return s.podsFail(pods.summary(pods.failed), refusal)
@@ -53,6 +58,25 @@ func (s *subject) checkRollout(pods *survey) error {
 	default:
 		return withWaits(s.shown, pods)
 	}
+}
+
+// countOldPods tells a StatefulSet's update from a drain, if each of its pods names its revision.
+func (s *subject) countOldPods(pods []*pod, updateRevision string) {
+	if len(pods) == 0 {
+		return
+	}
+	var old int32
+	for _, p := range pods {
+		revision := p.Labels[appsv1.StatefulSetRevisionLabel]
+		if revision == "" {
+			return
+		}
+		if revision != updateRevision {
+			old++
+		}
+	}
+	s.status.SetOldPods(old)
+	s.shown = s.status.Err()
 }
 
 // refusalStands reports false for a refusal that a new spec may have ended.

@@ -30,6 +30,8 @@ func TestWithTheRealControllers(t *testing.T) {
 	}{
 		{"a Deployment rolls out, updates and scales", deploymentChanges},
 		{"a StatefulSet and a DaemonSet roll out and update", otherKindsChange},
+		{"each strategy of a StatefulSet updates and is drained", statefulSetStrategies},
+		{"a StatefulSet rolls back", statefulSetRollsBack},
 		{"a bad image", badImage},
 		{"a crash loop", crashLoop},
 		{"a quota", quota},

@@ -46,7 +46,7 @@ func surveyPods(of *subject, pods []*corev1.Pod, log eventLog) *survey {
 		s.now = later(s.now, lastChange(raw))
 		p := &pod{Pod: raw, survey: s, events: log.about(podKind, raw.Name, raw.UID)}
 		s.all, s.byName[p.Name] = append(s.all, p), p
-		if raw.DeletionTimestamp != nil || raw.Status.Phase == corev1.PodSucceeded {
+		if p.terminating() || raw.Status.Phase == corev1.PodSucceeded {
 			continue
 		}
 		if raw.Status.Phase == corev1.PodFailed {
@@ -73,7 +73,7 @@ func surveyPods(of *subject, pods []*corev1.Pod, log eventLog) *survey {
 // confirms that they have stopped, and until one does some controllers do not replace them.
 func (s *survey) addStranded() {
 	for _, p := range s.all {
-		if p.DeletionTimestamp != nil && p.nodeLost() {
+		if p.terminating() && p.nodeLost() {
 			p.diagnose(nil)
 			s.live = append(s.live, p)
 		}

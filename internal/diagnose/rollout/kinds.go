@@ -104,30 +104,44 @@ func ofDaemonSet(d *appsv1.DaemonSet) Status {
 	return s
 }
 
+// ofStatefulSet reads a status that counts a terminating pod as created, but as of no revision.
 func ofStatefulSet(set *appsv1.StatefulSet) Status {
 	s := Status{
 		Desired: ptr.Deref(set.Spec.Replicas, 1), Available: set.Status.AvailableReplicas, Created: set.Status.Replicas,
 		observed: set.Status.ObservedGeneration, updated: set.Status.UpdatedReplicas,
 	}
 	s.toUpdate, s.surplus = s.Desired, s.Created-s.Desired
+	revisionsDiffer := set.Status.CurrentRevision != set.Status.UpdateRevision
+	ready := set.Status.ReadyReplicas
 	rolling := ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
-	switch partition := ptr.Deref(rolling.Partition, 0); {
+	partition := ptr.Deref(rolling.Partition, 0)
+
+	// Under OnDelete or with a partition the revisions can differ for ever, so nothing shows when the last pod is up.
+	switch {
 	case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
 		if s.updated < s.Created {
 			s.held = onDelete
 		}
+		s.endUnknown = revisionsDiffer
+		s.plannedGap = revisionsDiffer && s.Desired == 1 && set.Status.CurrentReplicas == 0
 	case set.Spec.UpdateStrategy.Type == "Recreate": // from Kubernetes 1.37
-		s.unfinished = set.Status.CurrentRevision != set.Status.UpdateRevision
-		s.plannedGap = s.unfinished
+		s.unfinished, s.plannedGap = revisionsDiffer, revisionsDiffer
 	case partition > 0:
 		s.toUpdate -= partition
+		s.endUnknown = revisionsDiffer && s.toUpdate > 0
 	default:
-		// Under OnDelete or with a partition, the revisions can differ for ever.
-		s.unfinished = set.Status.CurrentRevision != set.Status.UpdateRevision
-		s.plannedGap = s.unfinished && max(scaled(rolling.MaxUnavailable, 1, s.Desired, false), 1) >= s.Desired
+		s.unfinished = revisionsDiffer
+		replacesAll := max(scaled(rolling.MaxUnavailable, 1, s.Desired, false), 1) >= s.Desired
+		s.plannedGap = revisionsDiffer && (replacesAll || ready > 0)
 	}
-	s.unfinished = s.unfinished || s.Created < s.Desired
-	s.oneRevision = set.Status.UpdateRevision != "" && set.Status.CurrentRevision == set.Status.UpdateRevision
+	// The controller joins the revisions once the pods are ready, which is before they are available.
+	if set.Spec.MinReadySeconds > 0 && ready >= s.Desired {
+		s.endUnknown, s.plannedGap = true, true
+	}
+	missing := max(s.Desired-s.Created, 0)
+	lacksOnlyNewPods := !s.unfinished && s.updated+missing >= s.toUpdate
+	s.oneRevision = set.Status.UpdateRevision != "" && (!revisionsDiffer || lacksOnlyNewPods)
+	s.unfinished = s.unfinished || missing > 0
 	return s
 }
 

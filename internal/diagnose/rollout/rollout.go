@@ -53,6 +53,17 @@ func (s *Status) Serves() bool {
 // Short reports whether fewer pods are available than are wanted.
 func (s *Status) Short() bool { return s.Available < s.Desired }
 
+// SetOldPods corrects a StatefulSet's status by the number of its pods that are of an older revision.
+// The status alone does not tell them from pods that are terminating.
+func (s *Status) SetOldPods(n int32) {
+	switch partition := s.Desired - s.toUpdate; {
+	case n > partition:
+		s.oneRevision = false
+	case s.endUnknown || s.oneRevision:
+		s.oneRevision, s.held = true, ""
+	}
+}
+
 // Err returns nil if every pod is up to date and available.
 func (s *Status) Err() error {
 	switch {
