@@ -41,6 +41,7 @@ const (
 	FailedAttachVolume Reason = "FailedAttachVolume"
 	FailedBinding      Reason = "FailedBinding"
 	ProvisioningFailed Reason = "ProvisioningFailed"
+	VolumeResizeFailed Reason = "VolumeResizeFailed"
 	ClaimLost          Reason = "ClaimLost"
 	ClaimPending       Reason = "ClaimPending"
 )
@@ -79,6 +80,7 @@ var workloadEntries = []Entry{
 	{FailedAttachVolume, Failing, false, "A volume cannot be attached to the pod's node.", "Check the storage driver, and whether another node holds the volume."},
 	{FailedBinding, Failing, false, "No volume can be bound to a claim.", "Name a storage class, or create a volume that fits."},
 	{ProvisioningFailed, Failing, false, "No volume can be created for a claim.", "Check the storage class and its provisioner."},
+	{VolumeResizeFailed, Failing, false, "A claim's volume cannot be enlarged.", "Read the storage driver's error, or ask for less."},
 	{ClaimLost, Failing, false, "A claim's volume is gone, or bound to another claim.", "Restore the volume, or create the claim again."},
-	{ClaimPending, Waiting, true, "A claim is not bound, and nothing says why.", "Wait. If it lasts, check its storage class and provisioner."},
+	{ClaimPending, Waiting, true, "A claim is not bound or resized, and nothing says why.", "Wait. If it lasts, check its storage class and provisioner."},
 }

@@ -14,7 +14,7 @@ import (
 func (s *subject) checkClaim(claim *corev1.PersistentVolumeClaim, log eventLog) error {
 	switch claim.Status.Phase {
 	case corev1.ClaimBound:
-		return nil
+		return s.checkResize(claim, log.about(s.kind, claim.Name, claim.UID))
 	case corev1.ClaimLost:
 		return reasons.ClaimLost.Errorf("%s has lost its volume %q", s.name, claim.Spec.VolumeName)
 	}

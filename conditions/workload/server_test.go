@@ -9,6 +9,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,7 @@ func TestWithTheRealControllers(t *testing.T) {
 		{"a quota", quota},
 		{"no node", noNode},
 		{"an unbound claim", unboundClaim},
+		{"a claim that is enlarged", enlargedClaim},
 		{"a failed Job", failedJob},
 		{"permissions", func(s scene) { permissions(s, env) }},
 	} {
@@ -159,6 +161,35 @@ func unboundClaim(s scene) {
 	require.Error(s, s.await(set, `^Unschedulable: .*claim "data-db-0" is not bound: storageclass.storage.k8s.io "fast" not found`))
 	claim.Namespace, claim.Name = s.namespace, "data-db-0"
 	require.Error(s, s.await(&claim, `^ProvisioningFailed: .*"fast" not found`))
+}
+
+func enlargedClaim(s scene) {
+	class := &storagev1.StorageClass{Provisioner: "disks.example.com", AllowVolumeExpansion: ptr.To(true)}
+	s.create("elastic", class)
+	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	s.create("disk", &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{
+		AccessModes: modes, Capacity: storage("1Gi"), StorageClassName: class.Name,
+		PersistentVolumeSource: corev1.PersistentVolumeSource{
+			CSI: &corev1.CSIPersistentVolumeSource{Driver: class.Provisioner, VolumeHandle: "d1"},
+		},
+	}})
+	claim := &corev1.PersistentVolumeClaim{Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: modes, StorageClassName: &class.Name, VolumeName: "disk",
+		Resources: corev1.VolumeResourceRequirements{Requests: storage("500Mi")},
+	}}
+	s.create("data", claim)
+	require.NoError(s, s.await(claim, "^$"))
+	s.change(claim, func() { claim.Spec.Resources.Requests = storage("6Gi") })
+	assert.Equal(s, reasons.Waiting, classOf(s.await(claim, "resize from 1Gi to 6Gi$")))
+
+	// The test plays the resizer.
+	failure := eventOf("PersistentVolumeClaim", "data", 1, "VolumeResizeFailed", "disk quota")
+	failure.InvolvedObject.Namespace, failure.InvolvedObject.UID = s.namespace, claim.UID
+	s.create("data.1", &failure)
+	require.Error(s, s.await(claim, "^VolumeResizeFailed: .*disk quota$"))
+	claim.Status.Capacity = storage("6Gi")
+	require.NoError(s, s.client.Status().Update(s.Context(), claim))
+	require.NoError(s, s.check(claim))
 }
 
 func failedJob(s scene) {

@@ -33,7 +33,7 @@ import (
 )
 
 // Check returns nil for a workload that is rolled out and available, a Job that
-// is complete, a Pod that is ready or has succeeded, and a claim that is bound.
+// is complete, a Pod that is ready or has succeeded, and a claim that is bound and has its size.
 // Otherwise the error carries a reason and names the cause. Pods that are only
 // starting give a reason of class Waiting, a fault in a pod one of class Failing,
 // and a failed Job one of class Terminal.
