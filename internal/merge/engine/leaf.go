@@ -107,8 +107,11 @@ func hasLostEvidence(p *Policy, n *Node, last, c *metav1.Condition) bool {
 		return false
 	}
 	// A recreated Service does not inherit the failures of the old one.
-	uid := text.MarkedUID(c.Message)
-	return uid == "" || uid == text.MarkedUID(last.Message)
+	if uid := text.MarkedUID(c.Message); uid != "" {
+		return uid == text.MarkedUID(last.Message)
+	}
+	// These two also report progress after a success, and their check then leaves out the mark.
+	return c.Reason != string(reasons.LoadBalancerProvisioning) && c.Reason != string(reasons.LoadBalancerAddressMissing)
 }
 
 // needsRetry reports whether a leaf fails or could not be observed. A leaf that the pass
