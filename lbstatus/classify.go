@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/condkit/condkit/internal/diagnose/refusal"
+	"github.com/condkit/condkit/internal/message/scan"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -74,6 +75,18 @@ func classify(message string, extra map[string]reasons.Reason) (reason reasons.R
 	}
 	matches(wordingRules)
 	return reason, code
+}
+
+// isBareTimeout reports whether a message says only that a controller gave up waiting.
+// A connection that timed out is a cause of its own.
+func (b *balancer) isBareTimeout(message string) bool {
+	folded := refusal.Fold(scan.Head(message, maxRead))
+	gaveUp := scan.ContainsOneOf(folded, "timed out", "timeout", "deadline exceeded", "context canceled")
+	if !gaveUp || scan.ContainsOneOf(folded, "dial tcp", "i/o timeout", "handshake timeout", "connection timed out") {
+		return false
+	}
+	reason, _ := classify(folded, b.codes)
+	return reason == reasons.Timeout || reason == "" && endsIn(folded, "timeout", "context canceled")
 }
 
 // longestFirst turns a user's codes into rules.

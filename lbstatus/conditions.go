@@ -34,7 +34,8 @@ func (b *balancer) addConditions(conditions []metav1.Condition) {
 			}
 			label := strings.TrimSpace(c.Type + "=" + string(c.Status) + " " + c.Reason)
 			b.shown = append(b.shown, finding{
-				cmp.Or(conditionReasons[c.Reason], reason, reasons.SyncLoadBalancerFailed), quote(label, message, code),
+				reason: cmp.Or(conditionReasons[c.Reason], reason, reasons.SyncLoadBalancerFailed),
+				text:   quote(label, message, code),
 			})
 		}
 	}

@@ -34,6 +34,7 @@ type balancer struct {
 type finding struct {
 	reason reasons.Reason
 	text   string
+	bare   bool // a time-out that does not say what went wrong
 }
 
 func (b *balancer) name() string {
@@ -75,8 +76,8 @@ func (b *balancer) diagnose(source eventSource) error {
 	return reason.Errorf("%s", message)
 }
 
-// whyNoAddress weighs the evidence. The UID mark goes on the inconclusive
-// message and on causes that only events know: the merger then keeps such a
+// whyNoAddress weighs the evidence. The UID mark goes on inconclusive
+// messages and on causes that only events know: the merger then keeps such a
 // cause after its events expire, but not for a new object of the same name.
 func (b *balancer) whyNoAddress(h history, listed bool) (reasons.Reason, []string) {
 	plain := b.name() + " " + b.lack()
@@ -99,16 +100,20 @@ func (b *balancer) whyNoAddress(h history, listed bool) (reasons.Reason, []strin
 		return h.failures[0].reason, append([]string{marked}, evidence...)
 	}
 
+	// A controller announces every retry, and those events can outlast the failure's or crowd them out as spam.
+	lead := plain
+	if len(evidence) == 0 && !h.mended && (h.retried || h.progress == "") {
+		lead = marked
+	}
 	if len(evidence) == 0 && h.progress != "" {
 		evidence = []string{h.progress}
 	}
-	reason, lead := reasons.LoadBalancerProvisioning, plain
+	reason := reasons.LoadBalancerProvisioning
 	switch {
 	case b.entries > 0:
-		// This is not inconclusive: an entry that appears after a failure is progress, and one look cannot tell when it came.
 		reason = reasons.LoadBalancerAddressMissing
 	case len(evidence) == 0:
-		reason, lead = reasons.LoadBalancerPending, marked
+		reason = reasons.LoadBalancerPending
 		if listed && len(h.advice) == 0 {
 			evidence = []string{"no controller has reported on it, so it may still be provisioning"}
 		}

@@ -19,6 +19,8 @@ type history struct {
 	more     bool      // there are older ones too
 	advice   []finding // warnings that do not stop provisioning
 	progress string    // the latest step
+	mended   bool      // a success has ended any earlier failure
+	retried  bool      // the latest step may be a retry, after a failure whose event is gone
 }
 
 func (b *balancer) read(events []corev1.Event) history {
@@ -32,7 +34,8 @@ func (b *balancer) read(events []corev1.Event) history {
 		}
 	}
 
-	var failures, advisories, steps newest
+	h := history{mended: !mended[whole].IsZero()}
+	var failures, explained, advisories, steps newest
 	for i := range events {
 		e := &events[i]
 		if !b.owns(e) {
@@ -48,16 +51,24 @@ func (b *balancer) read(events []corev1.Event) history {
 		switch {
 		case r.kind == progress || r.kind == success:
 			steps.add(e, at)
+			h.retried = h.retried || b.mayBeRetry(e)
 		case at.Before(mended[whole]) || at.Before(mended[r.scope]):
+			h.mended = h.mended || r.kind == failure
 		case b.meta.DeletionTimestamp != nil && at.Before(b.meta.DeletionTimestamp.Time):
 		case r.kind == failure:
 			failures.add(e, at)
+			if !b.isBareTimeout(e.Message) {
+				explained.add(e, at)
+			}
 		case r.kind == advisory:
 			advisories.add(e, at)
 		}
 	}
 
-	h := history{failures: b.causes(failures), more: len(failures) > maxShown}
+	h.failures, h.more = b.causes(failures), len(failures) > maxShown
+	if len(failures) > 0 && len(explained) > 0 && h.failures[0].bare {
+		h.leadWith(b.causes(explained)[0])
+	}
 	for _, s := range advisories[:min(len(advisories), maxShown)] {
 		h.advice = append(h.advice, finding{text: quote(s.reason, s.message, "")})
 	}
@@ -78,7 +89,11 @@ func (b *balancer) causes(failures newest) []finding {
 	var found []finding
 	for _, s := range failures[:min(len(failures), maxShown)] {
 		reason, code := classify(s.message, b.codes)
-		f := finding{cmp.Or(reason, roles[s.reason].reason, reasons.SyncLoadBalancerFailed), quote(s.reason, s.message, code)}
+		f := finding{
+			reason: cmp.Or(reason, roles[s.reason].reason, reasons.SyncLoadBalancerFailed),
+			text:   quote(s.reason, s.message, code),
+			bare:   b.isBareTimeout(s.message),
+		}
 		gap := failures[0].at.Sub(s.at)
 		sameAttempt := gap == 0 || gap <= oneAttempt && s.reason != failures[0].reason
 		if len(found) > 0 && sameAttempt && vagueness(f.reason) < vagueness(found[0].reason) {
@@ -88,6 +103,21 @@ func (b *balancer) causes(failures newest) []finding {
 		}
 	}
 	return found
+}
+
+// leadWith puts a provider's own error before the time-out that it has led to. A report that work goes on explains none.
+func (h *history) leadWith(cause finding) {
+	if cause.reason == reasons.LoadBalancerProvisioning {
+		return
+	}
+	others := slices.DeleteFunc(h.failures, func(f finding) bool { return f == cause })
+	h.failures = append([]finding{cause}, others[:min(len(others), maxShown-1)]...)
+}
+
+// mayBeRetry reports false only for a step of the first attempt, which no failure can have come before.
+func (b *balancer) mayBeRetry(e *corev1.Event) bool {
+	const firstAttempt = time.Minute
+	return e.Count > 1 || e.Series != nil || event.LastSeen(e).Sub(b.meta.CreationTimestamp.Time) > firstAttempt
 }
 
 // owns matches by UID, because events outlive an object and its name can be used again.

@@ -14,7 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/lbstatus"
+	"github.com/condkit/condkit/merge"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -94,6 +96,81 @@ func TestEventHistory(t *testing.T) {
 			}
 			assert.NoError(t, lbstatus.Check(service(corev1.LoadBalancerIngress{IP: "192.0.2.20"}), tc.events), "an address ends all doubt")
 		})
+	}
+}
+
+func TestProvidersErrorOutranksABareTimeout(t *testing.T) {
+	const waited = "timed out waiting for the condition"
+	for _, tt := range []struct {
+		earlier, later string
+		want           reasons.Reason
+		leads          bool // the earlier one
+	}{
+		{"LinkedAuthorizationFailed", waited, reasons.Forbidden, true},
+		{"TooManyLoadBalancers", `Get "https://lb.example.com": context deadline exceeded`, reasons.QuotaExceeded, true},
+		{"no available IPs", "RawError: context canceled", reasons.AddressUnavailable, true},
+		{"the pool is odd", "timeout waiting for the load balancer", reasons.SyncLoadBalancerFailed, true},
+		{"dial tcp 192.0.2.1:443: i/o timeout", waited, reasons.Timeout, true},
+
+		{"status: PENDING_CREATE", waited, reasons.Timeout, false},
+		{"TooManyLoadBalancers", "dial tcp 192.0.2.1:443: i/o timeout", reasons.Timeout, false},
+		{"TooManyLoadBalancers", "timed out: AccessDenied", reasons.Forbidden, false},
+		{"TooManyLoadBalancers", "the idle timeout is odd", reasons.SyncLoadBalancerFailed, false},
+	} {
+		earlier, later := "Create: "+tt.earlier, "SyncLoadBalancerFailed: "+tt.later
+		want := marked + "; " + later + "; " + earlier
+		if tt.leads {
+			want = marked + "; " + earlier + "; " + later
+		}
+		events := []corev1.Event{warning(10, "Create", tt.earlier), warning(600, "SyncLoadBalancerFailed", tt.later)}
+		requireDiagnosis(t, lbstatus.Check(service(), events), tt.want, want)
+	}
+
+	events := []corev1.Event{warning(10, "Create", "AccessDenied")}
+	for i := range 5 {
+		events = append(events, warning(100+i, "Sync", fmt.Sprint("timed out waiting for pool ", i)))
+	}
+	requireDiagnosis(t, lbstatus.Check(service(), events), reasons.Forbidden,
+		marked+"; Create: AccessDenied; Sync: timed out waiting for pool 4; Sync: timed out waiting for pool 3; older warnings left out")
+	events = append(events, normal(50, "EnsuredLoadBalancer", ""))
+	assert.Equal(t, reasons.Timeout, reasons.Of(lbstatus.Check(service(), events)), "a success has ended the provider's error")
+}
+
+func TestStoredCauseOutlastsItsEvents(t *testing.T) {
+	type events = []corev1.Event
+	const ready conditions.Positive = "LoadBalancerReady"
+	empty := service(corev1.LoadBalancerIngress{})
+	recreated := with(*empty, func(s *corev1.Service) { s.UID = "u2" })
+	retry, ensured := normal(4000, "EnsuringLoadBalancer", ""), normal(4001, "EnsuredLoadBalancer", "")
+	quota := warning(10, "SyncLoadBalancerFailed", "TooManyLoadBalancers")
+	noPool := service()
+	noPool.Status.Conditions = []metav1.Condition{{Type: "cilium.io/IPAMRequestSatisfied", Status: "False", Reason: "no_pool"}}
+
+	for name, tt := range map[string]struct {
+		before, now *corev1.Service
+		events      events
+		want        reasons.Reason
+	}{
+		"a retry":           {service(), service(), events{retry}, reasons.QuotaExceeded},
+		"a repeated step":   {service(), service(), events{with(normal(20, "Sync", ""), func(e *corev1.Event) { e.Count = 2 })}, reasons.QuotaExceeded},
+		"a node update":     {service(), service(), events{normal(4000, "UpdatedLoadBalancer", "")}, reasons.QuotaExceeded},
+		"an empty entry":    {empty, empty, nil, reasons.QuotaExceeded},
+		"a new empty entry": {service(), empty, events{retry}, reasons.QuotaExceeded},
+
+		"a success":                 {service(), service(), events{retry, ensured}, reasons.LoadBalancerProvisioning},
+		"a success, an empty entry": {empty, empty, events{retry, ensured}, reasons.LoadBalancerAddressMissing},
+		"work goes on":              {service(), service(), events{warning(4000, "Sync", "not yet active")}, reasons.LoadBalancerProvisioning},
+		"another Service":           {empty, &recreated, nil, reasons.LoadBalancerAddressMissing},
+		"a condition that has gone": {noPool, service(), events{retry}, reasons.LoadBalancerProvisioning},
+	} {
+		merger, err := merge.New(merge.Policy{Leaves: []merge.Leaf{{Type: ready}}})
+		require.NoError(t, err)
+		owner := service()
+		for _, observed := range []error{lbstatus.Check(tt.before, events{quota}), lbstatus.Check(tt.now, tt.events)} {
+			_, err := merger.Apply(owner, ready.FromError(observed))
+			require.NoError(t, err)
+		}
+		assert.Equal(t, string(tt.want), owner.Status.Conditions[0].Reason, name)
 	}
 }
 

@@ -37,14 +37,14 @@ func ExampleAddress() {
 }
 
 func ExampleCheckIngress() {
-	ing := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "shop"}}
+	ing := &networkingv1.Ingress{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "shop", UID: "u1"}}
 	ing.Status.LoadBalancer.Ingress = []networkingv1.IngressLoadBalancerIngress{{}}
 	fmt.Println(lbstatus.CheckIngress(ing, nil))
 
 	ing.Status.LoadBalancer.Ingress[0].IP = "192.0.2.20"
 	fmt.Println(lbstatus.CheckIngress(ing, nil), lbstatus.IngressAddress(ing))
 	// Output:
-	// Ingress demo/shop has an ingress entry with no host name or IP; it names no ingress class
+	// Ingress demo/shop (uid u1) has an ingress entry with no host name or IP; it names no ingress class
 	// <nil> 192.0.2.20
 }
 

@@ -92,7 +92,8 @@ func (b *balancer) addPods(pods []corev1.Pod) {
 			names[i] = pod.Name
 		}
 		verdict, _, _ := strings.Cut(tidy(g.Verbatim), " preemption:")
-		b.shown = append(b.shown, finding{g.Reason, quote("no node for pod "+redact.List(names, 1), verdict, "")})
+		label := "no node for pod " + redact.List(names, 1)
+		b.shown = append(b.shown, finding{reason: g.Reason, text: quote(label, verdict, "")})
 	}
 }
 

@@ -7,10 +7,11 @@
 // An address ends the check. Without one, the object's conditions go before its events, which expire. Each event has a
 // role (roles.go): progress, success, failure or advice. Only a success ends a failure, because a controller announces
 // every retry. The newest failure gives the reason, which is looked up in its text (classify.go, providers.go).
+// A bare time-out gives way to an earlier failure that says more.
 // Events are ordered by their senders' clocks, in whole seconds, and a failure outlasts a success of the same second.
 //
 // Say that SyncLoadBalancerFailed reports "TooManyLoadBalancers" at 10:00, and EnsuringLoadBalancer follows at 10:01.
-// The reason is QuotaExceeded. If both events expire, it is the inconclusive LoadBalancerPending. Both messages
+// The reason is QuotaExceeded. If the failure's event expires, the reason is an inconclusive one. Both messages
 // bear the Service's UID, so a Merger keeps the stored cause for this Service, and not for a new one of the same name.
 package lbstatus
 

@@ -112,8 +112,8 @@ var standard = index([]Entry{
 	{HealthReportInvalid, Failing, false, "The answer is empty, cut short, too large or no health report.", "Check that the URL leads to the health endpoint and not to a proxy."},
 
 	{LoadBalancerPending, Waiting, true, "The load balancer has no address, and nothing says why.", "Wait. If it lasts, check that a load balancer controller serves this object."},
-	{LoadBalancerProvisioning, Waiting, false, "A controller is creating the load balancer.", "Wait."},
-	{LoadBalancerAddressMissing, Waiting, false, "The status has an ingress entry with no host name or IP.", "Wait. If it lasts, read the load balancer controller's log."},
+	{LoadBalancerProvisioning, Waiting, true, "A controller is creating the load balancer.", "Wait."},
+	{LoadBalancerAddressMissing, Waiting, true, "The status has an ingress entry with no host name or IP.", "Wait. If it lasts, read the load balancer controller's log."},
 	{ServiceNotFound, Failing, false, "The Service does not exist.", "Create it, or check the controller that should."},
 	{WrongServiceType, Failing, false, "The Service is not of type LoadBalancer.", "Set spec.type to LoadBalancer."},
 	{SyncLoadBalancerFailed, Failing, false, "The load balancer's controller reports an error of no known kind.", "Read the provider's error in the message."},

@@ -127,6 +127,14 @@ func (w *world) routeStatusBy(writer string, c routev1.RouteIngressCondition) {
 	w.route.Status.Ingress = []routev1.RouteIngress{{RouterName: "router", Host: w.route.Spec.Host, Conditions: []routev1.RouteIngressCondition{c}}}
 }
 
+// report leaves the Service with one event.
+func (w *world) report(kind, reason, message string) {
+	w.events = []corev1.Event{{
+		InvolvedObject: corev1.ObjectReference{Kind: "Service", Namespace: "hosted", Name: "api", UID: "u1"},
+		Type:           kind, Reason: reason, Message: message, LastTimestamp: metav1.NewTime(w.Now()),
+	}}
+}
+
 func (w *world) provision() {
 	w.service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{Hostname: address}}
 }
@@ -150,11 +158,8 @@ func TestEachFaultOnTheWayUpIsNamed(t *testing.T) {
 	w.wants(loadBalancerReady, metav1.ConditionFalse, reasons.LoadBalancerPending, "2025-01-01T00:00:00Z")
 	w.wants(routeAdmitted, metav1.ConditionFalse, reasons.RoutePending, "hcp-router")
 
-	w.events = []corev1.Event{{
-		InvolvedObject: corev1.ObjectReference{Kind: "Service", Namespace: "hosted", Name: "api", UID: "u1"},
-		Type:           corev1.EventTypeWarning, Reason: "SyncLoadBalancerFailed", LastTimestamp: metav1.NewTime(w.Now()),
-		Message: "Error syncing load balancer: failed to ensure load balancer: TooManyLoadBalancers: Exceeded quota of account 000000000000",
-	}}
+	w.report(corev1.EventTypeWarning, "SyncLoadBalancerFailed",
+		"Error syncing load balancer: failed to ensure load balancer: TooManyLoadBalancers: Exceeded quota of account 000000000000")
 	w.play("The cloud refuses.")
 	w.events = nil
 	w.play("The event expires, and its cause is kept.")
@@ -163,8 +168,12 @@ func TestEachFaultOnTheWayUpIsNamed(t *testing.T) {
 	w.service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{}}
 	w.routeStatusBy("shared-ingress", routev1.RouteIngressCondition{Status: corev1.ConditionTrue})
 	w.play("The load balancer has an empty entry, and an old controller admits the Route with that.")
-	w.wants(loadBalancerReady, metav1.ConditionFalse, reasons.LoadBalancerAddressMissing, "no host name or IP")
+	w.wants(loadBalancerReady, metav1.ConditionFalse, reasons.QuotaExceeded, "TooManyLoadBalancers")
 	w.wants(routeAdmitted, metav1.ConditionFalse, reasons.RouteHostnameMissing, "shared-ingress")
+
+	w.report(corev1.EventTypeNormal, "EnsuredLoadBalancer", "Ensured load balancer")
+	w.play("The cloud reports success, and the entry stays empty.")
+	w.wants(loadBalancerReady, metav1.ConditionFalse, reasons.LoadBalancerAddressMissing, "no host name or IP")
 
 	w.provision()
 	w.routeStatusBy("hcp-router", routev1.RouteIngressCondition{Status: corev1.ConditionFalse, Reason: "HostAlreadyClaimed", Message: "route other is older"})
