@@ -35,6 +35,7 @@ func BenchmarkWorstCase(b *testing.B) {
 		"a", ":", "-", ")", "@", "://a:", "://a:@ ", "a:b@/", "@( ", "a:b@c ", "token=", "token:", "token: a/", "token \"", "token='a", "Bearer ", "eyJ", "-----BEGIN A-----",
 		"password='", "ghp_", "sk-", `"data":{"`, "data:map[a:", "data:\n ", "mysql -p", " -p ", "login -p ", " nil}", "value:", `near "`,
 		`invalid port ":`, "<token>", "identified ", "value ", "token value 1 ", "A1 for ", "token is ", ": Invalid value: ", "token: |\n ",
+		"...|", "a Secret ...|", `"stringData":{"a":[`, `"/data/a","value":[`, ".data.", "--token\n", "--token (1 bytes) 1: ",
 	} {
 		s := strings.Repeat(unit, (text.MaxMessage-2)/len(unit))
 		b.Run(unit, func(b *testing.B) {

@@ -7,19 +7,35 @@ import (
 	"github.com/condkit/condkit/internal/message/scan"
 )
 
-// gap separates two arguments, in a shell or in a list as Go, JSON or Python print it.
-const gap = `(?:` + quote + `(?:, ?| )| +)`
+// These say how tools list the arguments of a command.
+const (
+	// size is what some add to each argument.
+	size = ` \(\d+ (?:bytes?|char\w*)\)`
+	// separator is white space or a comma. A line end may be escaped, and cleaning has replaced a NUL.
+	separator = `(?:[\s,\x{FFFD}]|\\+[nt])+`
+	// bullet starts an item: "9: ", "[9] ", "argv[9]=", "a9=", "#9 ", YAML's "- ", a diff's "+ ", or a type and a length.
+	bullet = `(?:(?:(?i:arg(?:[sv]|ument)?)[ .]?)?(?:\[\d+\](?::| ?=| )|\d\d?(?:[:.)] |=)|#\d+:? )|a\d+=|[-+*]\s|\(string\) \(len=\d+\))[ \t]*`
+	// gap separates two arguments, in a shell or in a list.
+	gap = `(?:(?:` + quote + "|`)?(?:" + size + `)?` + separator + `(?:` + bullet + `)?)`
+)
+
+// nextArgument is the argument after a flag. One with spaces is whole where a size, a line end or a tag follows.
+var nextArgument = `(?:` + size + separator + bullet + `(.+?)` + size +
+	`|\n[ \t]*` + bullet + `([^\s"'].*)\n|\],? ?\[(\S+)\]|</\w+>\s*<\w+>([^<]+)|` + gap + anyValue + `)`
+
+// argumentEnds are the ways in which a gap starts.
+var argumentEnds = []string{" ", "\n", "\t", ",", `"`, `\`, "'", "`", "]", "<", "\uFFFD"}
 
 // commandRules find secrets in command lines and in SQL.
 var commandRules = []scan.Rule{
 	{
 		Name:    "long flag",
 		Labels:  secretLabels,
-		Cues:    []string{" ", `" `, `",`, `\" `, `\",`, `',`},
+		Cues:    argumentEnds,
 		Where:   func(before, _ string) bool { return isFlag(before) && certainty(before) > unlikely },
-		Pattern: gap + anyValue,
+		Pattern: nextArgument,
 		Length:  valueLength,
-		Accept:  func(m scan.Match) bool { return isArgument(m) && isSecretValue(m) },
+		Accept:  func(m scan.Match) bool { return isArgument(m) && isSecretValue(m) && !mayBeProse(m) },
 	},
 	{
 		Name:   "long flag with its value in one quoted argument",
@@ -112,9 +128,9 @@ var commandRules = []scan.Rule{
 func shortFlag(flag string, tools []string) scan.Rule {
 	return scan.Rule{
 		Name:    flag + " of " + tools[0],
-		Cues:    []string{" " + flag + " ", `"` + flag + `"`, `"` + flag + `\`, "'" + flag + "'"},
+		Cues:    []string{" " + flag + " ", " " + flag + ",", " " + flag + "\n", "\n" + flag + "\n", `"` + flag + `"`, `"` + flag + `\`, "'" + flag + "'"},
 		Where:   afterTool(tools...),
-		Pattern: `.` + flag + gap + anyValue,
+		Pattern: `(?s:.)` + flag + nextArgument,
 		Length:  valueLength,
 		Accept:  func(m scan.Match) bool { return isArgument(m) && filled(m) },
 	}
@@ -127,12 +143,13 @@ func afterTool(tools ...string) func(before, rest string) bool {
 		next, flag := rest[0], scan.Head(rest, len(" -p"))
 		for range mostWords {
 			start := scan.SkipBack(before, len(before), scan.IsWord)
-			if slices.Contains(tools, before[start:]) && scan.Among(next, ` "'\`) {
+			if slices.Contains(tools, before[start:]) && scan.Among(next, " \n,\"'\\") {
 				return true
 			}
 			end := scan.SkipBack(before, start, func(c byte) bool { return !scan.IsWord(c) })
 			between := before[end:start]
-			endsCommand := len(between) > 1 && scan.ContainsOneOf(between, " && ", " | ", "; ", "]: ")
+			endsCommand := len(between) > 1 && scan.ContainsOneOf(between, " && ", " | ", "; ") ||
+				strings.Contains(between, "]: ") && !scan.IsDigit(scan.At(before, end-1)) // unless it closes an index
 			// The first such flag of a command is the tool's own.
 			isSameFlag := start > 0 && strings.HasPrefix(before[start-1:], flag) && !strings.HasPrefix(flag, "--")
 			if end == 0 || endsCommand || isSameFlag {
@@ -145,8 +162,16 @@ func afterTool(tools ...string) func(before, rest string) bool {
 }
 
 func isFlag(before string) bool {
-	_, name := scan.CutName(before)
-	return strings.HasPrefix(name, "-")
+	rest, name := scan.CutName(before)
+	afterEscape := scan.Last(rest) == '\\' && scan.At(name, 1) == '-' // as in \n--password
+	return strings.HasPrefix(name, "-") || afterEscape
+}
+
+var proseGap = scan.Lazy("^(?:['`] |[,\\n\\t]\\s*)$")
+
+// mayBeProse reports whether the word after a flag is likely the rest of a sentence. A list has the same gap before the flag.
+func mayBeProse(m scan.Match) bool {
+	return proseGap().MatchString(m.Lead) && !strings.HasSuffix(trimName(m.Before), m.Lead) && !scan.Generated(m.Value)
 }
 
 var nextFlag = scan.Lazy(`^--?[a-zA-Z](?:[a-z-]*)(?:=.*)?$`)

@@ -9,22 +9,29 @@ import (
 // goMapType is how %#v starts a map.
 const goMapType = `map\[string\](?:interface ?\{\}|[\w\[\].]+)`
 
+// laterKey is a key of a JSON object, with the punctuation before it.
+const laterKey = `[{}\]]*[{,]\s*\\*"[\w.-]+\\*":`
+
+// fieldValue is a value of any type but null. A list or an object takes all that follows with it, since a pattern cannot find its end.
+var fieldValue = `(?:\[\](?:byte|uint8)(?:\{([^}]*)|\(nil\))|` + quotedValue +
+	`|(\[redacted\]|-?\d(?:\.?[\w+-])*|(?i:true|false)|%!\w\([^)]*\)|(?:map)?[\[{](?s:.*)))`
+
 // dumpRules find secrets in an object that an error prints whole.
 var dumpRules = []scan.Rule{
 	{
 		Name:    "data of a Secret, with quoted keys",
 		Labels:  []string{"data"},
-		Cues:    []string{`":`, `\":`, `\\\":`, `':`, ":map[string]", ": Invalid value: "},
-		Pattern: `[\\"']*: ?(?:Invalid value: )?(?:map\[|(?:` + goMapType + `)?\{)(\s*` + quote + `(?:[^{}\]:]|:\s*(?:\[\](?:byte|uint8)(?:\{[^}]*\}?|\(nil\))|` + quotedValue + `)?)*)`,
-		Length:  quotedMapLength,
+		Cues:    []string{`":`, `\":`, `\\\":`, `':`, ":map[string]", ": Invalid value: ", `",`, `\",`},
+		Pattern: `(?:\\*", ?\\*"value)?[\\"']*: ?(?:Invalid value: )?(?:map\[|(?:` + goMapType + `)?\{)(\s*` + quote + `(?s:.*))`,
+		Length:  mapLength,
 		Accept:  inSecret,
-		Each:    quote + `:\s*(?:\[\](?:byte|uint8)\{([^}]*)|` + quotedValue + `)`,
+		Each:    quote + `:\s*` + fieldValue,
 	},
 	{
 		Name:    "data of a Secret, as a Go map",
 		Labels:  []string{"data"},
 		Cues:    []string{":map["},
-		Pattern: `:` + goMapType + `\{([\w.-]+: (?s:.)*?)(?:,\}|$)|:map\[([\w.-]+:(?:\[redacted\]|\[[\d ]*\]|[^\]]|\]+[^\s\]}:,"])*)`,
+		Pattern: `:` + goMapType + `\{([\w.-]+: (?s:.)*?)(?:,\}|$)|:map\[([\w.-]+:(?:\[redacted\]|(?:map)?\[[\w :.-]*\]|[^\]]|\]+[^\s\]}:,"])*)`,
 		Accept:  inSecret,
 		Each:    `(?s)[\w.-]+: ?(.+?)(?:$|[ ,][\w.-]+:)`,
 	},
@@ -40,8 +47,23 @@ var dumpRules = []scan.Rule{
 	{
 		Name:    "data of a Secret, in a JSON patch",
 		Cues:    []string{`"/data/`, `"/stringData/`},
-		Pattern: `"/\w+/[\w.~-]+\\*", ?\\*"value\\*": ?(?:` + quotedValue + `)`,
+		Pattern: `"/\w+/[\w.~-]+\\*", ?\\*"value\\*": ?` + fieldValue,
+		Length:  mapLength,
 		Accept:  func(m scan.Match) bool { return strings.HasPrefix(m.Lead, `"/string`) || nearSecret(m) },
+	},
+	{
+		Name:    "data of a Secret, refused by server-side apply",
+		Cues:    []string{".data.", ".stringData."},
+		Pattern: `\.\w+\.\S+: expected \w+, got &[\w.]*\{(?:Value:)?(.*?)\}(?:$|[\s,;:\]"])`,
+		Accept:  func(m scan.Match) bool { return strings.HasPrefix(m.Lead, ".string") || nearSecret(m) },
+	},
+	{
+		Name:    "excerpt of a Secret, in a decoder's error",
+		Cues:    []string{"...|"},
+		Pattern: `(?s)\.{3}\|(.*?)(?:\|\.{3}|$)`,
+		Accept:  isSecretExcerpt,
+		// An excerpt can start inside a key or a value, so all but the whole keys go.
+		Each: `(?s)^\\*"[\w.-]+\\*":|` + laterKey + `|(.+?)(?:` + laterKey + `|$)`,
 	},
 	{
 		Name:    "bytes in a map without its field's name",
@@ -94,7 +116,14 @@ func inSecret(m scan.Match) bool {
 	if scan.OneOf(field, "stringData") {
 		return true
 	}
-	return scan.OneOf(field, "data") && nearSecret(m)
+	isCutShort := strings.HasSuffix("stringData", field)
+	return (scan.OneOf(field, "data") || isCutShort) && nearSecret(m)
+}
+
+// isSecretExcerpt reports whether a decoder was reading a Secret, or a wider excerpt of the same place has shown a secret.
+func isSecretExcerpt(m scan.Match) bool {
+	inWider := strings.HasPrefix(m.After, "|..., ") && strings.Contains(scan.Head(m.After, scan.MaxWord), Mask)
+	return inWider || scan.ContainsOneOf(scan.Tail(m.Before, scan.Reach), ".Secret.", ".Secret:", "a Secret", "StringData")
 }
 
 // nearSecret reports whether the text around a value speaks of a Secret, and the text right beside it of no ConfigMap.
@@ -107,12 +136,33 @@ func nearSecret(m scan.Match) bool {
 	return scan.ContainsOneOf(scan.Tail(m.Before, far)+scan.Head(m.After, far), "Secret", "secret", "Opaque", "StringData")
 }
 
-// quotedMapLength drops the brace that a last value in single quotes took along.
-func quotedMapLength(m scan.Match) int {
-	if i := strings.Index(m.Value, "'}"); i >= 0 && strings.HasPrefix(m.Value, "'") {
-		return i + 1
+// mapToken is a string, a bracket, or the colon before the cause that follows a dump that was cut off.
+var mapToken = scan.Lazy(quotedValue + `|[{}\[\]]|[^\s"'\\]: `)
+
+// mapLength ends a value at the bracket that closes the map around it.
+func mapLength(m scan.Match) int {
+	if m.Quoted() {
+		return len(m.Value)
 	}
-	return len(m.Value)
+	value, _, _ := strings.Cut(m.Value, "|...") // the end of an excerpt
+	for at, depth := 0, 0; ; {
+		token := mapToken().FindStringIndex(value[at:])
+		if token == nil {
+			return len(value)
+		}
+		start := at + token[0]
+		switch c := value[start]; {
+		case scan.Among(c, "{["):
+			depth++
+		case scan.Among(c, "}]") && depth > 0:
+			depth--
+		case scan.Among(c, "}]"):
+			return start
+		case !scan.IsQuote(c) && depth == 0:
+			return start + 1
+		}
+		at += token[1]
+	}
 }
 
 // blockLength ends a YAML block at the first line that is indented less than its first.

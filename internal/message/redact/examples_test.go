@@ -243,8 +243,17 @@ var examples = withTokens(scantest.Examples{
 			`exec ["psql" "--password" "«a b»"] failed`,
 			`[]string{"--client-secret", "«abc»"} and ["--token","«abc»"]`,
 			"[keytool -storepass «changeit»]: exit status 1",
+			"7: robot (5 bytes) 8: --password (10 bytes) 9: «two words» (9 bytes) ERROR: exit status 1",
+			"ARGS:\n  8: --password (10 bytes)\n  9: «letmein» (7 bytes)\n\nERROR:",
+			"args:\n- --password\n- «two words»\n- --host", `"args:\n- --token\n- «abc»"`, "helm\n--password\n«letmein»\nshop",
+			"[helm, --password, «letmein», shop]", "+ helm '--password' '«a b»'", `a1="--password" a2="«abc»"`, "[8] --token [9] «abc»",
+			"<arg>--password</arg><arg>«a b»</arg>", "psql --password «1234»: exit status 1",
 		},
-		Ignores: []string{"--token is required", "set --password or --token.", "--password --host db", "--secret web-tls", "--token /run/secrets/token", "--token <token>"},
+		Ignores: []string{
+			"--token is required", "set --password or --token.", "--password --host db", "--secret web-tls", "--token /run/secrets/token", "--token <token>",
+			"unknown flag: --password\nUsage: helm", "missing --password, giving up", "option '--token' conflicts with a file", "flags:\n- --password\n- --host\n",
+			"1: --secret (8 bytes) 2: web-tls (7 bytes)", "[helm --password] failed",
+		},
 	},
 	"long flag with its value in one quoted argument": {
 		Matches: []string{`["psql" "--password=«a b»" "shop"]`},
@@ -255,7 +264,7 @@ var examples = withTokens(scantest.Examples{
 		Ignores: []string{"redis-cli ping && ls -a shop"},
 	},
 	"-p of login": {
-		Matches: []string{`exec ["docker" "login" "-u" "me" "-p" "«a b»"] failed`},
+		Matches: []string{`exec ["docker" "login" "-u" "me" "-p" "«a b»"] failed`, "0: docker 1: login 2: -p 3: «abc» 4: shop", "- docker\n- login\n- -p\n- «abc»"},
 		Ignores: []string{"docker run -p 80:80 web; mongosh --eval x; mkdir -p data"},
 	},
 	"-P of sqlcmd": {
@@ -316,6 +325,10 @@ var examples = withTokens(scantest.Examples{
 			`Object: &{map["data":map["a":"«YQ==»" "b":"«Yg==»"] "kind":"Secret"]}`,
 			`Secret "db" is invalid: data: Invalid value: {"a":"«YQ==»"}: field is immutable`,
 			`v1.Secret{Data:map[string][]uint8{"a":[]uint8{«0x61, 0x62»}}, Type:"Opaque"}`,
+			`{"stringData":{"pin":«40817263»,"rate":«-1.5e3»,"on":«true»,"gone":null,"a":"«b»"},"kind":"Secret"}`,
+			`{"stringData":{"a":"«b»","nested":«{"list":[1,["}"]]},"c":"d"»},"replicas":3}`,
+			`Secret db in ...ngData":{"a":"«b»","pin":«4081»... (cut off): refused by "x": 403`,
+			`patch Secret db: [{"op":"add","path":"/data","value":{"a":"«YQ==»"}}]`,
 		},
 		Ignores: []string{`{"data":{"mode":"fast"},"kind":"ConfigMap","metadata":{"name":"secret-settings"}}`, `{"data":{"id":"1"}}`, `Secret {"metadata":{"name":"db"}}`},
 	},
@@ -323,6 +336,7 @@ var examples = withTokens(scantest.Examples{
 		Matches: []string{
 			"map[apiVersion:v1 data:map[a:«YQ==» b:«Yg==»] kind:Secret metadata:map[name:db]]",
 			"map[stringData:map[a:«two words»]]: refused",
+			"map[stringData:map[a:«[x y]» pin:«4081»]]: refused",
 			"&Secret{Data:map[string][]byte{a: «[97 98]»,b: «[99]»,},Type:Opaque,}",
 		},
 		Ignores: []string{"map[data:map[mode:fast] kind:ConfigMap]"},
@@ -332,8 +346,26 @@ var examples = withTokens(scantest.Examples{
 		Ignores: []string{"data:\n  mode: fast\nkind: ConfigMap"},
 	},
 	"data of a Secret, in a JSON patch": {
-		Matches: []string{`patch Secret db: [{"op":"add","path":"/data/dsn","value":"«YQ==»"}]`},
+		Matches: []string{
+			`patch Secret db: [{"op":"add","path":"/data/dsn","value":"«YQ==»"}]`,
+			`[{"op":"add","path":"/stringData/pin","value":«4081»},{"op":"add","path":"/stringData/pins","value":«[1,2]»}]: refused`,
+		},
 		Ignores: []string{`patch ConfigMap db: [{"op":"add","path":"/data/mode","value":"fast"}]`},
+	},
+	"data of a Secret, refused by server-side apply": {
+		Matches: []string{
+			"failed to create typed patch object (shop/db; /v1, Kind=Secret): .stringData.pin: expected string, got &value.valueUnstructured{Value:«4081»}",
+			`Kind=Secret): .data.a: expected string, got &value.valueUnstructured{Value:«[]interface {}{"x"}»}: refused`,
+		},
+		Ignores: []string{"(shop/db; /v1, Kind=ConfigMap): .data.port: expected string, got &value.valueUnstructured{Value:80}"},
+	},
+	"excerpt of a Secret, in a decoder's error": {
+		Matches: []string{
+			`v1.Secret.StringData: ReadString: error found in #10 byte of ...|«B_LOGIN":4081726»|..., ` +
+				`bigger context ...|«of a value"»,"DB_LOGIN":«40817263»},"type":«"Opa»|...: refused`,
+			`v1.Secret.Data: illegal base64 data, error found in #10 byte of ...|«hunter2"»},"kind":|...`,
+		},
+		Ignores: []string{`v1.ConfigMap.Data: error found in #10 byte of ...|{"port":80}}|..., bigger context ...|"data":{"port":80}}|...`},
 	},
 	"bytes in a map without its field's name": {
 		Matches: []string{"{{db shop} <nil> map[a:[«90 113 56 118 76 109 50 120»]] map[] Opaque}"},

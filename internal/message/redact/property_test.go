@@ -114,10 +114,22 @@ var forms = []struct {
 	{"flag in a quoted list", "", func(p string) string { return fmt.Sprintf("%q", []string{"psql", "--password", p}) }},
 	{"flag in Go syntax", "", func(p string) string { return fmt.Sprintf("%#v", []string{"docker", "login", "-p", p}) }},
 	{"flag in JSON", "", func(p string) string { return asJSON([]string{"mysql", "-p" + p, "shop"}) }},
+	{"flag in indented JSON", "", func(p string) string { return "[\n  \"--password\",\n  " + asJSON(p) + "\n]" }},
+	{"numbered arguments", " ", func(p string) string { return "1: --password 2: " + p + " 3: shop" }},
+	{"arguments with sizes", "", func(p string) string { return "1: --token (7 bytes)\n  2: " + p + " (18 bytes)" }},
+	{"indexed arguments", "", func(p string) string { return fmt.Sprintf(`argv[1]="--password" argv[2]=%q`, p) }},
+	{"indexed short flag", " ", func(p string) string { return "arg[0]: redis-cli arg[1]: -a arg[2]: " + p }},
+	{"arguments as YAML", `"'`, func(p string) string { return "args:\n  - --api-key\n  - " + p + "\n  - shop" }},
+	{"arguments between commas", " ", func(p string) string { return "[psql, --password, " + p + ", shop]" }},
+	{"arguments between NULs", " ", func(p string) string { return "psql\x00--password\x00" + p }},
+	{"arguments in brackets", " ", func(p string) string { return "[psql] [--password] [" + p + "]" }},
 	{"joined flag", " ", func(p string) string { return "mysql -uroot -p" + p + " shop" }},
 	{"curl", " ", func(p string) string { return "curl -u app:" + p + " https://h" }},
 	{"Secret as JSON", "", func(p string) string { return asJSON(object{"kind": "Secret", "data": object{"a": p, "b": p}}) }},
 	{"Secret as escaped JSON", "", func(p string) string { return strconv.Quote(asJSON(object{"stringData": object{"a": p, "b": p}})) }},
+	{"Secret with other types", "", func(p string) string {
+		return asJSON(object{"stringData": object{"a": 1, "b": []any{object{"c": p}, p}, "d": p}})
+	}},
 	{"Secret as a Go map", "", func(p string) string {
 		return fmt.Sprint(object{"kind": "Secret", "stringData": object{"a": p, "b": p}})
 	}},
@@ -149,6 +161,18 @@ func TestNoGeneratedPasswordSurvives(t *testing.T) {
 				require.True(t, strings.HasSuffix(out, cause), "%s\nlost its cause: %s", in, out)
 			}
 		})
+	}
+}
+
+// A decoder quotes the bytes around a fault, so its excerpt can start and end anywhere.
+func TestNoExcerptOfASecretShowsAValue(t *testing.T) {
+	document := asJSON(object{"stringData": object{"a": "QQQ, QQ", "b": 777777, "c": []any{"QQ", 77}, "d": object{"e": "Q|Q"}}})
+	for from := range document {
+		for to := from + 1; to <= len(document); to += 3 {
+			out := Message("v1.Secret.StringData: error found in #10 byte of ...|" + document[from:to] + "|...: refused")
+			require.False(t, strings.ContainsAny(out, "Q7"), out)
+			require.True(t, strings.HasSuffix(out, "|...: refused"), out)
+		}
 	}
 }
 
@@ -198,6 +222,11 @@ func TestLongSecretsGoWhole(t *testing.T) {
 func TestASecretGoesWhereverItIsRepeated(t *testing.T) {
 	assert.Equal(t, "password=[redacted]: no user has [redacted]", Message("password=Zq8vLm2xT: no user has Zq8vLm2xT"))
 	assert.Equal(t, "postgres://postgres:[redacted]@db", Message("postgres://postgres:postgres@db"))
+}
+
+func TestAnExcerptGoesIfAWiderOneShowsASecret(t *testing.T) {
+	const example = `v1.Shop.Spec: error found in #10 byte of ...|«sword":"hunt»|..., bigger context ...|{"password":"«hunter2»"}|...`
+	assert.Equal(t, masked(example), Message(scantest.Unmark(example)))
 }
 
 func TestOrdinaryTextCostsNoAllocation(t *testing.T) {
