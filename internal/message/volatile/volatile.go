@@ -75,7 +75,7 @@ func Each(s string, visit func(kind string, from, to int)) {
 }
 
 // Stable returns s with each volatile part replaced by its kind, as a key to
-// group by. Unlike Same, it does not ask how far apart two times or durations are.
+// group by. Unlike Same, it does not ask how far apart two times or durations are, nor whether a name lasts.
 func Stable(s string) string {
 	return outline(s, slices.DeleteFunc(partsOf(s), func(part scan.Span) bool { return part.Kind == expiry }))
 }
@@ -178,11 +178,11 @@ func (c *cursor) part() (kind, value string) {
 // samePiece compares two texts without a CutMark. A volatile part of another
 // length moves a cut, so texts that were cut need agree only as far as both go.
 func samePiece(textA, textB string, cut bool) bool {
-	a := cursor{text: textA, cut: cut, parts: partsOf(textA)}
+	a := cursor{text: textA, cut: cut, parts: changingParts(textA)}
 	if len(a.parts) == 0 && !cut {
 		return textA == textB
 	}
-	b := cursor{text: textB, cut: cut, parts: partsOf(textB)}
+	b := cursor{text: textB, cut: cut, parts: changingParts(textB)}
 	for a.at < len(textA) && b.at < len(textB) {
 		kindA, valueA := a.part()
 		kindB, valueB := b.part()

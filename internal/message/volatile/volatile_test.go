@@ -80,6 +80,28 @@ func TestTimesFarApartAreAChange(t *testing.T) {
 	}
 }
 
+func TestOnlyANameThatIsNewOnEachTryIsNoChange(t *testing.T) {
+	for want, samples := range map[bool][]string{
+		true: {
+			"pod shop/web-NAME is pending", "Job.batch migrate-NAME failed", "1 of 3 ready; 1 failing: web-7d9f8b6c5d-NAME", "TaskRun build-NAME failed",
+			"0 of 2 pods healthy; 1 failing: agent-NAME", "cannot create widget w-NAME", `widgets "w-NAME" is forbidden: no`, "/tmp/helm-NAME/values.yaml",
+			`secrets "login-NAME" is forbidden: exceeded quota`, `failed to create secret: Secret "login-NAME" is invalid`,
+		},
+		false: {
+			`cannot write to namespace "team-NAME"`, `cannot create pod in namespace "team-NAME"`, "pod team-NAME/web-0 is pending",
+			`pod web-0 needs Secret shop/login-NAME`, `Deployment.apps "web-NAME" is invalid`, `namespaces "team-NAME" is forbidden: User "a" cannot get it`,
+			"the job cannot reach database orders-NAME", "GET /api/v1/namespaces/team-NAME/pods: 403", "lookup db-NAME.shop.svc: no such host",
+			"1 of 3 ready; 1 failing: shop-NAME", `Widget "w-NAME" is not ready`,
+		},
+	} {
+		for _, sample := range samples {
+			a, b := both(strings.ReplaceAll(sample, "NAME", "{k8s2x|db4cp}"))
+			assert.Equal(t, want, Same(a, b), sample)
+		}
+	}
+	assert.True(t, Same(both("pod web-{x7k2p|bcdfg} in namespace team-k8s2x")))
+}
+
 func TestExpiryIsComparedButNotCalledVolatile(t *testing.T) {
 	a, b := both("the token expires at 2025-03-01T10:{00|10}:00Z")
 	assert.True(t, Same(a, b))
