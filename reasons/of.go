@@ -23,7 +23,8 @@ import (
 // Of returns the reason for err: the outermost one that it carries, else the
 // one that it recognises. It knows the errors of the Kubernetes API and its
 // clients, of the network, TLS and contexts, of gRPC, and of any client that keeps an
-// HTTP status, an error code or an SQL state. Nil gives AsExpected, and any other error ReconcileError.
+// HTTP status, an error code or an SQL state. Of an error with only its text, it knows an
+// HTTP status, a refused sign-in and the API server's refusals. Nil gives AsExpected, and any other error ReconcileError.
 //
 // controller-runtime's TerminalError gives the reason [TerminalError], unless it
 // wraps a terminal reason or one of your own.
@@ -115,6 +116,10 @@ func recognise(err error, inner Reason) Reason {
 		return AlreadyExists
 	case "wait.errInterrupted":
 		return cmp.Or(inner, Timeout)
+	case "*fmt.wrapError", "*fmt.wrapErrors":
+		if inner == "" { // as in fmt.Errorf("%w: %v", sentinel, cause)
+			return Reason(refusal.OfQuotedStatus(err.Error()))
+		}
 	case "*textproto.Error":
 		return "" // its Code is SMTP's or FTP's, and no HTTP status
 	case "*azidentity.AuthenticationFailedError":

@@ -25,8 +25,8 @@ func (a Answer) Cause() Cause {
 	// Servers send a name that is in use as 409, 400 or 422, and no retry mends it.
 	case (cause == Conflict || unexplained) && (holds(code, "*exists") || holds(message, saysExists...)):
 		return AlreadyExists
-	// A token endpoint answers 400 to credentials that it refuses.
-	case unexplained && holds(code+" "+message, signInFailed...):
+	// A token endpoint answers 400 to credentials that it refuses. OAuth's libraries name only the step.
+	case unexplained && (refusesSignIn(code+" "+message) || holds(message, "cannot fetch token", "oauth2:")):
 		return Unauthorized
 	// Only the API server's 410 passes with a retry.
 	case named == "" && a.Status == http.StatusGone:

@@ -21,8 +21,8 @@ var statusNames = table{
 
 var (
 	saysExists = []string{"already exist*", "already_exists", "already own*", "already in use", "already taken", "already been taken", "duplicate key"}
-	// signInFailed holds the codes of OAuth 2.0, and the words of golang.org/x/oauth2 and of Google's auth library.
-	signInFailed = []string{"invalid_grant", "invalid_client", "unauthorized_client", "invalid_token", "expired_token", "invalid_scope", "cannot fetch token", "oauth2:"}
+	// signInCodes are OAuth 2.0's codes for a refused sign-in, beyond those in the clouds' tables.
+	signInCodes = []string{"unauthorized_client", "invalid_token", "expired_token", "invalid_scope"}
 )
 
 var kubernetes = table{

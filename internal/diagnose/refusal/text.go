@@ -2,10 +2,7 @@ package refusal
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 var (
@@ -42,9 +39,15 @@ func Patterns(cause Cause) []string { return patterns[cause] }
 func OfTransport(message string) Cause { return firstIn(Fold(head(message)), patterns, Transport) }
 
 // OfWords returns the cause in an error that has nothing but its text. Such a
-// text can say anything, so only the sentences of known programs count.
+// text can say anything, so only the sentences of known programs, an HTTP status and a refused sign-in count.
 func OfWords(message string) Cause {
-	return cmp.Or(OfAPISentence(message), firstIn(Fold(head(message)), givingUp, codeOrder))
+	folded := Fold(head(message))
+	cause := cmp.Or(OfAPISentence(message), firstIn(folded, givingUp, codeOrder), OfQuotedStatus(message))
+	// A sign-in that got no answer was not refused.
+	if cause == "" && refusesSignIn(folded) && OfTransport(message) == "" {
+		return Unauthorized
+	}
+	return cause
 }
 
 // firstIn returns the first cause in order that has a pattern in the folded text.
@@ -66,22 +69,3 @@ func holds(folded string, patterns ...string) bool {
 
 // head returns as much of a message as is searched.
 func head(message string) string { return message[:min(len(message), 16<<10)] }
-
-// statusInText matches an HTTP error status behind the label that an SDK gives it.
-var statusInText = regexp.MustCompile(`(?:` + strings.Join([]string{
-	`status ?(?:code)? ?[:=] ?'?`,                  // AWS, Azure, OCI
-	`response (?:code )?`,                          // Azure, Google
-	`googleapi: error `,                            // Google
-	`but got `,                                     // OpenStack
-	`(?:get|post|put|patch|delete) https?://\S+: `, // DigitalOcean
-}, "|") + `)([45]\d\d)\b`)
-
-// StatusIn returns the first HTTP error status that a folded text quotes, or 0.
-func StatusIn(folded string) int {
-	match := statusInText.FindStringSubmatch(folded)
-	if match == nil {
-		return 0
-	}
-	status, _ := strconv.Atoi(match[1]) // three digits
-	return status
-}
