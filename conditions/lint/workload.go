@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/condkit/condkit/conditions/workload"
+	"github.com/condkit/condkit/internal/diagnose/rollout"
 	"github.com/condkit/condkit/internal/message/messages"
 	"github.com/condkit/condkit/internal/message/redact"
 	"github.com/condkit/condkit/internal/object/access"
@@ -19,31 +15,10 @@ import (
 // workloadPath is the path of a workload's verdict, which rests on its whole status.
 const workloadPath = "status"
 
-// newWorkload returns an empty object of a kind that package workload knows, or nil.
-func newWorkload(kind string) metav1.Object {
-	switch kind {
-	case "Deployment":
-		return &appsv1.Deployment{}
-	case "StatefulSet":
-		return &appsv1.StatefulSet{}
-	case "DaemonSet":
-		return &appsv1.DaemonSet{}
-	case "ReplicaSet":
-		return &appsv1.ReplicaSet{}
-	case "Job":
-		return &batchv1.Job{}
-	case "Pod":
-		return &corev1.Pod{}
-	case "PersistentVolumeClaim":
-		return &corev1.PersistentVolumeClaim{}
-	}
-	return nil
-}
-
 // workloadVerdict asks package workload. It reports false for another kind, and
 // for an object too odd or too partial to be judged by more than its conditions.
 func (o *object) workloadVerdict() (Cause, bool) {
-	typed := newWorkload(o.kind.name)
+	typed := rollout.Empty(o.kind.name)
 	if typed == nil || o.isExcerpt() || access.Convert(o.root, typed) != nil {
 		return Cause{}, false
 	}

@@ -19,11 +19,7 @@ var statusNames = table{
 	Invalid:      {"badrequest", "invalid*"},
 }
 
-var (
-	saysExists = []string{"already exist*", "already_exists", "already own*", "already in use", "already taken", "already been taken", "duplicate key"}
-	// signInCodes are OAuth 2.0's codes for a refused sign-in, beyond those in the clouds' tables.
-	signInCodes = []string{"unauthorized_client", "invalid_token", "expired_token", "invalid_scope"}
-)
+var saysExists = []string{"already exist*", "already_exists", "already own*", "already in use", "already taken", "already been taken", "duplicate key"}
 
 var kubernetes = table{
 	WebhookFailed: {"failed calling webhook", "conversion webhook for"},

@@ -60,6 +60,7 @@ var signInRefused = scan.Lazy(`\b(?:` + strings.Join([]string{
 	credentials + ` (?:is |are |was |were |has |have )?(?:invalid|incorrect|expired|revoked|rejected|not (?:accepted|allowed))`,
 	`(?:incorrect|wrong) password|password is (?:incorrect|wrong)`,
 	`access denied for user .*using password|permission denied \((?:publickey|password)`,
+	`(?:unauthorized_client|invalid_token|expired_token|invalid_scope)\b`, // OAuth 2.0's codes, beyond those in the clouds' tables
 	// These name only the step that failed, so they count where no cause follows.
 	`(?:(?:log ?in|logon|sign[ -]?in) (?:failed|denied|refused)|(?:failed to|unable to|could not|cannot) authenticate)(?:[^:]|:\S)*$`,
 }, "|") + `)`)
@@ -68,5 +69,5 @@ var signInRefused = scan.Lazy(`\b(?:` + strings.Join([]string{
 func refusesSignIn(folded string) bool {
 	// A cipher's "message authentication" is no sign-in.
 	folded = strings.ReplaceAll(folded, "message authentication", "")
-	return signInRefused().MatchString(folded) || holds(folded, patterns[Unauthorized]...) || holds(folded, signInCodes...)
+	return signInRefused().MatchString(folded) || holds(folded, patterns[Unauthorized]...)
 }

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"reflect"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -13,6 +14,27 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
+// Empty returns an empty object of a kind that the checks for workloads know, or nil.
+func Empty(kind string) metav1.Object {
+	switch kind {
+	case "Deployment":
+		return &appsv1.Deployment{}
+	case "StatefulSet":
+		return &appsv1.StatefulSet{}
+	case "DaemonSet":
+		return &appsv1.DaemonSet{}
+	case "ReplicaSet":
+		return &appsv1.ReplicaSet{}
+	case "Job":
+		return &batchv1.Job{}
+	case "Pod":
+		return &corev1.Pod{}
+	case "PersistentVolumeClaim":
+		return &corev1.PersistentVolumeClaim{}
+	}
+	return nil
+}
+
 // Typed converts an Unstructured workload, pod or claim, and returns any other
 // object as it is. Its errors call the object name.
 func Typed(obj metav1.Object, name string) (metav1.Object, error) {
@@ -23,23 +45,9 @@ func Typed(obj metav1.Object, name string) (metav1.Object, error) {
 	if !ok {
 		return obj, nil
 	}
-	var typed metav1.Object
-	switch u.GetObjectKind().GroupVersionKind() {
-	case appsv1.SchemeGroupVersion.WithKind("Deployment"):
-		typed = &appsv1.Deployment{}
-	case appsv1.SchemeGroupVersion.WithKind("DaemonSet"):
-		typed = &appsv1.DaemonSet{}
-	case appsv1.SchemeGroupVersion.WithKind("StatefulSet"):
-		typed = &appsv1.StatefulSet{}
-	case appsv1.SchemeGroupVersion.WithKind("ReplicaSet"):
-		typed = &appsv1.ReplicaSet{}
-	case batchv1.SchemeGroupVersion.WithKind("Job"):
-		typed = &batchv1.Job{}
-	case corev1.SchemeGroupVersion.WithKind("Pod"):
-		typed = &corev1.Pod{}
-	case corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"):
-		typed = &corev1.PersistentVolumeClaim{}
-	default:
+	kind := u.GetObjectKind().GroupVersionKind()
+	typed := Empty(kind.Kind)
+	if typed == nil || !slices.Contains([]string{"apps/v1", "batch/v1", "v1"}, kind.GroupVersion().String()) {
 		return obj, nil
 	}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.UnstructuredContent(), typed); err != nil {

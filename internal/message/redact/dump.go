@@ -45,17 +45,12 @@ var dumpRules = []scan.Rule{
 		Each:    `\n[ \t]+(?:[\w.-]+:(?: +|(?m:$)))?(.*)`,
 	},
 	{
-		Name:    "data of a Secret, in a JSON patch",
-		Cues:    []string{`"/data/`, `"/stringData/`},
-		Pattern: `"/\w+/[\w.~-]+\\*", ?\\*"value\\*": ?` + fieldValue,
-		Length:  mapLength,
-		Accept:  func(m scan.Match) bool { return strings.HasPrefix(m.Lead, `"/string`) || nearSecret(m) },
-	},
-	{
-		Name:    "data of a Secret, refused by server-side apply",
-		Cues:    []string{".data.", ".stringData."},
-		Pattern: `\.\w+\.\S+: expected \w+, got &[\w.]*\{(?:Value:)?(.*?)\}(?:$|[\s,;:\]"])`,
-		Accept:  func(m scan.Match) bool { return strings.HasPrefix(m.Lead, ".string") || nearSecret(m) },
+		Name: "one value of a Secret, in a JSON patch or refused by server-side apply",
+		Cues: []string{`"/data/`, `"/stringData/`, ".data.", ".stringData."},
+		Pattern: `"/\w+/[\w.~-]+\\*", ?\\*"value\\*": ?` + fieldValue +
+			`|\.\w+\.\S+: expected \w+, got &[\w.]*\{(?:Value:)?(.*?)\}(?:$|[\s,;:\]"])`,
+		Length: mapLength,
+		Accept: func(m scan.Match) bool { return strings.Contains(m.Lead, "stringData") || nearSecret(m) },
 	},
 	{
 		Name:    "excerpt of a Secret, in a decoder's error",
@@ -116,8 +111,8 @@ func inSecret(m scan.Match) bool {
 	if scan.OneOf(field, "stringData") {
 		return true
 	}
-	isCutShort := strings.HasSuffix("stringData", field)
-	return (scan.OneOf(field, "data") || isCutShort) && nearSecret(m)
+	// A cut may have left any end of the longer name.
+	return strings.HasSuffix("stringdata", strings.ToLower(field)) && nearSecret(m)
 }
 
 // isSecretExcerpt reports whether a decoder was reading a Secret, or a wider excerpt of the same place has shown a secret.

@@ -345,19 +345,17 @@ var examples = withTokens(scantest.Examples{
 		Matches: []string{"- data:\n    a: «YQ==»\n    b: «Yg==»\n  kind: Secret"},
 		Ignores: []string{"data:\n  mode: fast\nkind: ConfigMap"},
 	},
-	"data of a Secret, in a JSON patch": {
+	"one value of a Secret, in a JSON patch or refused by server-side apply": {
 		Matches: []string{
 			`patch Secret db: [{"op":"add","path":"/data/dsn","value":"«YQ==»"}]`,
 			`[{"op":"add","path":"/stringData/pin","value":«4081»},{"op":"add","path":"/stringData/pins","value":«[1,2]»}]: refused`,
-		},
-		Ignores: []string{`patch ConfigMap db: [{"op":"add","path":"/data/mode","value":"fast"}]`},
-	},
-	"data of a Secret, refused by server-side apply": {
-		Matches: []string{
 			"failed to create typed patch object (shop/db; /v1, Kind=Secret): .stringData.pin: expected string, got &value.valueUnstructured{Value:«4081»}",
 			`Kind=Secret): .data.a: expected string, got &value.valueUnstructured{Value:«[]interface {}{"x"}»}: refused`,
 		},
-		Ignores: []string{"(shop/db; /v1, Kind=ConfigMap): .data.port: expected string, got &value.valueUnstructured{Value:80}"},
+		Ignores: []string{
+			`patch ConfigMap db: [{"op":"add","path":"/data/mode","value":"fast"}]`,
+			"(shop/db; /v1, Kind=ConfigMap): .data.port: expected string, got &value.valueUnstructured{Value:80}",
+		},
 	},
 	"excerpt of a Secret, in a decoder's error": {
 		Matches: []string{

@@ -14,14 +14,14 @@ import (
 // a user's own patterns match. A second call changes nothing.
 func Message(s string, own ...*regexp.Regexp) string {
 	if len(own) > 0 || s == "" || len(s) > text.MaxMessage {
-		return bounded(s, text.MaxMessage, own)
+		return Bounded(s, text.MaxMessage, own...)
 	}
 	hash := maphash.String(seed, s)
 	slot := &harmless[hash%uint64(len(harmless))]
 	if slot.Load() == hash {
 		return s
 	}
-	message := bounded(s, text.MaxMessage, nil)
+	message := Bounded(s, text.MaxMessage)
 	if message == s {
 		slot.Store(hash)
 	}
@@ -36,9 +36,7 @@ var (
 )
 
 // Bounded is Message with a lower limit.
-func Bounded(s string, limit int) string { return bounded(s, limit, nil) }
-
-func bounded(s string, limit int, own []*regexp.Regexp) string {
+func Bounded(s string, limit int, own ...*regexp.Regexp) string {
 	// Cleaning comes first, so that a stray control character cannot hide a secret.
 	s = Secrets(text.Clean(window(s, limit)), own...)
 	if len(s) <= limit {

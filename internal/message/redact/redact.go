@@ -45,9 +45,6 @@ func Secrets(s string, own ...*regexp.Regexp) string {
 
 // maskPieces masks the text between cuts piece by piece, so that no value runs on into a CutMark.
 func maskPieces(s string, own []*regexp.Regexp) string {
-	if own == nil && !strings.Contains(s, "[") && secrets().Find(s) == nil {
-		return s // most messages end here: without a bracket there is no cut
-	}
 	var spans []scan.Span
 	for offset, rest, cut := 0, s, true; cut; {
 		var piece string

@@ -105,7 +105,7 @@ func isWordLike(part string) bool {
 		return false
 	}
 	for i := range len(part) {
-		if word := part[i:Skip(part, i+1, IsLower)]; IsUpper(part[i]) && len(word) > 2 && !hasVowel(word) {
+		if word := part[i:Skip(part, i+1, IsLower)]; IsUpper(part[i]) && len(word) > 2 && !Has(word, isVowel) {
 			return OneOf(word, "http", "https", "tls", "dns", "jwt", "sql", "rpc", "grpc", "ssl", "sts", "kms")
 		}
 	}
@@ -118,8 +118,6 @@ func isTechnicalTerm(word string) bool {
 }
 
 func isVowel(c byte) bool { return IsLetter(c) && Among(c|0x20, "aeiouy") }
-
-func hasVowel(word string) bool { return Has(word, isVowel) }
 
 // pronounceable reports whether letters are short enough for a word, and without a long run of consonants.
 func pronounceable(letters string) bool {
@@ -139,9 +137,6 @@ func pronounceable(letters string) bool {
 // StartsWithProse reports whether s starts with a short word, code or number and a break. It is a cheap way to rule out a secret.
 func StartsWithProse(s string) bool {
 	const longestWord, longestCode, longestNumber = 15, 40, 5
-	if end := Skip(Head(s, longestWord), 0, IsLower); end > 0 && !IsVisible(At(s, end)) {
-		return true
-	}
 	word := s[:Skip(Head(s, longestWord), 0, IsAlnum)]
 	code := s[:Skip(Head(s, longestCode), 0, func(c byte) bool { return IsUpper(c) || c == '_' })]
 	var end int

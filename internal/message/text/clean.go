@@ -9,16 +9,9 @@ import (
 // terminal prints harmlessly. Line ends become \n and colour codes go. Invalid
 // UTF-8 and control characters other than \n and \t become U+FFFD.
 func Clean(s string) string {
-	i := 0
-	for i < len(s) && plainBytes[s[i]] {
-		i++
-	}
-	if i == len(s) {
-		return s
-	}
 	var b strings.Builder
 	copied := 0
-	for i < len(s) {
+	for i := 0; i < len(s); {
 		if plainBytes[s[i]] {
 			i++
 			continue

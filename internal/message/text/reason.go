@@ -1,24 +1,21 @@
 package text
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/condkit/condkit/internal/message/scan"
+)
 
 // MaxReason is the API's limit on a condition's reason, in bytes.
 const MaxReason = 1024
 
-var reasonBytes = func() (ok [256]bool) {
-	for c := range ok {
-		ok[c] = isAlnum(byte(c)) || c == '_' || c == ',' || c == ':'
-	}
-	return ok
-}()
-
 // ValidReason reports whether the API accepts r as a condition's reason.
 func ValidReason(r string) bool {
-	if r == "" || len(r) > MaxReason || !isLetter(r[0]) || r[len(r)-1] == ',' || r[len(r)-1] == ':' {
+	if r == "" || len(r) > MaxReason || !scan.IsLetter(r[0]) || r[len(r)-1] == ',' || r[len(r)-1] == ':' {
 		return false
 	}
-	for i := range len(r) {
-		if !reasonBytes[r[i]] {
+	for _, c := range []byte(r) {
+		if !scan.IsAlnum(c) && c != '_' && c != ',' && c != ':' {
 			return false
 		}
 	}
@@ -37,14 +34,14 @@ func Reason(r string) string {
 		if b.Len() == MaxReason {
 			break
 		}
-		if !isAlnum(c) {
+		if !scan.IsAlnum(c) {
 			wordStart = true
 			continue
 		}
-		if b.Len() == 0 && isDigit(c) {
+		if b.Len() == 0 && scan.IsDigit(c) {
 			b.WriteString("Reason")
 		}
-		if wordStart && isLetter(c) {
+		if wordStart && scan.IsLetter(c) {
 			c &^= 0x20
 		}
 		b.WriteByte(c)
@@ -52,7 +49,3 @@ func Reason(r string) string {
 	}
 	return b.String()
 }
-
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }

@@ -31,8 +31,9 @@ func changingParts(s string) []scan.Span {
 
 // namesLastingObject reports whether the text around a suffix shows the name to be a namespace's, or gives it a lasting kind.
 func namesLastingObject(before, after string) bool {
-	if scan.At(after, 0) == '/' && scan.Last(before[:scan.SkipBack(before, len(before), scan.IsName)]) != '/' {
-		return true
+	lead, _ := scan.CutName(before)
+	if scan.At(after, 0) == '/' && scan.Last(lead) != '/' {
+		return true // as in "namespace/name", and not in a path
 	}
 	kind := lastingKind().FindStringSubmatch(scan.Tail(before, scan.MaxWord))
 	return kind != nil && kind[1] == "" && !refusedAtBirth().MatchString(after)
