@@ -10,28 +10,27 @@ import (
 // These say how tools list the arguments of a command.
 const (
 	// size is what some add to each argument.
-	size = ` \(\d+ (?:bytes?|char\w*)\)`
-	// separator is white space or a comma. A line end may be escaped, and cleaning has replaced a NUL.
-	separator = `(?:[\s,\x{FFFD}]|\\+[nt])+`
-	// bullet starts an item: "9: ", "[9] ", "argv[9]=", "a9=", "#9 ", YAML's "- ", a diff's "+ ", or a type and a length.
-	bullet = `(?:(?:(?i:arg(?:[sv]|ument)?)[ .]?)?(?:\[\d+\](?::| ?=| )|\d\d?(?:[:.)] |=)|#\d+:? )|a\d+=|[-+*]\s|\(string\) \(len=\d+\))[ \t]*`
+	size = ` \((?:\d+ (?:bytes?|char\w*)|len(?:gth)?[ =:]+\d+)\)`
+	// separator may hold an escaped line end, or what cleaning has put in the place of a NUL.
+	separator = `(?:[\s,;|\x{FFFD}]|\\+[nt\n])+`
+	// index numbers an item, as in "9: ", "[9] ", "argv[9]=" or "#9 ". A longer bare number is more likely the password.
+	index = `(?:(?i:arg(?:[sv]|ument)?)[ .]?)?(?:\[\d+\](?::| ?=| )|\d\d?(?:[:.)] |=|\t)|#\d+:? )|a\d+=|\\*"\d+\\*":`
+	// bullet starts an item: an index, YAML's "- ", a diff's "+ ", a label, or a type and a length.
+	bullet = `(?:` + index + `|[-+*]\s|(?i:arg\w*): |\(string\) \(len=\d+\))[ \t]*`
 	// gap separates two arguments, in a shell or in a list.
 	gap = `(?:(?:` + quote + "|`)?(?:" + size + `)?` + separator + `(?:` + bullet + `)?)`
 )
 
 // nextArgument is the argument after a flag. One with spaces is whole where a size, a line end or a tag follows.
-var nextArgument = `(?:` + size + separator + bullet + `(.+?)` + size +
+var nextArgument = `(?:` + size + separator + `\S*\d+\S* (.+?)` + size +
 	`|\n[ \t]*` + bullet + `([^\s"'].*)\n|\],? ?\[(\S+)\]|</\w+>\s*<\w+>([^<]+)|` + gap + anyValue + `)`
-
-// argumentEnds are the ways in which a gap starts.
-var argumentEnds = []string{" ", "\n", "\t", ",", `"`, `\`, "'", "`", "]", "<", "\uFFFD"}
 
 // commandRules find secrets in command lines and in SQL.
 var commandRules = []scan.Rule{
 	{
 		Name:    "long flag",
 		Labels:  secretLabels,
-		Cues:    argumentEnds,
+		Cues:    []string{" ", "\n", "\t", ",", ";", "|", `"`, `\`, "'", "`", "]", "<", "\uFFFD"},
 		Where:   func(before, _ string) bool { return isFlag(before) && certainty(before) > unlikely },
 		Pattern: nextArgument,
 		Length:  valueLength,
@@ -167,7 +166,7 @@ func isFlag(before string) bool {
 	return strings.HasPrefix(name, "-") || afterEscape
 }
 
-var proseGap = scan.Lazy("^(?:['`] |[,\\n\\t]\\s*)$")
+var proseGap = scan.Lazy("^(?:['`] |\\s*[,;|\\n\\t]\\s*)$")
 
 // mayBeProse reports whether the word after a flag is likely the rest of a sentence. A list has the same gap before the flag.
 func mayBeProse(m scan.Match) bool {

@@ -28,12 +28,13 @@ var dumpRules = []scan.Rule{
 		Each:    quote + `:\s*` + fieldValue,
 	},
 	{
-		Name:    "data of a Secret, as a Go map",
-		Labels:  []string{"data"},
-		Cues:    []string{":map["},
-		Pattern: `:` + goMapType + `\{([\w.-]+: (?s:.)*?)(?:,\}|$)|:map\[([\w.-]+:(?:\[redacted\]|(?:map)?\[[\w :.-]*\]|[^\]]|\]+[^\s\]}:,"])*)`,
-		Accept:  inSecret,
-		Each:    `(?s)[\w.-]+: ?(.+?)(?:$|[ ,][\w.-]+:)`,
+		Name:   "data of a Secret, as a Go map or a flow mapping",
+		Labels: []string{"data"},
+		Cues:   []string{":map[", ": {"},
+		Pattern: `:` + goMapType + `\{([\w.-]+: (?s:.)*?)(?:,\}|$)|: \{([\w.-]+: [^}]*)` +
+			`|:map\[([\w.-]+:(?:\[redacted\]|(?:map)?\[[\w :.-]*\]|[^\]]|\]+[^\s\]}:,"])*)`,
+		Accept: inSecret,
+		Each:   `(?s)[\w.-]+: ?(.+?)(?:$|(?:, |[ ,])[\w.-]+:)`,
 	},
 	{
 		Name:    "data of a Secret, as YAML",
@@ -117,8 +118,10 @@ func inSecret(m scan.Match) bool {
 
 // isSecretExcerpt reports whether a decoder was reading a Secret, or a wider excerpt of the same place has shown a secret.
 func isSecretExcerpt(m scan.Match) bool {
-	inWider := strings.HasPrefix(m.After, "|..., ") && strings.Contains(scan.Head(m.After, scan.MaxWord), Mask)
-	return inWider || scan.ContainsOneOf(scan.Tail(m.Before, scan.Reach), ".Secret.", ".Secret:", "a Secret", "StringData")
+	after := scan.Head(m.After, scan.MaxWord)
+	inWider := strings.HasPrefix(after, "|..., ") && strings.Contains(after, Mask)
+	around := scan.Tail(m.Before, scan.Reach) + m.Value + after
+	return inWider || scan.ContainsOneOf(around, ".Secret.", ".Secret:", "a Secret", `"Secret`, "StringData")
 }
 
 // nearSecret reports whether the text around a value speaks of a Secret, and the text right beside it of no ConfigMap.

@@ -247,12 +247,14 @@ var examples = withTokens(scantest.Examples{
 			"ARGS:\n  8: --password (10 bytes)\n  9: «letmein» (7 bytes)\n\nERROR:",
 			"args:\n- --password\n- «two words»\n- --host", `"args:\n- --token\n- «abc»"`, "helm\n--password\n«letmein»\nshop",
 			"[helm, --password, «letmein», shop]", "+ helm '--password' '«a b»'", `a1="--password" a2="«abc»"`, "[8] --token [9] «abc»",
+			"Arg[3] = --token; Arg[4] = «abc»", "helm|--password|«abc»", `{"1":"--password","2":"«abc»"}`, "helm --password \\\n  «abc»",
+			"8\t--password\n9\t«abc»", "108: --password (len 10) 109: «abc» (len 3)", "arg: --password arg: «abc»",
 			"<arg>--password</arg><arg>«a b»</arg>", "psql --password «1234»: exit status 1",
 		},
 		Ignores: []string{
 			"--token is required", "set --password or --token.", "--password --host db", "--secret web-tls", "--token /run/secrets/token", "--token <token>",
 			"unknown flag: --password\nUsage: helm", "missing --password, giving up", "option '--token' conflicts with a file", "flags:\n- --password\n- --host\n",
-			"1: --secret (8 bytes) 2: web-tls (7 bytes)", "[helm --password] failed",
+			"1: --secret (8 bytes) 2: web-tls (7 bytes)", "[helm --password] failed", "set --password; giving up",
 		},
 	},
 	"long flag with its value in one quoted argument": {
@@ -332,10 +334,11 @@ var examples = withTokens(scantest.Examples{
 		},
 		Ignores: []string{`{"data":{"mode":"fast"},"kind":"ConfigMap","metadata":{"name":"secret-settings"}}`, `{"data":{"id":"1"}}`, `Secret {"metadata":{"name":"db"}}`},
 	},
-	"data of a Secret, as a Go map": {
+	"data of a Secret, as a Go map or a flow mapping": {
 		Matches: []string{
 			"map[apiVersion:v1 data:map[a:«YQ==» b:«Yg==»] kind:Secret metadata:map[name:db]]",
 			"map[stringData:map[a:«two words»]]: refused",
+			"stringData: {pin: «4081», b: «abc»}: refused",
 			"map[stringData:map[a:«[x y]» pin:«4081»]]: refused",
 			"&Secret{Data:map[string][]byte{a: «[97 98]»,b: «[99]»,},Type:Opaque,}",
 		},
@@ -361,6 +364,7 @@ var examples = withTokens(scantest.Examples{
 		Matches: []string{
 			`v1.Secret.StringData: ReadString: error found in #10 byte of ...|«B_LOGIN":4081726»|..., ` +
 				`bigger context ...|«of a value"»,"DB_LOGIN":«40817263»},"type":«"Opa»|...: refused`,
+			`error found in #10 byte of ...|«GIN":4081»|..., bigger context ...|«c"»,"LOGIN":«4081»},"kind":«"Secret"»|...`,
 			`v1.Secret.Data: illegal base64 data, error found in #10 byte of ...|«hunter2"»},"kind":|...`,
 		},
 		Ignores: []string{`v1.ConfigMap.Data: error found in #10 byte of ...|{"port":80}}|..., bigger context ...|"data":{"port":80}}|...`},
