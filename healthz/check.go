@@ -110,7 +110,8 @@ func ask(ctx context.Context, client *http.Client, target *url.URL) (answer, err
 	defer resp.Body.Close() //nolint:errcheck // it was only read
 	a := answer{code: resp.StatusCode}
 	a.location, _ = resp.Location() // nil when there is none
-	if a.report, err = Parse(resp.Body); err != nil && a.code/100 != 3 && a.code/100 != 4 {
+	a.report, err = Parse(resp.Body)
+	if err != nil && a.code/100 != 3 && a.code/100 != 4 {
 		return answer{}, err // for a redirect or a refusal the status says enough
 	}
 	if (a.report.guessed || a.report.empty()) && a.succeeded() {

@@ -39,7 +39,8 @@ func parseJSON(answer map[string]any) (Report, bool) {
 	if report.Outcome == Failed {
 		report.said = explanationIn(answer)
 		for _, name := range partFields {
-			if report.Checks = checksIn(lowerKeys(answer)[name]); report.Checks != nil {
+			report.Checks = checksIn(lowerKeys(answer)[name])
+			if report.Checks != nil {
 				break
 			}
 		}

@@ -25,7 +25,7 @@ type proxyAnswer struct {
 // parseKubeProxy reads kube-proxy's JSON. The report leaves out its times, which differ on every probe.
 func parseKubeProxy(s string) (Report, bool) {
 	var a proxyAnswer
-	if json.Unmarshal([]byte(s), &a) != nil {
+	if err := json.Unmarshal([]byte(s), &a); err != nil {
 		return Report{}, false
 	}
 	aboutProxy, aboutService := a.LastUpdated != "" && a.CurrentTime != "", a.Service != nil && a.LocalEndpoints != nil

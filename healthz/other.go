@@ -31,18 +31,19 @@ func parseOther(s string) Report {
 		return report
 	}
 	var status metav1.Status // which may lack its kind
-	if json.Unmarshal([]byte(s), &status) == nil && status.Status == metav1.StatusFailure {
+	if err := json.Unmarshal([]byte(s), &status); err == nil && status.Status == metav1.StatusFailure {
 		return Report{said: cmp.Or(status.Message, string(status.Reason), s), refusal: reasonFor(refusal.OfStatus(int(status.Code)))}
 	}
 	var answer map[string]any
-	if json.Unmarshal([]byte(s), &answer) == nil {
+	if err := json.Unmarshal([]byte(s), &answer); err == nil {
 		if report, ok := parseJSON(answer); ok {
 			return report
 		}
 	}
 	// Pasted JSON may follow a prompt or stand in a fence. As in a log, only a failure counts there.
-	if i := strings.Index(s, "\n{"); i >= 0 && s[0] != '<' && json.NewDecoder(strings.NewReader(s[i:])).Decode(&answer) == nil {
-		if report, _ := parseJSON(answer); report.Outcome == Failed {
+	if i := strings.Index(s, "\n{"); i >= 0 && s[0] != '<' {
+		err := json.NewDecoder(strings.NewReader(s[i:])).Decode(&answer)
+		if report, _ := parseJSON(answer); err == nil && report.Outcome == Failed {
 			return report
 		}
 	}

@@ -142,7 +142,8 @@ func (p *parser) check(line string) bool {
 }
 
 func (p *parser) add(name string, outcome Outcome, detail string) {
-	if name = strings.TrimSpace(name); name == "" {
+	name = strings.TrimSpace(name)
+	if name == "" {
 		return
 	}
 	if strings.HasPrefix(withheld, detail) { // also where it was cut short

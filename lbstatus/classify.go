@@ -57,24 +57,27 @@ func rulesFor(table func(provider) patterns, shared patterns, order ...reasons.R
 // Errors come before the HTTP status, because GCP sends a full quota and a rate limit as 403.
 func classify(message string, extra map[string]reasons.Reason) (reason reasons.Reason, code string) {
 	folded := refusal.Fold(message)
-	matches := func(rules []rule) bool {
-		for _, r := range rules {
-			if from, to := refusal.Find(folded, r.pattern); from < to {
-				reason, code = r.reason, message[from:to]
-				return true
-			}
-		}
-		return false
-	}
-	if matches(longestFirst(extra)) || matches(errorRules) {
-		return reason, code
+	if reason, from, to := firstMatch(folded, longestFirst(extra), errorRules); reason != "" {
+		return reason, message[from:to]
 	}
 	status := refusal.StatusIn(folded)
 	if cause := refusal.OfStatus(status); cause != "" && !cause.AboutRequest() {
 		return reasons.Reason(cause), strconv.Itoa(status)
 	}
-	matches(wordingRules)
-	return reason, code
+	reason, from, to := firstMatch(folded, wordingRules)
+	return reason, message[from:to]
+}
+
+// firstMatch returns the reason of the first rule whose pattern is in a folded text, and where it is.
+func firstMatch(folded string, lists ...[]rule) (reason reasons.Reason, from, to int) {
+	for _, rules := range lists {
+		for _, r := range rules {
+			if from, to := refusal.Find(folded, r.pattern); from < to {
+				return r.reason, from, to
+			}
+		}
+	}
+	return "", 0, 0
 }
 
 // isBareTimeout reports whether a message says only that a controller gave up waiting.

@@ -109,7 +109,8 @@ func stringField(err error, name string) string {
 
 // field returns the named field of a struct, or of a pointer to one, if it is of one of the kinds.
 func field(v reflect.Value, name string, kinds ...reflect.Kind) reflect.Value {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+	v = reflect.Indirect(v)
+	if v.Kind() != reflect.Struct {
 		return reflect.Value{}
 	}
 	declared, ok := v.Type().FieldByName(name)

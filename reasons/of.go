@@ -41,7 +41,8 @@ func Of(err error) Reason {
 
 // find returns "" for an error of no known kind.
 func find(err error, budget *int, depth int) Reason {
-	if *budget--; *budget < 0 || depth > errtree.MaxDepth || errtree.IsNil(err) {
+	*budget--
+	if *budget < 0 || depth > errtree.MaxDepth || errtree.IsNil(err) {
 		return ""
 	}
 	if c, ok := err.(*carrier); ok && c.reason != "" { //nolint:errorlint // one link at a time

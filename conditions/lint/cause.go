@@ -98,7 +98,8 @@ func (o *object) lifecycleCauses() []Cause {
 
 // firstStale returns the place of the first generation that matters and is behind, or "".
 func (o *object) firstStale() (path string, observed int64) {
-	if observed = o.observedGeneration(); o.stale(observed) {
+	observed = o.observedGeneration()
+	if o.stale(observed) {
 		return "status.observedGeneration", observed
 	}
 	for _, l := range o.currentLists() {

@@ -19,7 +19,10 @@ const workloadPath = "status"
 // for an object too odd or too partial to be judged by more than its conditions.
 func (o *object) workloadVerdict() (Cause, bool) {
 	typed := rollout.Empty(o.kind.name)
-	if typed == nil || o.isExcerpt() || access.Convert(o.root, typed) != nil {
+	if typed == nil || o.isExcerpt() {
+		return Cause{}, false
+	}
+	if err := access.Convert(o.root, typed); err != nil {
 		return Cause{}, false
 	}
 	err := workload.Check(typed, o.Pods, o.Events)

@@ -27,7 +27,8 @@ func (s *subject) checkClaim(claim *corev1.PersistentVolumeClaim, log eventLog) 
 // bindingFault says why a claim is not bound, as far as its events tell.
 func bindingFault(events history) fault {
 	if e := events.withReason("ProvisioningSucceeded").newest(); e != nil {
-		if events = events.after(e); len(events) == 0 {
+		events = events.after(e)
+		if len(events) == 0 {
 			return fault{reasons.Pending, "its volume has been created"}
 		}
 	}

@@ -124,7 +124,11 @@ func (s scene) await(obj client.Object, pattern string) error {
 	s.Helper()
 	var err error
 	want := regexp.MustCompile(pattern)
-	if s.poll(func() bool { err = s.check(obj); return want.MatchString(say(err)) }) != nil {
+	timedOut := s.poll(func() bool {
+		err = s.check(obj)
+		return want.MatchString(say(err))
+	})
+	if timedOut != nil {
 		s.Fatalf("the verdict %q never matched %s", say(err), pattern)
 	}
 	return err

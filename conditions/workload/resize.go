@@ -26,7 +26,8 @@ func (s *subject) checkResize(claim *corev1.PersistentVolumeClaim, events histor
 	// The sizes decide where both are known, since a condition can be left over from an earlier resize.
 	resize := "resize"
 	unfinished := progress != "" || cmp.Or(failure, onNode, conditions[corev1.PersistentVolumeClaimResizing]) != nil
-	if has, wants := claim.Status.Capacity.Storage(), claim.Spec.Resources.Requests.Storage(); !has.IsZero() && !wants.IsZero() {
+	has, wants := claim.Status.Capacity.Storage(), claim.Spec.Resources.Requests.Storage()
+	if !has.IsZero() && !wants.IsZero() {
 		resize, unfinished = fmt.Sprintf("resize from %s to %s", has, wants), has.Cmp(*wants) < 0
 	}
 	if !unfinished {

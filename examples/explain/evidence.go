@@ -38,7 +38,8 @@ func gather(inputs []input, fail func(error)) evidence {
 				fail(fmt.Errorf("%s: %s: not a valid Event: %w", in.file, in.place, err))
 			}
 		case is(in.object, "Pod", "v1"):
-			if pod := new(corev1.Pod); lint.Convert(in.object, pod) == nil { // an odd pod has a report of its own
+			pod := new(corev1.Pod)
+			if err := lint.Convert(in.object, pod); err == nil { // an odd pod has a report of its own
 				e.addPod(pod)
 			}
 		}
@@ -55,7 +56,8 @@ func (e evidence) addEvent(object map[string]any) (err error) {
 	} else {
 		err = lint.Convert(object, &event)
 	}
-	if subject := (key{event.InvolvedObject.Namespace, event.InvolvedObject.Name}); err == nil {
+	if err == nil {
+		subject := key{event.InvolvedObject.Namespace, event.InvolvedObject.Name}
 		e.events[subject] = append(e.events[subject], event)
 	}
 	return err
@@ -95,9 +97,11 @@ func (e evidence) about(object map[string]any) ([]corev1.Pod, []corev1.Event) {
 		pods = copies(slices.Concat(e.owned[self], e.selectable(self.namespace, value(object, "spec", "selector"))))
 	}
 	names := []string{self.name}
-	var own corev1.Pod
-	if is(object, "Pod", "v1") && lint.Convert(object, &own) == nil {
-		names = append(names, claims(&own)...)
+	if is(object, "Pod", "v1") {
+		var own corev1.Pod
+		if err := lint.Convert(object, &own); err == nil {
+			names = append(names, claims(&own)...)
+		}
 	}
 	for i := range pods {
 		names = append(append(names, pods[i].Name), claims(&pods[i])...)

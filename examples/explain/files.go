@@ -63,7 +63,8 @@ func readDirectory(dir string, fail func(error)) (inputs []input) {
 			fail(err)
 		}
 		for _, in := range found {
-			if in.walked = true; in.object["metadata"] != nil {
+			in.walked = true
+			if in.object["metadata"] != nil {
 				inputs = append(inputs, in)
 			}
 		}

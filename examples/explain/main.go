@@ -93,7 +93,8 @@ func parseFlags(args []string, stderr io.Writer) (settings, error) {
 	flags.BoolVar(&s.strict, "strict", false, "exit 1 if there is an error-level finding")
 	flags.BoolVar(&s.verbose, "v", false, "print notes, and long messages whole")
 	flags.Func("o", "output `format`: text (default) or json", func(v string) error {
-		if s.json = v == "json"; !s.json && v != "text" {
+		s.json = v == "json"
+		if !s.json && v != "text" {
 			return errors.New("want text or json")
 		}
 		return nil

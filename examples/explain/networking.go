@@ -52,7 +52,8 @@ func check[T any](r *report, object map[string]any, diagnosis func(*T) error) {
 	weighed := func(c lint.Cause) bool {
 		return c.Type == string(routev1.RouteAdmitted) || c.Type == corev1.LoadBalancerPortsError || strings.HasPrefix(c.Type, "cilium.io/")
 	}
-	if err = diagnosis(&typed); err == nil {
+	err = diagnosis(&typed)
+	if err == nil {
 		for i, c := range r.Causes {
 			if weighed(c) { // one router is enough, but another's refusal is worth knowing
 				r.Causes[i].Health = lint.Healthy

@@ -87,7 +87,8 @@ func (b *budget) spend(v any, depth int) (_ any, err error) {
 		return nil, fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 	}
 	s, _ := v.(string)
-	if *b -= budget(1 + len(s)); *b < 0 {
+	*b -= budget(1 + len(s))
+	if *b < 0 {
 		return nil, errors.New("aliases expand to more than four times the input")
 	}
 	switch v := v.(type) {

@@ -91,7 +91,8 @@ func (p printer) print(reports []report) error {
 		}
 		fixed := map[lint.RuleID]bool{}
 		for _, f := range r.Findings {
-			if levels[f.Level]++; f.Level == lint.Note && !p.verbose {
+			levels[f.Level]++
+			if f.Level == lint.Note && !p.verbose {
 				continue
 			}
 			detailed = true

@@ -130,7 +130,8 @@ func flatten(inputs []input, v any, place string, list map[string]any) ([]input,
 	object, _ := v.(map[string]any)
 	items, isList := v.([]any)
 	if raw, ok := object["items"]; ok && object["status"] == nil {
-		if items, isList = raw.([]any); !isList && raw != nil {
+		items, isList = raw.([]any)
+		if !isList && raw != nil {
 			return nil, fmt.Errorf("%s: items is not a list", place)
 		}
 		isList = true

@@ -189,7 +189,8 @@ func dsnPasswordLength(s string) (length int) {
 		// A space is part of the password unless a port ends there, or the next word starts a DSN of its own.
 		user := scan.Skip(s, i+1, func(c byte) bool { return scan.IsLetter(c) || scan.Among(c, `_-"'=`) })
 		startsDSN := user > i+1 && scan.At(s, user) == ':'
-		if spaces++; length > 0 || spaces > 2 || startsDSN || scan.All(scan.TrimEnd(s[:i], ":,"), scan.IsDigit) {
+		spaces++
+		if length > 0 || spaces > 2 || startsDSN || scan.All(scan.TrimEnd(s[:i], ":,"), scan.IsDigit) {
 			break
 		}
 	}

@@ -21,7 +21,8 @@ func keepsTheRest(in, out string) bool {
 	in, ends := strings.CutSuffix(in, kept[len(kept)-1])
 	for _, piece := range kept[1 : len(kept)-1] {
 		var found bool
-		if _, in, found = strings.Cut(in, piece); !found {
+		_, in, found = strings.Cut(in, piece)
+		if !found {
 			return false
 		}
 	}

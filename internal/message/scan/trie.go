@@ -46,7 +46,8 @@ func (t *trie) add(literal string, c cue) {
 func (t *trie) each(s string, visit func(rule, at int)) {
 	for end := 1; end <= len(s); end++ {
 		for node, i := t, end-1; i >= 0; i-- {
-			if node = node.child(s[i]); node == nil {
+			node = node.child(s[i])
+			if node == nil {
 				break
 			}
 			for _, c := range node.cues {

@@ -124,7 +124,8 @@ func pronounceable(letters string) bool {
 	const longestWord, longestRun = 31, 5
 	run := 0
 	for _, c := range []byte(letters) {
-		if run++; isVowel(c) {
+		run++
+		if isVowel(c) {
 			run = 0
 		}
 		if run > longestRun {
