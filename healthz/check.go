@@ -48,7 +48,7 @@ type Prober struct {
 // Check asks url for its verbose report and returns nil if it passed, or if a 2xx has no body.
 //
 // The error names the endpoint, without its credentials or query, and the
-// failing checks in sorted order. Its reason tells failed checks from a refusal,
+// failing checks in sorted order. Its reason distinguishes failed checks from a refusal,
 // a missing endpoint, a network or TLS error, a time-out, and an answer that is
 // no report. A redirect to another host or port is not followed.
 func (p Prober) Check(ctx context.Context, url string) error {
@@ -56,7 +56,7 @@ func (p Prober) Check(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	client := confine(cmp.Or(p.Client, http.DefaultClient))
+	client := withSameServerRedirects(cmp.Or(p.Client, http.DefaultClient))
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(max(p.Timeout, 0), max(client.Timeout, 0), defaultTimeout))
 	defer cancel()
 
@@ -74,9 +74,9 @@ func (p Prober) Check(ctx context.Context, url string) error {
 	return nil
 }
 
-// confine returns a copy of client that follows redirects on one server only.
+// withSameServerRedirects returns a copy of client that follows redirects on one server only.
 // A transport that adds a token would otherwise hand it to any host.
-func confine(client *http.Client) *http.Client {
+func withSameServerRedirects(client *http.Client) *http.Client {
 	confined := *client
 	confined.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 		if len(via) >= maxRedirects || !sameServer(via[len(via)-1].URL, req.URL) {
@@ -125,7 +125,8 @@ func (a answer) explain(hide secrets) (reasons.Reason, string) {
 	status := fmt.Sprintf("HTTP %d", a.code)
 	switch {
 	case a.code/100 == 3 && a.location != nil:
-		return reasons.HealthReportInvalid, status + ": a redirect to " + hide.quote(endpoint(a.location), maxQuote) + " was not followed"
+		return reasons.HealthReportInvalid,
+			status + ": a redirect to " + hide.quote(endpoint(a.location), maxQuote) + " was not followed"
 	// A bare "error" beside a refusal is about the request, and not about the server's health.
 	case reason == reasons.HealthCheckFailed && (a.code/100 != 4 || len(a.report.Checks) > 0):
 		return reason, message
@@ -133,7 +134,8 @@ func (a answer) explain(hide secrets) (reasons.Reason, string) {
 		if len(a.report.Checks) > 0 {
 			status += ": the report names no failing check"
 		}
-		return cmp.Or(reasonFor(refusal.OfStatus(a.code)), a.report.refusal, reasons.HealthReportInvalid), status + a.report.quote(hide)
+		return cmp.Or(reasonFor(refusal.OfStatus(a.code)), a.report.refusal, reasons.HealthReportInvalid),
+			status + a.report.quote(hide)
 	case reason == reasons.AsExpected && a.report.foreign:
 		// Parse forgives the log lines around a paste; a served page that quotes a report is not one.
 		return reasons.HealthReportInvalid, "not a health report: the answer holds other text too"

@@ -41,7 +41,7 @@ func detail(ctx context.Context, client *http.Client, target url.URL, name strin
 		}
 	}
 	if a.report.Outcome == Failed {
-		return a.report.said
+		return a.report.text
 	}
 	return ""
 }

@@ -9,10 +9,15 @@ import (
 
 // The words of Spring Boot, MicroProfile, ASP.NET, gRPC, the IETF's draft and hand-written handlers.
 var (
-	verdictFields = []string{"status", "state", "health", "healthy", "ishealthy", "ok", "ready", "alive", "live", "up", "success", "result"}
-	partFields    = []string{"checks", "components", "entries", "details", "services", "dependencies"}
+	verdictFields = []string{
+		"status", "state", "health", "healthy", "ishealthy", "ok", "ready", "alive", "live", "up", "success", "result",
+	}
+	partFields = []string{"checks", "components", "entries", "details", "services", "dependencies"}
 
-	wellWords   = []string{"true", "ok", "up", "pass", "passing", "warn", "healthy", "ready", "alive", "live", "serving", "available", "running", "green", "success", "pong"}
+	wellWords = []string{
+		"true", "ok", "up", "pass", "passing", "warn", "healthy", "ready", "alive", "live", "serving", "available",
+		"running", "green", "success", "pong",
+	}
 	unwellWords = []string{
 		"false", "nok", "down", "fail", "failed", "failing", "error", "unhealthy", "degraded", "critical", "notready", "notok",
 		"notserving", "outofservice", "unavailable", "starting", "shuttingdown", "yellow", "red",
@@ -37,7 +42,7 @@ func parseJSON(answer map[string]any) (Report, bool) {
 		return report, true
 	}
 	if report.Outcome == Failed {
-		report.said = explanationIn(answer)
+		report.text = explanationIn(answer)
 		for _, name := range partFields {
 			report.Checks = checksIn(lowerKeys(answer)[name])
 			if report.Checks != nil {

@@ -33,11 +33,11 @@ func parseKubeProxy(s string) (Report, bool) {
 		return Report{}, false
 	}
 	if faults := a.faults(); len(faults) > 0 {
-		return Report{Outcome: Failed, said: strings.Join(faults, "; ")}, true
+		return Report{Outcome: Failed, text: strings.Join(faults, "; ")}, true
 	}
 	// An older kube-proxy gives its verdict in the HTTP status, and when healthy makes the two times equal.
 	if a.Healthy == nil && a.LastUpdated != a.CurrentTime {
-		return Report{Outcome: Failed, said: proxyIsBehind, guessed: true}, true
+		return Report{Outcome: Failed, text: proxyIsBehind, guessed: true}, true
 	}
 	return Report{Outcome: Passed}, true
 }

@@ -40,11 +40,12 @@ func (p *parser) logged(line string) bool {
 		for depth := 0; depth < maxQuoting && strings.HasPrefix(answer, `{\`); depth++ {
 			answer = unescape(answer)
 		}
-		p.said = cmp.Or(logFields(answer)["reason"], p.said)
+		p.text = cmp.Or(logFields(answer)["reason"], p.text)
 	case etcdWarning.MatchString(head):
 		// The answer that follows such a warning says it better.
 		fields := logFields(line)
-		p.said = cmp.Or(p.said, strings.TrimSuffix(etcdWarning.FindStringSubmatch(line)[1]+": "+cmp.Or(fields["alarm"], fields["error"]), ": "))
+		warning := etcdWarning.FindStringSubmatch(line)[1] + ": " + cmp.Or(fields["alarm"], fields["error"])
+		p.text = cmp.Or(p.text, strings.TrimSuffix(warning, ": "))
 	default:
 		return false
 	}

@@ -25,14 +25,17 @@ func parseOther(s string) Report {
 		return Report{Outcome: Passed}
 	}
 	if detail, ok := strings.CutPrefix(s, "internal server error:"); ok { // from /readyz/<check>
-		return Report{Outcome: Failed, said: strings.TrimSpace(detail)}
+		return Report{Outcome: Failed, text: strings.TrimSpace(detail)}
 	}
 	if report, ok := parseKubeProxy(s); ok {
 		return report
 	}
 	var status metav1.Status // which may lack its kind
 	if err := json.Unmarshal([]byte(s), &status); err == nil && status.Status == metav1.StatusFailure {
-		return Report{said: cmp.Or(status.Message, string(status.Reason), s), refusal: reasonFor(refusal.OfStatus(int(status.Code)))}
+		return Report{
+			text:    cmp.Or(status.Message, string(status.Reason), s),
+			refusal: reasonFor(refusal.OfStatus(int(status.Code))),
+		}
 	}
 	var answer map[string]any
 	if err := json.Unmarshal([]byte(s), &answer); err == nil {
@@ -47,7 +50,7 @@ func parseOther(s string) Report {
 			return report
 		}
 	}
-	return Report{said: s, refusal: reasonFor(refusalIn(s))}
+	return Report{text: s, refusal: reasonFor(refusalIn(s))}
 }
 
 // refusalIn recognises the errors that kubectl and Go's HTTP server give in place of a report.

@@ -47,10 +47,10 @@ func Parse(r io.Reader) (Report, error) {
 	p.Checks = slices.Grow(p.Checks, marks)
 	p.lines(whole, 0)
 	if len(p.Checks) == 0 && p.Outcome == Incomplete {
-		said := cmp.Or(p.said, whole)
-		p.Report = parseOther(said)
+		message := cmp.Or(p.text, whole)
+		p.Report = parseOther(message)
 		if p.troubled && p.Outcome == Passed {
-			p.said = said
+			p.text = message
 		}
 	}
 	if p.troubled && p.Outcome == Passed {
@@ -97,7 +97,7 @@ func (p *parser) lines(s string, depth int) {
 		if inner, refused, ok := unquote(line); ok && depth < maxQuoting {
 			p.troubled = p.troubled || refused
 			if refused && markAt(inner) < 0 {
-				p.said = inner
+				p.text = inner
 			}
 			p.lines(inner, depth+1)
 			continue

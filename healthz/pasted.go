@@ -50,7 +50,7 @@ func unquote(line string) (inner string, refused, ok bool) {
 	return unescape(line[at:]), false, true
 }
 
-// escapedList tells lines joined by a written-out \n from one line whose detail
+// escapedList distinguishes lines joined by a written-out \n from one line whose detail
 // holds a Windows path or quotes another server's report.
 func escapedList(s string) bool {
 	s, _, _ = strings.Cut(s, `"`)

@@ -47,7 +47,7 @@ type Report struct {
 	// a report that was cut off, etcd's list of failures, or no report at all.
 	Outcome Outcome
 
-	said    string         // what the text says in place of a list
+	text    string         // what the text says in place of a list
 	refusal reasons.Reason // set when the text is a known error and no report
 	foreign bool           // some line belongs to no report
 	guessed bool           // the text only hints at Outcome, so an HTTP status overrules it
@@ -74,7 +74,7 @@ func (r Report) Err() error {
 	return reason.Errorf("%s", message)
 }
 
-func (r Report) empty() bool { return r.Outcome == Incomplete && len(r.Checks) == 0 && r.said == "" }
+func (r Report) empty() bool { return r.Outcome == Incomplete && len(r.Checks) == 0 && r.text == "" }
 
 func (r Report) failures() []Result {
 	var failed []Result
@@ -97,7 +97,7 @@ func (r Report) explain(hide secrets) (reasons.Reason, string) {
 		return reasons.HealthCheckFailed, "health check failed" + r.quote(hide)
 	case len(r.Checks) > 0:
 		return reasons.HealthReportInvalid, "the health report is incomplete: it ends without a verdict"
-	case r.said != "":
+	case r.text != "":
 		return cmp.Or(r.refusal, reasons.HealthReportInvalid), "not a health report" + r.quote(hide)
 	default:
 		return reasons.HealthReportInvalid, "the health report is empty"
@@ -107,12 +107,12 @@ func (r Report) explain(hide secrets) (reasons.Reason, string) {
 // quote returns what the text said in place of a list, ready to append to a message.
 func (r Report) quote(hide secrets) string {
 	switch {
-	case r.said == "":
+	case r.text == "":
 		return ""
-	case strings.HasPrefix(r.said, "<"):
+	case strings.HasPrefix(r.text, "<"):
 		return ": an HTML or XML page"
 	default:
-		return ": " + hide.quote(r.said, maxQuote)
+		return ": " + hide.quote(r.text, maxQuote)
 	}
 }
 

@@ -20,10 +20,13 @@ type rule struct {
 var (
 	errorRules = rulesFor(func(p provider) patterns { return p.errors }, cloudErrors(),
 		reasons.WebhookFailed, reasons.Throttled, reasons.AddressUnavailable, reasons.QuotaExceeded, reasons.PolicyDenied,
-		reasons.Unauthorized, reasons.Forbidden, reasons.AddressConflict, reasons.LoadBalancerPortsError, reasons.LoadBalancerMisconfigured,
-		reasons.DNSLookupFailed, reasons.CertificateInvalid, reasons.TLSHandshakeFailed, reasons.ConnectionRefused, reasons.Timeout, reasons.Unreachable,
+		reasons.Unauthorized, reasons.Forbidden, reasons.AddressConflict, reasons.LoadBalancerPortsError,
+		reasons.LoadBalancerMisconfigured,
+		reasons.DNSLookupFailed, reasons.CertificateInvalid, reasons.TLSHandshakeFailed, reasons.ConnectionRefused,
+		reasons.Timeout, reasons.Unreachable,
 		reasons.LoadBalancerProvisioning)
-	wordingRules = rulesFor(func(p provider) patterns { return p.wording }, patterns{reasons.ServerError: refusal.Patterns(refusal.ServerError)},
+	wordingRules = rulesFor(func(p provider) patterns { return p.wording },
+		patterns{reasons.ServerError: refusal.Patterns(refusal.ServerError)},
 		reasons.ServerError, reasons.Timeout, reasons.Unauthorized, reasons.Forbidden, reasons.AddressUnavailable,
 		reasons.LoadBalancerPortsError, reasons.LoadBalancerMisconfigured, reasons.LoadBalancerProvisioning)
 )

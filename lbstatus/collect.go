@@ -35,7 +35,7 @@ type Collector struct {
 	// Events is asked once for the object's events, and only while it has no address.
 	// If that fails, the check still reports what the object shows, and wraps the error.
 	Events EventLister
-	// Pods may hold k3s's svclb pods, whose failure to find a node no event tells. Other pods are ignored.
+	// Pods may hold k3s's svclb pods, whose failure to find a node no event reports. Other pods are ignored.
 	Pods []corev1.Pod
 	// Nodes are all the cluster's nodes. The message says so if each is excluded from load balancers.
 	Nodes []corev1.Node

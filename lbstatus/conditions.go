@@ -33,7 +33,7 @@ func (b *balancer) addConditions(conditions []metav1.Condition) {
 				reason = cmp.Or(reason, reasons.LoadBalancerProvisioning)
 			}
 			label := strings.TrimSpace(c.Type + "=" + string(c.Status) + " " + c.Reason)
-			b.shown = append(b.shown, finding{
+			b.fromObjects = append(b.fromObjects, finding{
 				reason: cmp.Or(conditionReasons[c.Reason], reason, reasons.SyncLoadBalancerFailed),
 				text:   quote(label, message, code),
 			})

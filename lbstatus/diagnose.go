@@ -20,14 +20,14 @@ const maxShown = 3
 
 // balancer is what a Service and an Ingress have in common.
 type balancer struct {
-	kind      string
-	meta      *metav1.ObjectMeta
-	codes     map[string]reasons.Reason
-	entries   int
-	addressed bool
-	ports     []string  // ports that are not served
-	shown     []finding // read from objects, so unlike events they do not expire
-	hints     []string  // guesses, for when no failure is known
+	kind        string
+	meta        *metav1.ObjectMeta
+	codes       map[string]reasons.Reason
+	entries     int
+	addressed   bool
+	ports       []string  // ports that are not served
+	fromObjects []finding // unlike events they do not expire
+	hints       []string  // guesses, for when no failure is known
 }
 
 // finding is one piece of evidence, ready to quote.
@@ -62,7 +62,8 @@ func (b *balancer) diagnose(source eventSource) error {
 		reason, parts = reasons.Deleting, append([]string{b.deletion()}, texts(h.failures)...)
 	case len(b.ports) > 0:
 		const maxPorts = 10
-		reason, parts = reasons.LoadBalancerPortsError, []string{b.name() + " cannot serve some ports: " + redact.List(b.ports, maxPorts)}
+		reason, parts = reasons.LoadBalancerPortsError,
+			[]string{b.name() + " cannot serve some ports: " + redact.List(b.ports, maxPorts)}
 		if !b.addressed {
 			parts = append(append(parts, "it "+b.lack()), texts(h.failures)...)
 		}
@@ -84,11 +85,11 @@ func (b *balancer) whyNoAddress(h history, listed bool) (reasons.Reason, []strin
 	marked := b.name() + " " + text.UIDMark(string(b.meta.UID)) + " " + b.lack()
 
 	waiting := func(f finding) bool { return f.reason == reasons.LoadBalancerProvisioning }
-	slices.SortFunc(b.shown, func(x, y finding) int {
+	slices.SortFunc(b.fromObjects, func(x, y finding) int {
 		return cmp.Or(vagueness(x.reason)-vagueness(y.reason), strings.Compare(x.text, y.text))
 	})
-	b.shown = slices.Compact(b.shown)
-	shown := b.shown[:min(len(b.shown), maxShown)]
+	b.fromObjects = slices.Compact(b.fromObjects)
+	shown := b.fromObjects[:min(len(b.fromObjects), maxShown)]
 	evidence := append(texts(shown), texts(h.failures)...)
 	if h.more {
 		evidence = append(evidence, "older warnings left out")
@@ -102,7 +103,7 @@ func (b *balancer) whyNoAddress(h history, listed bool) (reasons.Reason, []strin
 
 	// A controller announces every retry, and those events can outlast the failure's or crowd them out as spam.
 	lead := plain
-	if len(evidence) == 0 && !h.mended && (h.retried || h.progress == "") {
+	if len(evidence) == 0 && !h.succeeded && (h.retried || h.progress == "") {
 		lead = marked
 	}
 	if len(evidence) == 0 && h.progress != "" {

@@ -15,26 +15,26 @@ import (
 
 // history is what an object's events come to.
 type history struct {
-	failures []finding // not yet mended; the first gives the reason
-	more     bool      // there are older ones too
-	advice   []finding // warnings that do not stop provisioning
-	progress string    // the latest step
-	mended   bool      // a success has ended any earlier failure
-	retried  bool      // the latest step may be a retry, after a failure whose event is gone
+	failures  []finding // that no success has ended; the first gives the reason
+	more      bool      // there are older ones too
+	advice    []finding // warnings that do not stop provisioning
+	progress  string    // the latest step
+	succeeded bool      // a success has ended any earlier failure
+	retried   bool      // the latest step may be a retry, after a failure whose event is gone
 }
 
 func (b *balancer) read(events []corev1.Event) history {
 	// A retry announces itself before it fails again, so only a success ends a failure.
-	var mended [scopes]time.Time
+	var lastSuccess [scopes]time.Time
 	for i := range events {
 		if e := &events[i]; b.owns(e) {
-			if r := roleOf(e); r.kind == success && event.LastSeen(e).After(mended[r.scope]) {
-				mended[r.scope] = event.LastSeen(e)
+			if r := roleOf(e); r.kind == success && event.LastSeen(e).After(lastSuccess[r.scope]) {
+				lastSuccess[r.scope] = event.LastSeen(e)
 			}
 		}
 	}
 
-	h := history{mended: !mended[whole].IsZero()}
+	h := history{succeeded: !lastSuccess[whole].IsZero()}
 	var failures, explained, advisories, steps newest
 	for i := range events {
 		e := &events[i]
@@ -44,7 +44,7 @@ func (b *balancer) read(events []corev1.Event) history {
 		r, at := roleOf(e), event.LastSeen(e)
 		if r.kind == shortage {
 			r.kind = advisory
-			if worked := slices.MaxFunc(mended[:], time.Time.Compare); !worked.IsZero() && at.After(worked) {
+			if worked := slices.MaxFunc(lastSuccess[:], time.Time.Compare); !worked.IsZero() && at.After(worked) {
 				r.kind = failure
 			}
 		}
@@ -52,8 +52,8 @@ func (b *balancer) read(events []corev1.Event) history {
 		case r.kind == progress || r.kind == success:
 			steps.add(e, at)
 			h.retried = h.retried || b.mayBeRetry(e)
-		case at.Before(mended[whole]) || at.Before(mended[r.scope]):
-			h.mended = h.mended || r.kind == failure
+		case at.Before(lastSuccess[whole]) || at.Before(lastSuccess[r.scope]):
+			h.succeeded = h.succeeded || r.kind == failure
 		case b.meta.DeletionTimestamp != nil && at.Before(b.meta.DeletionTimestamp.Time):
 		case r.kind == failure:
 			failures.add(e, at)

@@ -93,7 +93,7 @@ func (b *balancer) addPods(pods []corev1.Pod) {
 		}
 		verdict, _, _ := strings.Cut(tidy(g.Verbatim), " preemption:")
 		label := "no node for pod " + redact.List(names, 1)
-		b.shown = append(b.shown, finding{reason: g.Reason, text: quote(label, verdict, "")})
+		b.fromObjects = append(b.fromObjects, finding{reason: g.Reason, text: quote(label, verdict, "")})
 	}
 }
 

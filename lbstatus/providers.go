@@ -54,15 +54,17 @@ var common = provider{
 	errors: patterns{
 		reasons.LoadBalancerPortsError: {"LoadBalancerMixedProtocolNotSupported", "mixed protocol is not supported"},
 		reasons.LoadBalancerProvisioning: {
-			"not yet active", "not active yet", "not ready yet", "not yet ready", "still provisioning", "still being provisioned", "still being created",
+			"not yet active", "not active yet", "not ready yet", "not yet ready", "still provisioning",
+			"still being provisioned", "still being created",
 		},
 	},
 	wording: patterns{
 		reasons.Forbidden: {"is forbidden", "permission denied"},
 		reasons.LoadBalancerMisconfigured: {
-			"failed to parse", "error parsing", "unable to parse", "could not parse", "invalid syntax", "invalid value", "is not valid", "is not a valid",
-			"annotation", "unsupported", "not supported", "only supported", "supported only", "only supports", "only ... supported",
-			"must be", "must match", "can only be", "cannot be specified", "cannot specify", "cannot be set", "cannot be empty", "can not be changed",
+			"failed to parse", "error parsing", "unable to parse", "could not parse", "invalid syntax", "invalid value",
+			"is not valid", "is not a valid", "annotation", "unsupported", "not supported", "only supported",
+			"supported only", "only supports", "only ... supported", "must be", "must match", "can only be",
+			"cannot be specified", "cannot specify", "cannot be set", "cannot be empty", "can not be changed",
 			"providerID", "provider ID", "missing prefix", // a node that another provider has registered, or none
 		},
 	},

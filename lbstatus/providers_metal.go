@@ -5,16 +5,21 @@ import "github.com/condkit/condkit/reasons"
 var metalLB = provider{
 	errors: patterns{
 		// It prints the address that an empty pool gives as <nil>.
-		reasons.AddressUnavailable: {"no available IPs", "no suitable pool for", `["<nil>"] is not allowed in config`, `"<nil>" is not allowed in config`},
+		reasons.AddressUnavailable: {
+			"no available IPs", "no suitable pool for", `["<nil>"] is not allowed in config`,
+			`"<nil>" is not allowed in config`,
+		},
 		reasons.AddressConflict: {
-			"can't change sharing key", "address also in use", "is already in use on", "does not allow sharing", "does not match existing sharing key",
+			"can't change sharing key", "address also in use", "is already in use on", "does not allow sharing",
+			"does not match existing sharing key",
 		},
 		reasons.LoadBalancerMisconfigured: {"is not allowed in config", "unknown pool"},
 	},
 	wording: patterns{
 		reasons.LoadBalancerMisconfigured: {
-			"not compatible for ip assignment", "not compatible with requested address pool", "does not match the ipFamily", "has the same family",
-			"more than two addresses", "invalid spec.loadBalancerIP", "service can not have both", "Failed to allocate IP ... invalid",
+			"not compatible for ip assignment", "not compatible with requested address pool",
+			"does not match the ipFamily", "has the same family", "more than two addresses",
+			"invalid spec.loadBalancerIP", "service can not have both", "Failed to allocate IP ... invalid",
 		},
 	},
 	events: map[string]role{
@@ -50,10 +55,16 @@ var k3s = provider{
 
 var kubeVIP = provider{
 	errors: patterns{
-		reasons.AddressUnavailable: {"no addresses available in", "no address available", "no address pools could be found", "could not find suitable pool"},
+		reasons.AddressUnavailable: {
+			"no addresses available in", "no address available", "no address pools could be found",
+			"could not find suitable pool",
+		},
 	},
 	wording: patterns{
-		reasons.LoadBalancerMisconfigured: {"pool is not specified", "does not have both IPv4 and IPv6 pools", "no config for", "no ... config for namespace", "config exists"},
+		reasons.LoadBalancerMisconfigured: {
+			"pool is not specified", "does not have both IPv4 and IPv6 pools", "no config for",
+			"no ... config for namespace", "config exists",
+		},
 	},
 	events: map[string]role{"LoadBalancerDeleted": {kind: success}},
 }

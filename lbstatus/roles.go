@@ -54,7 +54,8 @@ func merged[V any](table func(provider) map[string]V) map[string]V {
 
 // bystanders begin the names of components whose warnings are not about the load balancer.
 var bystanders = []string{
-	"endpoint-", "garbage-collector", "ipallocator-repair", "portallocator-repair", "cert-manager", "external-dns", "kyverno", "gatekeeper",
+	"endpoint-", "garbage-collector", "ipallocator-repair", "portallocator-repair", "cert-manager", "external-dns",
+	"kyverno", "gatekeeper",
 }
 
 func roleOf(e *corev1.Event) role {

@@ -45,7 +45,8 @@ func httpStatus(err error) int {
 	}
 	v := reflect.ValueOf(err)
 	for _, name := range []string{"StatusCode", "HTTPStatusCode", "HTTPStatus", "HTTPCode", "ResponseCode", "Actual", "Status", "Code"} {
-		if status := field(v, name, reflect.Int, reflect.Int32, reflect.Int64); status.IsValid() && isFailureStatus(int(status.Int())) {
+		if status := field(v, name, reflect.Int, reflect.Int32, reflect.Int64); status.IsValid() &&
+			isFailureStatus(int(status.Int())) {
 			return int(status.Int())
 		}
 	}
@@ -81,7 +82,7 @@ func statusByMethod(err error) int {
 	return 0
 }
 
-// isFailureStatus tells a status from most other numbers that go by the name of a code.
+// isFailureStatus distinguishes a status from most other numbers that go by the name of a code.
 // Proxies add server errors of their own, up to Cloudflare's 530.
 func isFailureStatus(n int) bool {
 	return n >= http.StatusBadRequest && http.StatusText(n) != "" || n > http.StatusInternalServerError && n <= 530

@@ -65,15 +65,15 @@ func (c Cause) Compare(other Cause) int {
 	}
 	return cmp.Or(
 		slices.Index(healths, other.Health)-slices.Index(healths, c.Health),
-		c.silence()-other.silence(),
+		c.vagueness()-other.vagueness(),
 		other.impact()-c.impact(),
 		undated(c)-undated(other),
 		c.Since.Compare(other.Since),
 	)
 }
 
-// silence is 1 for a failure that says no more than its status does, and else 0.
-func (c Cause) silence() int {
+// vagueness is 1 for a failure that says no more than its status does, and else 0.
+func (c Cause) vagueness() int {
 	restates := slices.Contains([]string{"", c.Type, "Not" + c.Type, "Unavailable"}, string(c.Reason))
 	if c.Health == Failing && c.Message == "" && restates {
 		return 1
@@ -85,7 +85,8 @@ func (c Cause) silence() int {
 func (c Cause) impact() int {
 	const sideIssue, degradation, outage = 0, 1, 2
 	switch {
-	case c.Reason == "ClusterOperatorNotAvailable", c.Reason == "ClusterOperatorsNotAvailable", isSummary(c.Type), c.Path == workloadPath:
+	case c.Reason == "ClusterOperatorNotAvailable", c.Reason == "ClusterOperatorsNotAvailable", isSummary(c.Type),
+		c.Path == workloadPath:
 		return outage
 	case c.Type == "Failing" && !strings.HasPrefix(string(c.Reason), "ClusterOperator") && c.Reason != "MultipleErrors":
 		return sideIssue

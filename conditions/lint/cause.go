@@ -12,7 +12,8 @@ import (
 
 func (o *object) cause(e *entry, health Health) Cause {
 	return Cause{
-		Health: health, Path: e.path, Type: brief(e.typ), Status: e.status, Reason: reasons.Reason(redact.Line(e.reason, text.MaxReason)),
+		Health: health, Path: e.path, Type: brief(e.typ), Status: e.status,
+		Reason:  reasons.Reason(redact.Line(e.reason, text.MaxReason)),
 		Message: redact.Message(e.message), Since: o.began(e), Action: o.action(e, health),
 	}
 }
@@ -67,8 +68,8 @@ func (o *object) pauseCause() (Cause, bool) {
 	return Cause{}, false
 }
 
-// silentParents finds the Gateways that a route names, and that have not answered although others have.
-func (o *object) silentParents() (causes []Cause) {
+// unreportedParents finds the Gateways that a route names, and that have not answered although others have.
+func (o *object) unreportedParents() (causes []Cause) {
 	if answers, _ := child(o.status, "parents").([]any); len(answers) == 0 {
 		return nil
 	}
@@ -76,7 +77,8 @@ func (o *object) silentParents() (causes []Cause) {
 		if s.Path == "" {
 			causes = append(causes, Cause{
 				Health: Unknown, Path: "spec.parentRefs", Reason: reasons.NotYetObserved,
-				Message: "parent " + brief(s.Name) + " has not reported", Action: "Check that the Gateway exists, and that its controller runs.",
+				Message: "parent " + brief(s.Name) + " has not reported",
+				Action:  "Check that the Gateway exists, and that its controller runs.",
 			})
 		}
 	}

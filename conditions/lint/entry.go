@@ -38,7 +38,7 @@ type entry struct {
 	raw             map[string]any
 	status          metav1.ConditionStatus // empty when it cannot be made out
 	reason, message string
-	since           time.Time // zero when it is missing, unreadable or a placeholder
+	since           time.Time // zero when it is missing, malformed or a placeholder
 	generation      int64
 	polarity        polarity
 	guessed         bool // the polarity comes from how the name ends
@@ -77,7 +77,10 @@ func readEntry(path string, fields map[string]any) *entry {
 			fields[name] = fields[strings.ToUpper(name[:1])+name[1:]]
 		}
 	}
-	e := &entry{place: place{path, access.Scalar(fields["type"])}, raw: fields, reason: access.Scalar(fields["reason"]), message: access.Scalar(fields["message"])}
+	e := &entry{
+		place: place{path, access.Scalar(fields["type"])}, raw: fields, reason: access.Scalar(fields["reason"]),
+		message: access.Scalar(fields["message"]),
+	}
 	for _, s := range []metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown} {
 		if strings.EqualFold(strings.TrimSpace(access.Scalar(fields["status"])), string(s)) {
 			e.status = s

@@ -36,7 +36,7 @@ func (c *checker) checkFreshness(e *entry) {
 }
 
 // began returns when the present state began. A Deployment's Progressing stays
-// True from one roll-out to the next, so only its lastUpdateTime tells.
+// True from one roll-out to the next, so only its lastUpdateTime shows when this one began.
 func (o *object) began(e *entry) time.Time {
 	if o.kind.rollsOut && e.typ == "Progressing" {
 		if t, ok := parseTime(e.raw["lastUpdateTime"]); ok && t.After(e.since) {

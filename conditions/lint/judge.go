@@ -35,7 +35,7 @@ func (o *object) statusCauses() (causes []Cause, good bool) {
 	if goodPhase && !judged {
 		good = true
 	}
-	return slices.Concat(causes, phases, o.silentParents()), good
+	return slices.Concat(causes, phases, o.unreportedParents()), good
 }
 
 // currentLists leaves out what a former Gateway API parent left behind, as Mirror does.
@@ -84,7 +84,7 @@ func (o *object) healthOf(e *entry, l *list, explained bool) Health {
 	return Failing
 }
 
-// classFor grades the reason of a bad condition. One that tells nothing is a failure, unless the wait is explained.
+// classFor grades the reason of a bad condition. One that says nothing is a failure, unless the wait is explained.
 func (o *object) classFor(e *entry, explained bool) reasons.Class {
 	known, listed := o.vocabulary.Lookup(reasons.Reason(e.reason))
 	if listed && known.Class != reasons.Healthy {
@@ -109,7 +109,7 @@ func (o *object) classFor(e *entry, explained bool) reasons.Class {
 func (o *object) healthOfUnknown(e *entry, l *list, explained bool) Health {
 	class, _ := classOf(e.reason, o.vocabulary)
 	switch {
-	case o.advisory(e, l), e.guessed && l.vouched():
+	case o.advisory(e, l), e.guessed && l.hasTrueSummary():
 		return ""
 	// Unlike the grader, Assess knows the kind: this is how a Node that stopped answering is reported.
 	case o.kind.name == "Node" && e.typ == "Ready" && e.reason == "NodeStatusUnknown":
@@ -123,22 +123,22 @@ func (o *object) healthOfUnknown(e *entry, l *list, explained bool) Health {
 	return Unknown
 }
 
-// healthOfUnjudged reads the words of a condition whose status alone tells nothing.
+// healthOfUnjudged reads the words of a condition whose status alone says nothing.
 // Beside a good summary, a failure is only worth knowing.
 func (o *object) healthOfUnjudged(e *entry, l *list) Health {
-	if o.passedOver(e, l) {
+	if o.isIgnored(e, l) {
 		return ""
 	}
 	switch t := o.toneOfEntry(e); {
 	case e.isPause(), e.polarity == neutral && e.status == metav1.ConditionUnknown && t == paused:
 		return Waiting
-	case t == failed && l.vouched():
+	case t == failed && l.hasTrueSummary():
 		return Healthy
-	case t == failed && e.status != metav1.ConditionUnknown, e.quotesError() && l.hasSilentFailure():
+	case t == failed && e.status != metav1.ConditionUnknown, e.quotesError() && l.hasUnexplainedFailure():
 		return Failing
 	case e.isActivity():
 		return Waiting
-	case l.vouched():
+	case l.hasTrueSummary():
 		return ""
 	case t == working && e.polarity == unjudged && e.status != metav1.ConditionTrue && toneOf(e.typ) == unclear:
 		return Waiting
@@ -146,8 +146,8 @@ func (o *object) healthOfUnjudged(e *entry, l *list) Health {
 	return ""
 }
 
-// passedOver reports whether the caller, the kind or the name says that e is not about health.
-func (o *object) passedOver(e *entry, l *list) bool {
+// isIgnored reports whether the caller, the kind or the name says that e is not about health.
+func (o *object) isIgnored(e *entry, l *list) bool {
 	_, declared := o.overrides[e.typ]
 	unlistedForKind := o.kind.closed && l.top
 	return declared || unlistedForKind || grade.IsOffer(e.typ)
@@ -169,7 +169,8 @@ func (e *entry) isPause() bool {
 
 // isActivity reports whether e is a type such as InstallPending, and True.
 func (e *entry) isActivity() bool {
-	return e.status == metav1.ConditionTrue && toneOf(e.lastWord()) == working && toneOf(e.typ) == working && !hasAny(grade.Words(e.reason), endings)
+	return e.status == metav1.ConditionTrue && toneOf(e.lastWord()) == working && toneOf(e.typ) == working &&
+		!hasAny(grade.Words(e.reason), endings)
 }
 
 func (e *entry) lastWord() string {
@@ -207,19 +208,19 @@ func (o *object) advisory(e *entry, l *list) bool {
 	case "RetrievedUpdates":
 		return !declared
 	}
-	return e.guessed && e.polarity == positive && l.vouched()
+	return e.guessed && e.polarity == positive && l.hasTrueSummary()
 }
 
-// vouched reports whether the list's summary, Ready or else Available, is True.
-func (l *list) vouched() bool {
+// hasTrueSummary reports whether the list's summary, Ready or else Available, is True.
+func (l *list) hasTrueSummary() bool {
 	if l.byType["Ready"] != nil {
 		return l.isTrue("Ready")
 	}
 	return l.isTrue("Available")
 }
 
-// hasSilentFailure reports whether the list's summary is False and does not say why, so that the cause must stand elsewhere.
-func (l *list) hasSilentFailure() bool {
+// hasUnexplainedFailure reports whether the list's summary is False and does not say why, so that the cause must stand elsewhere.
+func (l *list) hasUnexplainedFailure() bool {
 	summary := cmp.Or(l.byType["Ready"], l.byType["Available"])
 	return summary != nil && summary.status == metav1.ConditionFalse && summary.message == ""
 }

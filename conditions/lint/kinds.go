@@ -23,7 +23,10 @@ type kind struct {
 var kinds = map[string]kind{
 	"ClusterOperator": {
 		group: "config.openshift.io", profile: OpenShift, closed: true,
-		types:    map[string]polarity{"Available": positive, "Upgradeable": positive, "Degraded": negative, "Failing": negative, "Progressing": neutral},
+		types: map[string]polarity{
+			"Available": positive, "Upgradeable": positive, "Degraded": negative, "Failing": negative,
+			"Progressing": neutral,
+		},
 		lacks:    map[string]string{"Failing": "Degraded", "Ready": "Available"},
 		requires: []string{"Available", "Progressing", "Degraded"},
 	},
@@ -35,29 +38,43 @@ var kinds = map[string]kind{
 		},
 		lacks: map[string]string{"Degraded": "Failing", "Ready": "Available"},
 	},
-	"Deployment":       {group: "apps", rollsOut: true, lacks: map[string]string{"Ready": "Available", "Degraded": "Progressing and ReplicaFailure"}},
+	"Deployment": {
+		group: "apps", rollsOut: true,
+		lacks: map[string]string{"Ready": "Available", "Degraded": "Progressing and ReplicaFailure"},
+	},
 	"StatefulSet":      {group: "apps"},
 	"DaemonSet":        {group: "apps"},
 	"ReplicaSet":       {group: "apps"},
 	"DeploymentConfig": {group: "apps.openshift.io", rollsOut: true},
 	"Rollout":          {group: "argoproj.io", rollsOut: true, types: map[string]polarity{"Completed": unjudged}},
-	"Job":              {group: "batch", lacks: map[string]string{"Ready": "Complete", "Succeeded": "Complete"}, types: map[string]polarity{"FailureTarget": negative}},
+	"Job": {
+		group: "batch", lacks: map[string]string{"Ready": "Complete", "Succeeded": "Complete"},
+		types: map[string]polarity{"FailureTarget": negative},
+	},
 	"Node": {lacks: map[string]string{"Available": "Ready"}, types: map[string]polarity{
 		"KernelDeadlock": negative, "ReadonlyFilesystem": negative, "OutOfDisk": negative,
 	}},
 	"Pod": {
-		lacks: map[string]string{"Available": "Ready"}, types: map[string]polarity{"PodScheduled": positive, "Initialized": positive},
+		lacks: map[string]string{"Available": "Ready"},
+		types: map[string]polarity{"PodScheduled": positive, "Initialized": positive},
 		waits: []string{"SchedulingGated", "ReadinessGatesNotReady"},
 	},
-	"Namespace":                 {types: map[string]polarity{"NamespaceContentRemaining": neutral, "NamespaceFinalizersRemaining": neutral}},
-	"CertificateSigningRequest": {group: "certificates.k8s.io", types: map[string]polarity{"Approved": positive, "Denied": negative}},
-	"PodCertificateRequest":     {group: "certificates.k8s.io", types: map[string]polarity{"Issued": positive, "Denied": negative}},
-	"FlowSchema":                {group: "flowcontrol.apiserver.k8s.io", types: map[string]polarity{"Dangling": negative}},
+	"Namespace": {
+		types: map[string]polarity{"NamespaceContentRemaining": neutral, "NamespaceFinalizersRemaining": neutral},
+	},
+	"CertificateSigningRequest": {
+		group: "certificates.k8s.io", types: map[string]polarity{"Approved": positive, "Denied": negative},
+	},
+	"PodCertificateRequest": {
+		group: "certificates.k8s.io", types: map[string]polarity{"Issued": positive, "Denied": negative},
+	},
+	"FlowSchema": {group: "flowcontrol.apiserver.k8s.io", types: map[string]polarity{"Dangling": negative}},
 	"CustomResourceDefinition": {group: "apiextensions.k8s.io", types: map[string]polarity{
 		"Established": positive, "NamesAccepted": positive, "NonStructuralSchema": negative,
 	}},
 	"HorizontalPodAutoscaler": {
-		group: "autoscaling", types: map[string]polarity{"AbleToScale": positive, "ScalingActive": positive}, waits: []string{"ScalingDisabled"},
+		group: "autoscaling", types: map[string]polarity{"AbleToScale": positive, "ScalingActive": positive},
+		waits: []string{"ScalingDisabled"},
 	},
 	"PersistentVolumeClaim": {types: map[string]polarity{"Resizing": neutral, "FileSystemResizePending": neutral}},
 }
@@ -81,7 +98,8 @@ func kindOf(root map[string]any, t reflect.Type, stated string) kind {
 		name = cmp.Or(name, kindByShape(root))
 	}
 	k := kinds[name]
-	if version := access.Scalar(root["apiVersion"]); stated == "" && version != "" && version[:max(0, strings.IndexByte(version, '/'))] != k.group {
+	version := access.Scalar(root["apiVersion"])
+	if stated == "" && version != "" && version[:max(0, strings.IndexByte(version, '/'))] != k.group {
 		return kind{}
 	}
 	return k.named(name)

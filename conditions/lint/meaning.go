@@ -59,7 +59,7 @@ func listedUnion(union string, vocabulary reasons.Vocabulary) bool {
 	return true
 }
 
-// classOf grades a reason by the vocabulary, else by its words. It returns "" when neither tells.
+// classOf grades a reason by the vocabulary, else by its words. It returns "" when neither gives a class.
 func classOf(reason string, vocabulary reasons.Vocabulary) (class reasons.Class, listed bool) {
 	if known, ok := vocabulary.Lookup(reasons.Reason(reason)); ok {
 		return known.Class, true

@@ -53,7 +53,8 @@ func (o *object) polarityOf(e *entry, top bool) (p polarity, guessed bool) {
 	if certainty == grade.Unjudged {
 		return unjudged, false
 	}
-	return map[grade.Polarity]polarity{grade.Positive: positive, grade.Negative: negative, grade.Neutral: neutral}[named], certainty == grade.Guessed
+	byName := map[grade.Polarity]polarity{grade.Positive: positive, grade.Negative: negative, grade.Neutral: neutral}
+	return byName[named], certainty == grade.Guessed
 }
 
 // endsRollout reports whether a Progressing condition says, as a Deployment's does, that a

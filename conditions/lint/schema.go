@@ -18,7 +18,8 @@ func (c *checker) checkListShape(l *list) {
 	}
 	for i, item := range items {
 		if _, ok := item.(map[string]any); !ok {
-			c.report(malformed, place{path: fmt.Sprintf("%s[%d]", l.path, i)}, "the entry is %s, not an object", access.Shape(item))
+			c.report(malformed, place{path: fmt.Sprintf("%s[%d]", l.path, i)}, "the entry is %s, not an object",
+				access.Shape(item))
 		}
 	}
 }
@@ -62,7 +63,8 @@ func (c *checker) checkSchema(e *entry) {
 	}
 	if raw := e.raw["observedGeneration"]; raw != nil {
 		if n, ok := integer(raw); !ok || n < 0 {
-			c.report(invalidGeneration, e.place, "the observedGeneration of %s is %s (%s)", e.name(), access.Shape(raw), brief(access.Scalar(raw)))
+			c.report(invalidGeneration, e.place, "the observedGeneration of %s is %s (%s)", e.name(), access.Shape(raw),
+				brief(access.Scalar(raw)))
 		}
 	}
 	c.checkTimeForm(e)

@@ -39,7 +39,8 @@ var (
 	// waitingWords are enough for the lint rules, which would rather miss a wait than invent one.
 	waitingWords = wordSet(`pending progressing progress reconciling creating provisioning initializing starting
 		waiting wait updating upgrading installing deploying scaling deleting`)
-	workingWords = wordSet(`inprogress awaiting applying bootstrapping building cloning configuring draining finalizing finalising importing initialising issuing
+	workingWords = wordSet(`inprogress awaiting applying bootstrapping building cloning configuring draining
+		finalizing finalising importing initialising issuing
 		launching migrating modifying preparing processing promoting queued resizing restarting restoring rolling
 		shutting stopping syncing tearing terminating uninstalling unpacking`)
 	// denials turn the words after them round, as in NoErrors, and resolutions those before them.
@@ -96,7 +97,8 @@ func toneOf(phrase string) tone {
 	return unclear
 }
 
-var waitText = regexp.MustCompile(`(?i)^(still )?(waiting|awaiting)\b|\b(in progress|is being (created|provisioned|deployed|updated|initialized))\b`)
+var waitText = regexp.MustCompile(`(?i)^(still )?(waiting|awaiting)\b` +
+	`|\b(in progress|is being (created|provisioned|deployed|updated|initialized))\b`)
 
 // toneOfEntry reads a condition's reason by the vocabulary, else by its words and its message.
 func (o *object) toneOfEntry(e *entry) tone {

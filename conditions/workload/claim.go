@@ -24,7 +24,7 @@ func (s *subject) checkClaim(claim *corev1.PersistentVolumeClaim, log eventLog) 
 	return cmp.Or(f.reason, reasons.ClaimPending).Errorf("%s", because(unbound, f.message))
 }
 
-// bindingFault says why a claim is not bound, as far as its events tell.
+// bindingFault says why a claim is not bound, as far as its events show.
 func bindingFault(events history) fault {
 	if e := events.withReason("ProvisioningSucceeded").newest(); e != nil {
 		events = events.after(e)
@@ -36,15 +36,15 @@ func bindingFault(events history) fault {
 	// A provisioner announces every retry, so a newer sign of progress does not end its failure.
 	// It does show that a storage class that was missing now exists.
 	failures := events.withReason("ProvisioningFailed")
-	noClass := func(e *corev1.Event) bool { return strings.HasPrefix(said(e), "storageclass.storage.k8s.io ") }
+	noClass := func(e *corev1.Event) bool { return strings.HasPrefix(messageOf(e), "storageclass.storage.k8s.io ") }
 	if e := failures.newest(); e != nil && noClass(e) {
 		failures = failures.notBefore(progress)
 	}
 	if e := failures.prevailing(); e != nil {
-		return fault{reasons.ProvisioningFailed, quote(said(e))}
+		return fault{reasons.ProvisioningFailed, quote(messageOf(e))}
 	}
 	if e := events.withReason("FailedBinding", "VolumeMismatch").notBefore(progress).newest(); e != nil {
-		return fault{reasons.FailedBinding, quote(said(e))}
+		return fault{reasons.FailedBinding, quote(messageOf(e))}
 	}
 	switch {
 	case progress == nil:

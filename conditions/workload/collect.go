@@ -39,11 +39,11 @@ func (c Collector) Check(ctx context.Context, obj metav1.Object) error {
 	if err != nil {
 		return err
 	}
-	if s.shown == nil || s.deleting() {
-		return s.shown
+	if s.statusErr == nil || s.deleting() {
+		return s.statusErr
 	}
 	pods, podsErr := c.listPods(ctx, s)
-	log, eventsErr := c.listEvents(ctx, s.GetNamespace(), s.worthAsking(pods))
+	log, eventsErr := c.listEvents(ctx, s.GetNamespace(), s.eventSubjects(pods))
 	verdict := s.explain(pods, log)
 	if podsErr != nil {
 		verdict = incomplete(verdict, fmt.Errorf("cannot list pods: %w", podsErr))
@@ -70,9 +70,9 @@ func (c Collector) listPods(ctx context.Context, s *subject) ([]corev1.Pod, erro
 	return list.Items, nil
 }
 
-// worthAsking returns the objects whose events can add to the verdict, the most telling first.
+// eventSubjects returns the objects whose events can add to the verdict, the most useful first.
 // The order does not follow the turns of a fault, or the message would change with them.
-func (s *subject) worthAsking(pods []corev1.Pod) (objects []object) {
+func (s *subject) eventSubjects(pods []corev1.Pod) (objects []object) {
 	own, _ := s.ownPods(pods) // the verdict reports an invalid selector
 	switch o := s.Object.(type) {
 	case *corev1.Pod:
@@ -119,13 +119,15 @@ func (c Collector) listEvents(ctx context.Context, namespace string, objects []o
 		if asked[o] || len(asked) == maxEventLists {
 			continue
 		}
-		selector := fields.AndSelectors(fields.OneTermEqualSelector("involvedObject.kind", o.kind), fields.OneTermEqualSelector("involvedObject.name", o.name))
+		selector := fields.AndSelectors(fields.OneTermEqualSelector("involvedObject.kind", o.kind),
+			fields.OneTermEqualSelector("involvedObject.name", o.name))
 		list, err := c.events(ctx, namespace, metav1.ListOptions{FieldSelector: selector.String()})
 		if err != nil {
 			return indexEvents(namespace, events), err
 		}
 		// A cache or a fake client ignores the selector, and has then given all there is.
-		if slices.ContainsFunc(list.Items, func(e corev1.Event) bool { return o != object{e.InvolvedObject.Kind, e.InvolvedObject.Name} }) {
+		aboutAnother := func(e corev1.Event) bool { return o != object{e.InvolvedObject.Kind, e.InvolvedObject.Name} }
+		if slices.ContainsFunc(list.Items, aboutAnother) {
 			return indexEvents(namespace, list.Items), nil
 		}
 		events, asked[o] = append(events, list.Items...), true

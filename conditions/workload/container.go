@@ -110,7 +110,10 @@ func (c container) waitingFault() fault {
 		}
 		return fault{reasons.CrashLoopBackOff, because(c.title()+" cannot start", c.pod.quote(waiting.Message))}
 	case "InvalidImageName", "ErrImageNeverPull", "ImageInspectError":
-		return fault{reasons.Reason(waiting.Reason), because(fmt.Sprintf("%s cannot use image %q", c.title(), c.image()), c.pod.quote(waiting.Message))}
+		return fault{
+			reasons.Reason(waiting.Reason),
+			because(fmt.Sprintf("%s cannot use image %q", c.title(), c.image()), c.pod.quote(waiting.Message)),
+		}
 	}
 	if errorWord.MatchString(waiting.Reason) {
 		return fault{reasons.Reason(waiting.Reason), because(c.title()+" cannot be created", c.pod.quote(waiting.Message))}
@@ -118,7 +121,7 @@ func (c container) waitingFault() fault {
 	return c.crash()
 }
 
-// errorWord tells the kubelet's faults, such as CreateContainerConfigError, from
+// errorWord distinguishes the kubelet's faults, such as CreateContainerConfigError, from
 // its waits, such as ContainerCreating. A virtual kubelet has others of both.
 var errorWord = regexp.MustCompile(`(?i)err|fail|invalid|backoff|reject`)
 

@@ -70,7 +70,7 @@ func (h history) withReason(reasons ...string) history {
 }
 
 func (h history) withPrefix(prefix string) history {
-	return h.where(func(e *corev1.Event) bool { return strings.HasPrefix(said(e), prefix) })
+	return h.where(func(e *corev1.Event) bool { return strings.HasPrefix(messageOf(e), prefix) })
 }
 
 // ofContainer also keeps the events that name no container.
@@ -111,7 +111,8 @@ func (h history) newest() *corev1.Event {
 		return nil
 	}
 	return slices.MaxFunc(h, func(a, b *corev1.Event) int {
-		return cmp.Or(event.LastSeen(a).Compare(event.LastSeen(b)), cmp.Compare(b.Reason, a.Reason), cmp.Compare(b.Message, a.Message))
+		return cmp.Or(event.LastSeen(a).Compare(event.LastSeen(b)), cmp.Compare(b.Reason, a.Reason),
+			cmp.Compare(b.Message, a.Message))
 	})
 }
 
@@ -149,7 +150,7 @@ func (h history) count() int {
 	return total
 }
 
-// said returns an event's message as its source wrote it.
-func said(e *corev1.Event) string {
+// messageOf returns an event's message as its source wrote it.
+func messageOf(e *corev1.Event) string {
 	return strings.TrimPrefix(e.Message, "(combined from similar events): ")
 }

@@ -27,7 +27,7 @@ type fault struct {
 
 func (f fault) found() bool { return f.reason != "" }
 
-// failing tells a fault that needs attention from a wait.
+// failing distinguishes a fault that needs attention from a wait.
 func (f fault) failing() bool { return f.found() && f.reason != reasons.Pending }
 
 // because adds a detail to a message, if there is one.

@@ -95,7 +95,7 @@ func (c container) missingPullSecrets() string {
 	if e == nil {
 		return ""
 	}
-	_, names, _ := strings.Cut(said(e), "(")
+	_, names, _ := strings.Cut(messageOf(e), "(")
 	names, _, _ = strings.Cut(names, ")")
 	return redact.Line(names, maxQuote)
 }
@@ -106,7 +106,7 @@ func (c container) pullError() string {
 		return why
 	}
 	if e := c.failedPull(); e != nil {
-		return c.pod.quote(unwrapPull(said(e)))
+		return c.pod.quote(unwrapPull(messageOf(e)))
 	}
 	return ""
 }
@@ -116,7 +116,9 @@ func (p *pod) notePullFailures() {
 	for c := range p.containers() {
 		if c.cannotPull() {
 			known := p.survey.pullFails[c.image()]
-			p.survey.pullFails[c.image()] = pullFailure{max(known.why, c.pullError()), max(known.missingSecrets, c.missingPullSecrets())}
+			p.survey.pullFails[c.image()] = pullFailure{
+				max(known.why, c.pullError()), max(known.missingSecrets, c.missingPullSecrets()),
+			}
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (s *subject) checkJob(job *batchv1.Job, pods *survey) error {
 	if job.Status.Active < wantsActive(job) {
 		refusal = s.lastRefusal(pods.log)
 		if job.Spec.PodFailurePolicy != nil || ptr.Deref(job.Spec.PodReplacementPolicy, "") == batchv1.Failed {
-			pods.addStranded()
+			pods.addTerminatingOnLostNodes()
 		}
 	}
 	ignored := func(p *pod) bool { return ignores(job.Spec.PodFailurePolicy, p) }
@@ -54,7 +54,8 @@ func (s *subject) checkJob(job *batchv1.Job, pods *survey) error {
 		return refusal.Reason.Errorf("%s cannot create pods: %s", s.name, refusal.Message)
 	}
 	completions := ptr.Deref(job.Spec.Completions, 1)
-	return withWaits(reasons.Pending.Errorf("%s is running: %d of %d pods succeeded", s.name, job.Status.Succeeded, completions), pods)
+	running := reasons.Pending.Errorf("%s is running: %d of %d pods succeeded", s.name, job.Status.Succeeded, completions)
+	return withWaits(running, pods)
 }
 
 func (s *subject) jobFailed(c *batchv1.JobCondition, pods *survey) error {

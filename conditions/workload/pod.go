@@ -23,7 +23,7 @@ type pod struct {
 	survey *survey
 	events history
 	faults []finding
-	setUp  fault // the one among them that only events tell
+	setUp  fault // the one among them that only events show
 }
 
 // finding is a fault of a pod or of one of its containers.
@@ -42,9 +42,9 @@ func (s *subject) checkPod(raw *corev1.Pod, log eventLog) error {
 	for _, p := range slices.Concat(survey.live, survey.failed) {
 		switch f := p.verdict(); {
 		case f == starting:
-			return survey.outlastEvents(f.reason.Errorf("%s is starting", s.name))
+			return survey.markSetUpFault(f.reason.Errorf("%s is starting", s.name))
 		case f.found():
-			return survey.outlastEvents(f.reason.Errorf("%s: %s", s.name, f.message))
+			return survey.markSetUpFault(f.reason.Errorf("%s: %s", s.name, f.message))
 		}
 	}
 	return nil
@@ -150,8 +150,9 @@ func (p *pod) nodeLost() bool {
 		p.condition(corev1.ContainersReady).Status == corev1.ConditionTrue && !p.gateWait().found()
 }
 
-// wentWithItsNode reports whether the kubelet ended or refused a pod because its node was shutting down. Its controller replaces it.
-func (p *pod) wentWithItsNode() bool {
+// endedByNodeShutdown reports whether the kubelet ended or refused a pod because its node was shutting down.
+// Its controller replaces it.
+func (p *pod) endedByNodeShutdown() bool {
 	return slices.Contains([]string{"Terminated", "NodeShutdown", "Shutdown"}, p.Status.Reason)
 }
 
@@ -215,7 +216,8 @@ func (p *pod) condition(t corev1.PodConditionType) corev1.PodCondition {
 
 // missingReference matches the kubelet's texts for a Secret, ConfigMap or key that does not exist.
 var missingReference = regexp.MustCompile(
-	`^(?:MountVolume\.SetUp failed for volume "[^"]*" : )?(?:secret|configmap)s? "[^"]*" not found$|^couldn't find key \S+ in (?:Secret|ConfigMap) \S+$`)
+	`^(?:MountVolume\.SetUp failed for volume "[^"]*" : )?(?:secret|configmap)s? "[^"]*" not found$` +
+		`|^couldn't find key \S+ in (?:Secret|ConfigMap) \S+$`)
 
 func (p *pod) quote(s string) string {
 	// These names come from the spec, so they hold still even if they look generated or equal the pod's.

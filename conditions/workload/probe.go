@@ -146,7 +146,7 @@ func (c container) outputOf(failures history) probeOutput {
 	if e == nil {
 		return probeOutput{}
 	}
-	_, output, _ := strings.Cut(said(e), ":")
+	_, output, _ := strings.Cut(messageOf(e), ":")
 	output = strings.TrimSuffix(strings.TrimSpace(output), "\nbody:")
 	return remember(c.pod.survey.outputs, anonymous(c.pod.Pod, output), func(output string) probeOutput {
 		if report, err := healthz.Parse(strings.NewReader(output)); err == nil && len(report.Failed()) > 0 {

@@ -19,7 +19,8 @@ func (s *subject) checkResize(claim *corev1.PersistentVolumeClaim, events histor
 			conditions[c.Type] = &claim.Status.Conditions[i]
 		}
 	}
-	failure := cmp.Or(conditions[corev1.PersistentVolumeClaimControllerResizeError], conditions[corev1.PersistentVolumeClaimNodeResizeError])
+	failure := cmp.Or(conditions[corev1.PersistentVolumeClaimControllerResizeError],
+		conditions[corev1.PersistentVolumeClaimNodeResizeError])
 	onNode := conditions[corev1.PersistentVolumeClaimFileSystemResizePending]
 	progress := string(claim.Status.AllocatedResourceStatuses[corev1.ResourceStorage])
 
@@ -37,10 +38,10 @@ func (s *subject) checkResize(claim *corev1.PersistentVolumeClaim, events histor
 	if failure != nil {
 		return reasons.VolumeResizeFailed.Errorf("%s", because(s.name+" has failed to "+resize, quote(failure.Message)))
 	}
-	// The mark lets a Merger keep a cause that only events tell, once they have expired.
+	// The mark lets a Merger keep a cause that only events show, once they have expired.
 	marked := s.name + " " + text.UIDMark(string(claim.UID))
 	if e := resizeFailure(events, onNode); e != nil {
-		return reasons.VolumeResizeFailed.Errorf("%s", because(marked+" has failed to "+resize, quote(said(e))))
+		return reasons.VolumeResizeFailed.Errorf("%s", because(marked+" has failed to "+resize, quote(messageOf(e))))
 	}
 	switch {
 	case strings.HasSuffix(progress, "Infeasible"), strings.HasSuffix(progress, "Failed"): // its name before Kubernetes 1.31
@@ -61,5 +62,6 @@ func resizeFailure(events history, onNode *corev1.PersistentVolumeClaimCondition
 		failures = failures.since(onNode.LastTransitionTime.Time)
 	}
 	// The resizer also warns when it has only lost a race to write the claim, and then tries again.
-	return failures.where(func(e *corev1.Event) bool { return !strings.Contains(e.Message, "the object has been modified") }).prevailing()
+	lasting := func(e *corev1.Event) bool { return !strings.Contains(e.Message, "the object has been modified") }
+	return failures.where(lasting).prevailing()
 }

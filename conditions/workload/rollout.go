@@ -15,12 +15,12 @@ import (
 // checkRollout explains a workload that its own status shows to be unhealthy.
 func (s *subject) checkRollout(pods *survey) error {
 	status := &s.status
-	pods.failed = slices.DeleteFunc(pods.failed, (*pod).wentWithItsNode)
+	pods.failed = slices.DeleteFunc(pods.failed, (*pod).endedByNodeShutdown)
 	d, isDeployment := s.Object.(*appsv1.Deployment)
 	recreating := isDeployment && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && len(pods.live) == 0
 	set, isStatefulSet := s.Object.(*appsv1.StatefulSet)
 	if isStatefulSet || recreating {
-		pods.addStranded()
+		pods.addTerminatingOnLostNodes()
 	}
 	if isStatefulSet {
 		s.countOldPods(pods.all, set.Status.UpdateRevision)
@@ -36,8 +36,8 @@ func (s *subject) checkRollout(pods *survey) error {
 		refusal = s.lastRefusal(pods.log)
 	}
 
-	shown := reasons.Of(s.shown)
-	lacksPods := shown == reasons.NoPodsAvailable || shown == reasons.WorkloadUnavailable
+	reason := reasons.Of(s.statusErr)
+	lacksPods := reason == reasons.NoPodsAvailable || reason == reasons.WorkloadUnavailable
 	switch {
 	case pods.failing():
 		return s.podsFail(pods.summary(nil), refusal)
@@ -56,11 +56,11 @@ func (s *subject) checkRollout(pods *survey) error {
 		// The status of a workload that is scaling up looks like that of one that has lost pods.
 		return status.Starting(pods.waits())
 	default:
-		return withWaits(s.shown, pods)
+		return withWaits(s.statusErr, pods)
 	}
 }
 
-// countOldPods tells a StatefulSet's update from a drain, if each of its pods names its revision.
+// countOldPods distinguishes a StatefulSet's update from a drain, if each of its pods names its revision.
 func (s *subject) countOldPods(pods []*pod, updateRevision string) {
 	if len(pods) == 0 {
 		return
@@ -76,12 +76,12 @@ func (s *subject) countOldPods(pods []*pod, updateRevision string) {
 		}
 	}
 	s.status.SetOldPods(old)
-	s.shown = s.status.Err()
+	s.statusErr = s.status.Err()
 }
 
 // refusalStands reports false for a refusal that a new spec may have ended.
 func (s *subject) refusalStands() bool {
-	return s.status.Refusal.Reason == "" || reasons.Of(s.shown) != reasons.RollingOut
+	return s.status.Refusal.Reason == "" || reasons.Of(s.statusErr) != reasons.RollingOut
 }
 
 // podsFail leaves out the workload's counts of available pods, which follow every turn of a crash loop.
@@ -110,6 +110,6 @@ func (s *subject) lastRefusal(log eventLog) rollout.Refusal {
 	if e == nil {
 		return rollout.Refusal{}
 	}
-	message := refusedPod.ReplaceAllString(strings.TrimPrefix(said(e), "Error creating: "), `$1"`)
+	message := refusedPod.ReplaceAllString(strings.TrimPrefix(messageOf(e), "Error creating: "), `$1"`)
 	return rollout.ReadRefusal(e.Reason, quote(message))
 }

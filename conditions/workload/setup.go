@@ -13,7 +13,7 @@ import (
 
 // setUpFault says why the kubelet has not come to a pod's containers. It creates the cgroup,
 // attaches and mounts the volumes, prepares the devices, and then creates the sandbox. Only
-// events tell of these steps, and an event of a later step shows that the earlier ones are over.
+// events report these steps, and an event of a later step shows that the earlier ones are over.
 func (p *pod) setUpFault() fault {
 	if len(p.events) == 0 || p.hasSandbox() {
 		return fault{}
@@ -21,7 +21,7 @@ func (p *pod) setUpFault() fault {
 	events := p.events.after(p.events.withReason("Pulling", "Pulled").newest())
 	reported := func(r reasons.Reason) fault {
 		if e := events.withReason(string(r)).newest(); e != nil {
-			return fault{r, p.quote(said(e))}
+			return fault{r, p.quote(messageOf(e))}
 		}
 		return fault{}
 	}
@@ -38,13 +38,14 @@ func (p *pod) hasSandbox() bool {
 	return p.condition(corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
 }
 
-// outlastEvents lets a Merger keep a fault of a pod's set-up once its events
+// markSetUpFault lets a Merger keep a fault of a pod's set-up once its events
 // have expired, since some are sent only once. The fault is marked with the pod's
 // UID, and a wait for a pod whose events are gone is inconclusive under the same mark.
-func (s *survey) outlastEvents(verdict error) error {
+func (s *survey) markSetUpFault(verdict error) error {
 	var candidates []*pod
 	for _, p := range s.live {
-		if p.condition(corev1.PodReadyToStartContainers).Status == corev1.ConditionFalse && (p.setUp.failing() || p.eventsExpired()) {
+		if p.condition(corev1.PodReadyToStartContainers).Status == corev1.ConditionFalse &&
+			(p.setUp.failing() || p.eventsExpired()) {
 			candidates = append(candidates, p)
 		}
 	}

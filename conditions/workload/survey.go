@@ -40,7 +40,8 @@ type survey struct {
 func surveyPods(of *subject, pods []*corev1.Pod, log eventLog) *survey {
 	s := &survey{
 		subject: of, log: log, byName: make(map[string]*pod, len(pods)),
-		quoted: map[string]string{}, outputs: map[string]probeOutput{}, claims: map[string]fault{}, pullFails: map[string]pullFailure{},
+		quoted: map[string]string{}, outputs: map[string]probeOutput{}, claims: map[string]fault{},
+		pullFails: map[string]pullFailure{},
 	}
 	for _, raw := range pods {
 		s.now = later(s.now, lastChange(raw))
@@ -69,9 +70,9 @@ func surveyPods(of *subject, pods []*corev1.Pod, log eventLog) *survey {
 	return s
 }
 
-// addStranded counts the pods that are being deleted from a lost node. No kubelet
+// addTerminatingOnLostNodes counts the pods that are being deleted from a lost node. No kubelet
 // confirms that they have stopped, and until one does some controllers do not replace them.
-func (s *survey) addStranded() {
+func (s *survey) addTerminatingOnLostNodes() {
 	for _, p := range s.all {
 		if p.terminating() && p.nodeLost() {
 			p.diagnose(nil)

@@ -30,7 +30,7 @@ func (p *pod) volumeFault(events history) fault {
 	}
 	// The kubelet's summary takes turns with the errors above, and lists the other volumes in a changing order.
 	if e := mount.after(events.withReason("SuccessfulAttachVolume").newest()).newest(); e != nil {
-		summary, _, _ := strings.Cut(said(e), ", unattached volumes=")
+		summary, _, _ := strings.Cut(messageOf(e), ", unattached volumes=")
 		return fault{reasons.FailedMount, p.quote(summary)}
 	}
 	return fault{}
@@ -94,7 +94,7 @@ func (p *pod) eachVolume(failures history) string {
 	var quotes []string
 	for _, volume := range volumes[:min(len(volumes), maxListed)] {
 		e := byVolume[volume].prevailing()
-		quotes = append(quotes, cmp.Or(p.quote(said(e)), e.Reason))
+		quotes = append(quotes, cmp.Or(p.quote(messageOf(e)), e.Reason))
 	}
 	return strings.Join(text.AndMore(quotes, len(volumes), "volumes"), "; ")
 }

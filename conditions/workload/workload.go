@@ -48,8 +48,8 @@ func Check(obj metav1.Object, pods []corev1.Pod, events []corev1.Event) error {
 	if err != nil {
 		return err
 	}
-	if s.shown == nil || s.deleting() {
-		return s.shown
+	if s.statusErr == nil || s.deleting() {
+		return s.statusErr
 	}
 	return s.explain(pods, indexEvents(s.GetNamespace(), events))
 }
@@ -57,11 +57,11 @@ func Check(obj metav1.Object, pods []corev1.Pod, events []corev1.Event) error {
 // subject is the object that is checked.
 type subject struct {
 	metav1.Object
-	kind     string
-	name     string                // "Deployment shop/web"
-	selector *metav1.LabelSelector // nil for a kind that has no pods
-	status   rollout.Status        // of the kinds that roll out
-	shown    error                 // the verdict of the object's own status
+	kind      string
+	name      string                // "Deployment shop/web"
+	selector  *metav1.LabelSelector // nil for a kind that has no pods
+	status    rollout.Status        // of the kinds that roll out
+	statusErr error                 // the verdict of the object's own status
 }
 
 func read(obj metav1.Object) (*subject, error) {
@@ -84,11 +84,11 @@ func read(obj metav1.Object) (*subject, error) {
 	case *appsv1.ReplicaSet:
 		return s.readRollout(o.Spec.Selector)
 	case *batchv1.Job:
-		s.selector, s.shown = o.Spec.Selector, s.checkJob(o, surveyPods(s, nil, eventLog{}))
+		s.selector, s.statusErr = o.Spec.Selector, s.checkJob(o, surveyPods(s, nil, eventLog{}))
 	case *corev1.Pod:
-		s.shown = s.checkPod(o, eventLog{})
+		s.statusErr = s.checkPod(o, eventLog{})
 	case *corev1.PersistentVolumeClaim:
-		s.shown = s.checkClaim(o, eventLog{})
+		s.statusErr = s.checkClaim(o, eventLog{})
 	default:
 		return nil, reasons.ObservationFailed.Errorf(
 			"%s is not a Deployment, StatefulSet, DaemonSet, ReplicaSet, Job, Pod or PersistentVolumeClaim", s.name)
@@ -97,7 +97,7 @@ func read(obj metav1.Object) (*subject, error) {
 	case rollout.Blank(s.Object):
 		return nil, reasons.NotFound.Errorf("%s does not exist", s.name)
 	case s.deleting():
-		s.shown = reasons.Deleting.Errorf("%s is being deleted", s.name)
+		s.statusErr = reasons.Deleting.Errorf("%s is being deleted", s.name)
 	}
 	return s, nil
 }
@@ -107,7 +107,7 @@ func (s *subject) readRollout(selector *metav1.LabelSelector) (*subject, error) 
 	if s.status, err = rollout.Read(s.Object, s.name); err != nil {
 		return nil, err
 	}
-	s.selector, s.shown = selector, s.status.Err()
+	s.selector, s.statusErr = selector, s.status.Err()
 	return s, nil
 }
 
@@ -123,13 +123,13 @@ func (s *subject) explain(pods []corev1.Pod, log eventLog) error {
 	}
 	own, err := s.ownPods(pods)
 	if err != nil {
-		return incomplete(s.shown, err)
+		return incomplete(s.statusErr, err)
 	}
 	survey := surveyPods(s, own, log)
 	if job, ok := s.Object.(*batchv1.Job); ok {
-		return survey.outlastEvents(s.checkJob(job, survey))
+		return survey.markSetUpFault(s.checkJob(job, survey))
 	}
-	return survey.outlastEvents(s.checkRollout(survey))
+	return survey.markSetUpFault(s.checkRollout(survey))
 }
 
 // incomplete adds to a verdict why it may lack the cause. The verdict keeps its reason.

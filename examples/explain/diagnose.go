@@ -38,8 +38,8 @@ func (r report) worst() lint.Cause {
 	return lint.Cause{Health: r.Health}
 }
 
-// settle takes in a diagnosis, after which the worst cause decides the health.
-func (r *report) settle(more ...lint.Cause) {
+// addCauses takes in a diagnosis, after which the worst cause decides the health.
+func (r *report) addCauses(more ...lint.Cause) {
 	r.Causes = append(r.Causes, more...)
 	slices.SortStableFunc(r.Causes, lint.Cause.Compare)
 	r.Health = lint.Healthy
@@ -53,7 +53,7 @@ func diagnose(inputs []input, o lint.Options, fail func(error)) []report {
 	evidence := gather(inputs, fail)
 	hasStatus := map[string]bool{}
 	for _, in := range inputs {
-		if !hollow(in.object["status"]) || in.object["conditions"] != nil {
+		if !isEmptyStatus(in.object["status"]) || in.object["conditions"] != nil {
 			hasStatus[field(in.object, "kind")] = true
 		}
 	}
@@ -63,12 +63,12 @@ func diagnose(inputs []input, o lint.Options, fail func(error)) []report {
 		var err error
 		switch {
 		case in.health != nil:
-			r.Kind, r.Name = "HealthReport", harmless(in.file)
-			r.settle(healthCauses(*in.health)...)
+			r.Kind, r.Name = "HealthReport", sanitize(in.file)
+			r.addCauses(healthCauses(*in.health)...)
 		case isEvent(in.object):
 			continue
 		case field(in.object, "status") == "Failure" && in.object["code"] != nil:
-			r.Kind, r.Name = "Status", harmless(in.file)
+			r.Kind, r.Name = "Status", sanitize(in.file)
 			err = r.addRefusal(in.object)
 		default:
 			err = r.addObject(in.object, o, evidence)
@@ -82,16 +82,17 @@ func diagnose(inputs []input, o lint.Options, fail func(error)) []report {
 		reports = append(reports, r)
 	}
 	slices.SortStableFunc(reports, func(a, b report) int {
-		return cmp.Or(a.worst().Compare(b.worst()), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(a.worst().Compare(b.worst()), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name))
 	})
 	return reports
 }
 
-// hollow reports whether a status holds nothing but empty objects, as a ClusterIP Service's does.
-func hollow(status any) bool {
+// isEmptyStatus reports whether a status holds nothing but empty objects, as a ClusterIP Service's does.
+func isEmptyStatus(status any) bool {
 	fields, isObject := status.(map[string]any)
 	for _, inner := range fields {
-		if !hollow(inner) {
+		if !isEmptyStatus(inner) {
 			return false
 		}
 	}
@@ -99,9 +100,9 @@ func hollow(status any) bool {
 }
 
 func (r *report) addObject(object map[string]any, o lint.Options, e evidence) error {
-	r.Kind = harmless(field(object, "kind"))
-	r.Namespace = harmless(field(object, "metadata", "namespace"))
-	r.Name = harmless(field(object, "metadata", "name"))
+	r.Kind = sanitize(field(object, "kind"))
+	r.Namespace = sanitize(field(object, "metadata", "namespace"))
+	r.Name = sanitize(field(object, "metadata", "name"))
 	o.Pods, o.Events = e.about(object)
 	assessment, err := lint.Assess(object, o)
 	if err != nil {
@@ -123,7 +124,7 @@ func (r *report) addRefusal(status map[string]any) error {
 		return err
 	}
 	answer, err := healthz.Parse(bytes.NewReader(data))
-	r.settle(healthCauses(answer)...)
+	r.addCauses(healthCauses(answer)...)
 	return err
 }
 

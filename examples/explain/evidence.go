@@ -80,7 +80,9 @@ func (e evidence) addPod(pod *corev1.Pod) {
 	}
 	// k3s names its pods svclb-SERVICE-RANDOM or svclb-SERVICE-UID-RANDOM.
 	if name, ok := strings.CutPrefix(pod.Name, "svclb-"); ok {
-		services := []string{withoutSuffix(name), withoutSuffix(withoutSuffix(name)), pod.Labels["svccontroller.k3s.cattle.io/svcname"]}
+		services := []string{
+			withoutSuffix(name), withoutSuffix(withoutSuffix(name)), pod.Labels["svccontroller.k3s.cattle.io/svcname"],
+		}
 		for _, service := range slices.Compact(slices.Sorted(slices.Values(services))) {
 			e.svclb[service] = append(e.svclb[service], pod)
 		}

@@ -55,7 +55,8 @@ func readDirectory(dir string, fail func(error)) (inputs []input) {
 			fail(fmt.Errorf("%s: %w", dir, err))
 			return nil
 		}
-		if !entry.Type().IsRegular() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+		isDump := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+		if !entry.Type().IsRegular() || !isDump {
 			return nil
 		}
 		found, err := readFile(filepath.Join(dir, path))
@@ -87,7 +88,10 @@ func distinct(inputs []input) []input {
 	seen := map[identity]int{}
 	for _, in := range inputs {
 		meta, _ := in.object["metadata"].(map[string]any)
-		id := identity{groupOf(in.object), field(in.object, "kind"), field(meta, "namespace"), field(meta, "name"), field(meta, "uid")}
+		id := identity{
+			groupOf(in.object), field(in.object, "kind"), field(meta, "namespace"), field(meta, "name"),
+			field(meta, "uid"),
+		}
 		// Without a kind or a uid, two objects of one name may well be different.
 		identified := id.name != "" && id.kind+id.uid != ""
 		switch i, repeated := seen[id]; {

@@ -58,7 +58,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	code := exitRead
 	fail := func(err error) {
 		if err != nil {
-			fmt.Fprintln(stderr, "explain:", harmless(err.Error()))
+			fmt.Fprintln(stderr, "explain:", sanitize(err.Error()))
 			code = exitUnreadable
 		}
 	}

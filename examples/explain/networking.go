@@ -26,7 +26,8 @@ func (r *report) addNetworking(object map[string]any, e evidence) {
 				into.Items = e.events[key{svc.Namespace, svc.Name}]
 				return nil
 			}
-			return lbstatus.Collector{Events: lbstatus.ListFunc(list), Pods: copies(e.svclb[svc.Name])}.Check(context.Background(), svc)
+			collector := lbstatus.Collector{Events: lbstatus.ListFunc(list), Pods: copies(e.svclb[svc.Name])}
+			return collector.Check(context.Background(), svc)
 		})
 	case is(object, "Ingress", "networking.k8s.io/v1"):
 		check(r, object, func(ing *networkingv1.Ingress) error {
@@ -42,15 +43,16 @@ func check[T any](r *report, object map[string]any, diagnosis func(*T) error) {
 	var typed T
 	err := lint.Convert(object, &typed)
 	if err != nil {
-		r.settle(lint.Cause{
+		r.addCauses(lint.Cause{
 			Health: lint.Unknown, Reason: reasons.ObservationFailed,
-			Message: harmless(fmt.Sprintf("cannot be diagnosed as a %s: %v", r.Kind, err)),
+			Message: sanitize(fmt.Sprintf("cannot be diagnosed as a %s: %v", r.Kind, err)),
 			Action:  "Mend the field, or get the object from the cluster again.",
 		})
 		return
 	}
 	weighed := func(c lint.Cause) bool {
-		return c.Type == string(routev1.RouteAdmitted) || c.Type == corev1.LoadBalancerPortsError || strings.HasPrefix(c.Type, "cilium.io/")
+		return c.Type == string(routev1.RouteAdmitted) || c.Type == corev1.LoadBalancerPortsError ||
+			strings.HasPrefix(c.Type, "cilium.io/")
 	}
 	err = diagnosis(&typed)
 	if err == nil {
@@ -59,7 +61,7 @@ func check[T any](r *report, object map[string]any, diagnosis func(*T) error) {
 				r.Causes[i].Health = lint.Healthy
 			}
 		}
-		r.settle()
+		r.addCauses()
 		return
 	}
 	cause := causeOf(err)
@@ -67,5 +69,5 @@ func check[T any](r *report, object map[string]any, diagnosis func(*T) error) {
 		cause.Since = r.Causes[i].Since
 	}
 	r.Causes = slices.DeleteFunc(r.Causes, func(c lint.Cause) bool { return weighed(c) || c.Reason == cause.Reason })
-	r.settle(cause)
+	r.addCauses(cause)
 }

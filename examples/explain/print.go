@@ -36,15 +36,15 @@ func printJSON(w io.Writer, reports []report) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	// Programs expect every object of a file that they name to be listed.
-	listed, counted := setAside(reports, func(r report) bool { return r.statusless && r.walked })
+	listed, counted := countApart(reports, func(r report) bool { return r.statusless && r.walked })
 	return encoder.Encode(struct {
 		Objects       []report       `json:"objects"`
 		WithoutStatus map[string]int `json:"withoutStatus,omitempty"`
 	}{listed, counted})
 }
 
-// setAside counts the reports that match, by kind, and returns the others.
-func setAside(reports []report, match func(report) bool) (listed []report, counted map[string]int) {
+// countApart counts the reports that match, by kind, and returns the others.
+func countApart(reports []report, match func(report) bool) (listed []report, counted map[string]int) {
 	listed, counted = []report{}, map[string]int{}
 	for _, r := range reports {
 		if match(r) {
@@ -77,7 +77,7 @@ func newPrinter(w io.Writer, s settings) printer {
 }
 
 func (p printer) print(reports []report) error {
-	reports, counted := setAside(reports, func(r report) bool { return r.statusless })
+	reports, counted := countApart(reports, func(r report) bool { return r.statusless })
 	healths, levels := map[lint.Health]int{}, map[lint.Level]int{}
 	for _, r := range reports {
 		healths[r.Health]++
@@ -107,7 +107,8 @@ func (p printer) print(reports []report) error {
 		}
 	}
 	p.lines("", fmt.Sprintf("%s: %d failing, %d waiting, %d unknown, %d healthy.",
-		count(len(reports), "object"), healths[lint.Failing], healths[lint.Waiting], healths[lint.Unknown], healths[lint.Healthy]), 0)
+		count(len(reports), "object"), healths[lint.Failing], healths[lint.Waiting], healths[lint.Unknown],
+		healths[lint.Healthy]), 0)
 	if len(counted) > 0 {
 		var kinds []string
 		for _, kind := range slices.Sorted(maps.Keys(counted)) {
@@ -120,7 +121,8 @@ func (p printer) print(reports []report) error {
 		if levels[lint.Note] > 0 && !p.verbose {
 			notes += " (shown with -v)"
 		}
-		p.lines("", fmt.Sprintf("Lint: %s, %s, %s.", count(levels[lint.Error], "error"), count(levels[lint.Warning], "warning"), notes), 0)
+		p.lines("", fmt.Sprintf("Lint: %s, %s, %s.", count(levels[lint.Error], "error"),
+			count(levels[lint.Warning], "warning"), notes), 0)
 	}
 	return p.out.Flush()
 }
@@ -180,7 +182,7 @@ func (p printer) labelled(indent, label, s string) {
 // wrap breaks s between words into harmless lines. A word that is wider than the limit, such as a URL, stays whole.
 func wrap(s string, limit int) (lines []string) {
 	for paragraph := range strings.Lines(s) {
-		words := harmless(strings.Join(strings.Fields(paragraph), " "))
+		words := sanitize(strings.Join(strings.Fields(paragraph), " "))
 		if words != "" {
 			lines = append(lines, strings.Split(wordwrap.WrapString(words, uint(max(limit, 10))), "\n")...)
 		}
@@ -188,8 +190,8 @@ func wrap(s string, limit int) (lines []string) {
 	return lines
 }
 
-// harmless replaces whatever could steer a terminal or reorder the text on it.
-func harmless(s string) string {
+// sanitize replaces whatever could steer a terminal or reorder the text on it.
+func sanitize(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			return unicode.ReplacementChar

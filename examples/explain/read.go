@@ -39,11 +39,12 @@ type input struct {
 var (
 	// fence is what surrounds a dump that was copied from a bug report.
 	fence = regexp.MustCompile("(?m)^```[a-z]*\r?$")
-	// dumpKey tells a broken dump, whose messages may quote a health report, from a report.
+	// dumpKey distinguishes a broken dump, whose messages may quote a health report, from a report.
 	dumpKey = regexp.MustCompile(`(?m)(^[ \t-]*|")(apiVersion|metadata|conditions|items)"?:`)
 	// kubectlError matches the lines that kubectl writes when it fails.
-	kubectlError = regexp.MustCompile(`(?m)^(Error from server|error: [A-Za-z]|Unable to connect to the server|The connection to the server|No resources found).*`)
-	// healthRequest tells kubectl's error about a health endpoint, which is that endpoint's answer.
+	kubectlError = regexp.MustCompile(`(?m)^(Error from server|error: [A-Za-z]` +
+		`|Unable to connect to the server|The connection to the server|No resources found).*`)
+	// healthRequest distinguishes kubectl's error about a health endpoint, which is that endpoint's answer.
 	healthRequest = regexp.MustCompile(`\[[+-]\]|/(healthz|readyz|livez)|"internal server error: `)
 	checkLine     = regexp.MustCompile(`(?m)^\[[+-]\]`)
 	// table matches a header in capitals, or a row of columns three spaces apart.

@@ -74,7 +74,8 @@ type filter struct {
 
 // reject returns why node cannot take the pod, or "". It keeps the order of the scheduler's filters.
 func (f *filter) reject(node *corev1.Node) (c scheduler.Cause, taintKey string) {
-	if node.Spec.Unschedulable && !f.tolerates(&corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}) {
+	if node.Spec.Unschedulable && !f.tolerates(&corev1.Taint{Key: corev1.TaintNodeUnschedulable,
+		Effect: corev1.TaintEffectNoSchedule}) {
 		return scheduler.Cordoned, ""
 	}
 	for i := range node.Spec.Taints {
@@ -143,7 +144,8 @@ func withDefaults(tolerations []corev1.Toleration) []corev1.Toleration {
 			coversEffect := t.Effect == corev1.TaintEffectNoExecute || t.Effect == ""
 			return coversKey && coversEffect
 		}) {
-			all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+			all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists,
+				Effect: corev1.TaintEffectNoExecute})
 		}
 	}
 	return all

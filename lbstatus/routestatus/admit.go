@@ -87,7 +87,8 @@ func Withdraw(route *routev1.Route, a Admission) (changed bool) {
 	if route == nil {
 		return false
 	}
-	kept := slices.DeleteFunc(slices.Clone(route.Status.Ingress), func(entry routev1.RouteIngress) bool { return entry.RouterName == a.RouterName })
+	isOwn := func(entry routev1.RouteIngress) bool { return entry.RouterName == a.RouterName }
+	kept := slices.DeleteFunc(slices.Clone(route.Status.Ingress), isOwn)
 	if len(kept) == len(route.Status.Ingress) {
 		return false
 	}

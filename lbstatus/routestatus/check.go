@@ -125,7 +125,7 @@ func (c Checker) explain(route *routev1.Route) (reasons.Reason, string) {
 		}
 	}
 	if len(findings) == 0 {
-		return reasons.RoutePending, c.silence(route, others)
+		return reasons.RoutePending, c.describePending(route, others)
 	}
 	slices.SortFunc(findings, func(a, b finding) int {
 		return cmp.Or(slices.Index(precedence, a.reason)-slices.Index(precedence, b.reason), cmp.Compare(a.message, b.message))
@@ -138,7 +138,7 @@ func (c Checker) explain(route *routev1.Route) (reasons.Reason, string) {
 	return findings[0].reason, strings.Join(text.AndMore(parts, len(findings), ""), "; ")
 }
 
-func (c Checker) silence(route *routev1.Route, others []string) string {
+func (c Checker) describePending(route *routev1.Route, others []string) string {
 	message := "no ingress status"
 	if c.RouterName != "" {
 		message += " from " + router(c.RouterName)

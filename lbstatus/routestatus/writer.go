@@ -16,7 +16,7 @@ const DefaultWriterAnnotation = "condkit.condkit.github.io" + writerSuffix
 // writerSuffix also ends HyperShift's key.
 const writerSuffix = "/route-status-writer"
 
-// LastWriter returns who last wrote route's status.ingress, or "" if nothing tells.
+// LastWriter returns who last wrote route's status.ingress, or "" if nothing records that.
 //
 // That is the value of the given annotation; an empty key stands for any that
 // ends in "/route-status-writer", as the default and HyperShift's do. Without

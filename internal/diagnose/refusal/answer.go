@@ -55,14 +55,18 @@ func ofCode(code, message string) Cause {
 // sqlStates holds the states of the SQL standard, ODBC and PostgreSQL: whole, or by their class of two characters.
 var sqlStates = map[string]Cause{
 	"08": Unreachable, "08004": ServerError, // the server rejected the connection
-	"0A": Invalid, "21": Invalid, "22": Invalid, "23": Invalid, "2B": Invalid, "42": Invalid, "44": Invalid, "54": Invalid, "55": Invalid,
+	"0A": Invalid, "21": Invalid, "22": Invalid, "23": Invalid, "2B": Invalid, "42": Invalid, "44": Invalid,
+	"54": Invalid, "55": Invalid,
 	"28": Unauthorized, "42501": Forbidden,
-	"3D": NotFound, "3F": NotFound, "42703": NotFound, "42704": NotFound, "42883": NotFound, "42P01": NotFound, "42S02": NotFound, "42S22": NotFound,
-	"23505": AlreadyExists, "42701": AlreadyExists, "42710": AlreadyExists, "42723": AlreadyExists, "42P04": AlreadyExists, "42P06": AlreadyExists,
+	"3D": NotFound, "3F": NotFound, "42703": NotFound, "42704": NotFound, "42883": NotFound, "42P01": NotFound,
+	"42S02": NotFound, "42S22": NotFound,
+	"23505": AlreadyExists, "42701": AlreadyExists, "42710": AlreadyExists, "42723": AlreadyExists,
+	"42P04": AlreadyExists, "42P06": AlreadyExists,
 	"42P07": AlreadyExists, "42S01": AlreadyExists, "42S11": AlreadyExists, "42S21": AlreadyExists,
 	"40":    Conflict,                                                      // the transaction lost a race
 	"55P03": Timeout, "57014": Timeout, "HYT00": Timeout, "HYT01": Timeout, // of a lock, a statement or a connection
-	"53": ServerError, "57": ServerError, "58": ServerError, "XX": ServerError, "25006": ServerError, // the last is a server that only reads
+	"53": ServerError, "57": ServerError, "58": ServerError, "XX": ServerError,
+	"25006": ServerError, // a server that only reads
 }
 
 // sqlWords tell apart what MySQL files under a state that says only "some error".

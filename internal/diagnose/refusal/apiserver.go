@@ -32,24 +32,35 @@ var apiCauses = map[metav1.CauseType]Cause{
 
 // apiSentences are the words of the API server and its admission plugins, most of which answer 403 whatever is wrong.
 var apiSentences = gather(table{
-	WebhookFailed: {"failed calling webhook", "failed calling admission webhook", "conversion webhook for", `admission webhook " ... " attempted to modify`},
+	WebhookFailed: {
+		"failed calling webhook", "failed calling admission webhook", "conversion webhook for",
+		`admission webhook " ... " attempted to modify`,
+	},
 	PolicyDenied: {
-		`admission webhook " ... " denied the request`, "*policy ' ... ' denied request", `policy " ... " denied request`, "admission request denied by policy",
-		"image policy webhook backend denied", "violates PodSecurity", "unable to validate against any", "would violate the pod's disruption budget",
-		"pod node label selector", "this namespace may not be deleted",
+		`admission webhook " ... " denied the request`, "*policy ' ... ' denied request",
+		`policy " ... " denied request`, "admission request denied by policy",
+		"image policy webhook backend denied", "violates PodSecurity", "unable to validate against any",
+		"would violate the pod's disruption budget", "pod node label selector", "this namespace may not be deleted",
 		// A LimitRange, and a quota that wants requests or limits set. Nothing is used up.
-		"usage per Container is", "usage per Pod is", "usage per PersistentVolumeClaim is", "max limit to request ratio per", "failed quota:",
+		"usage per Container is", "usage per Pod is", "usage per PersistentVolumeClaim is",
+		"max limit to request ratio per", "failed quota:",
 	},
 	QuotaExceeded:        {"exceeded quota", "insufficient quota to"},
 	NamespaceTerminating: {"unable to create new content in namespace ... because it is being terminated"},
 	Deleting:             {"not allowed while custom resource definition is terminating"},
-	NotFound:             {"error looking up service account ... not found", "no PriorityClass with name", "pod rejected: RuntimeClass ... not found"},
+	NotFound: {
+		"error looking up service account ... not found", "no PriorityClass with name",
+		"pod rejected: RuntimeClass ... not found",
+	},
 	Invalid: {
 		"etcdserver: request is too large", "trying to send message larger than max", "failed to create typed patch object",
 		"only dynamically provisioned pvc can be resized",
 	},
 	ServerError: {"not yet ready to handle request", "status unknown for quota:"},
-	Forbidden:   {`User " ... " cannot ... in API group`, `User " ... " cannot ... path "`, "is attempting to grant RBAC permissions"},
+	Forbidden: {
+		`User " ... " cannot ... in API group`, `User " ... " cannot ... path "`,
+		"is attempting to grant RBAC permissions",
+	},
 	// What follows these is the user's own value.
 	"": {"Invalid value:", "Unsupported value:", "Duplicate value:"},
 })

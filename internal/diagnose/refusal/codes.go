@@ -6,7 +6,10 @@ const NoAWSCredentials = "no EC2 IMDS role found"
 // givingUp holds the words of clients that give up by themselves: before a request, or after a wait.
 var givingUp = gather(table{
 	Throttled: {"rate: Wait(n=", "retry quota exceeded"}, // golang.org/x/time/rate, which client-go uses, and the AWS SDK
-	Timeout:   {"timed out waiting", "timed out while waiting", "timeout waiting", "timeout while waiting", "exceeded max wait time"},
+	Timeout: {
+		"timed out waiting", "timed out while waiting", "timeout waiting", "timeout while waiting",
+		"exceeded max wait time",
+	},
 })
 
 // statusNames are the codes that stand for an HTTP status, in an error that has no status.
@@ -19,7 +22,10 @@ var statusNames = table{
 	Invalid:      {"badrequest", "invalid*"},
 }
 
-var saysExists = []string{"already exist*", "already_exists", "already own*", "already in use", "already taken", "already been taken", "duplicate key"}
+var saysExists = []string{
+	"already exist*", "already_exists", "already own*", "already in use", "already taken", "already been taken",
+	"duplicate key",
+}
 
 var kubernetes = table{
 	WebhookFailed: {"failed calling webhook", "conversion webhook for"},
@@ -35,8 +41,10 @@ var network = table{
 	CertificateInvalid: {"x509:", "tls: bad certificate", "tls: certificate required", "tls: expired certificate"},
 	TLSHandshakeFailed: {"does not look like a TLS handshake", "tls: handshake failure", "HTTP response to HTTPS client"},
 	ConnectionRefused:  {"connection refused"},
-	Timeout:            {"i/o timeout", "deadline exceeded", "timed out", "timeout waiting", "handshake timeout", "Client.Timeout"},
-	Unreachable:        {"no route to host", "network is unreachable", "connection reset by peer"},
+	Timeout: {
+		"i/o timeout", "deadline exceeded", "timed out", "timeout waiting", "handshake timeout", "Client.Timeout",
+	},
+	Unreachable: {"no route to host", "network is unreachable", "connection reset by peer"},
 }
 
 var grpc = table{
@@ -52,17 +60,22 @@ var grpc = table{
 
 var aws = table{
 	Throttled: {
-		"Throttling", "ThrottlingException", "RequestLimitExceeded", "Rate exceeded", "TooManyRequestsException", "*ThrottledException",
-		"ProvisionedThroughputExceededException", "BandwidthLimitExceeded", "SlowDown", "PriorRequestNotComplete", "retry quota exceeded",
+		"Throttling", "ThrottlingException", "RequestLimitExceeded", "Rate exceeded", "TooManyRequestsException",
+		"*ThrottledException", "ProvisionedThroughputExceededException", "BandwidthLimitExceeded", "SlowDown",
+		"PriorRequestNotComplete", "retry quota exceeded",
 	},
 	QuotaExceeded: {"TooMany*", "*LimitExceeded", "*LimitExceededException", "*QuotaExceededException", "*QuotaExceededFault"},
 	PolicyDenied:  {"explicit deny in a service control policy", "no service control policy allows"},
 	Unauthorized: {
-		"AuthFailure", "InvalidClientTokenId", "InvalidAccessKeyId", "ExpiredToken*", "SignatureDoesNotMatch", "InvalidSignatureException",
+		"AuthFailure", "InvalidClientTokenId", "InvalidAccessKeyId", "ExpiredToken*", "SignatureDoesNotMatch",
+		"InvalidSignatureException",
 		"UnrecognizedClientException", "NoCredentialProviders", "InvalidIdentityToken", "RequestExpired", NoAWSCredentials,
 		"InvalidToken", "TokenRefreshRequired", "IncompleteSignature*", "RequestTimeTooSkewed",
 	},
-	Forbidden:     {"AccessDenied*", "UnauthorizedOperation", "not authorized to perform", "OptInRequired", "does not support creating load balancers"},
+	Forbidden: {
+		"AccessDenied*", "UnauthorizedOperation", "not authorized to perform", "OptInRequired",
+		"does not support creating load balancers",
+	},
 	AlreadyExists: {"*AlreadyExists*", "BucketAlreadyOwnedByYou", "ResourceExistsException", "Duplicate*"},
 	NotFound:      {"*NotFound*", "NoSuch*", "*NonExistent*"},
 	Conflict:      {"ConcurrentModification*", "ConflictException", "OperationAborted", "*InProgressException"},
@@ -77,7 +90,9 @@ var azure = table{
 	Throttled:     {"TooManyRequests", "*Throttled", "rate limited", "rate limit reached"},
 	QuotaExceeded: {"*LimitReached", "*QuotaExceeded", "exceeding approved ... quota"},
 	PolicyDenied:  {"RequestDisallowedByPolicy", "ScopeLocked"},
-	Unauthorized:  {"AADSTS*", "*AuthenticationToken", "InvalidAuthenticationTokenTenant", "AuthenticationFailed", "invalid_client"},
+	Unauthorized: {
+		"AADSTS*", "*AuthenticationToken", "InvalidAuthenticationTokenTenant", "AuthenticationFailed", "invalid_client",
+	},
 	Forbidden:     {"*AuthorizationFailed", "MissingSubscriptionRegistration", "ReadOnlyDisabledSubscription"},
 	AlreadyExists: {"*AlreadyTaken"},
 	Conflict:      {"AnotherOperationInProgress", "*DueToAnotherOperation", "PreconditionFailed"},
@@ -88,7 +103,9 @@ var azure = table{
 }
 
 var google = table{
-	Throttled:     {"*RateLimitExceeded", "RATE_LIMIT_EXCEEDED", "RESOURCE_OPERATION_RATE_EXCEEDED", "quota metric ... per minute"},
+	Throttled: {
+		"*RateLimitExceeded", "RATE_LIMIT_EXCEEDED", "RESOURCE_OPERATION_RATE_EXCEEDED", "quota metric ... per minute",
+	},
 	QuotaExceeded: {"QUOTA_EXCEEDED", "Quota '"},
 	PolicyDenied:  {"Constraint constraints/", "denied by ... org policy", "vpcServiceControls"},
 	Unauthorized:  {"invalid_grant", "authError"},

@@ -51,12 +51,14 @@ func OfQuotedStatus(message string) Cause {
 	return Answer{status, strings.Join(errorCode().FindAllString(message, -1), " "), message}.Cause()
 }
 
-const credentials = `(?:credentials?|(?:api|access)[ _-]?(?:key|token)|(?:bearer|auth\w*) token|client secret|user(?: ?name)?(?: or | and |/|-)password)`
+const credentials = `(?:credentials?|(?:api|access)[ _-]?(?:key|token)|(?:bearer|auth\w*) token` +
+	`|client secret|user(?: ?name)?(?: or | and |/|-)password)`
 
 var signInRefused = scan.Lazy(`\b(?:` + strings.Join([]string{
 	`unauthori[sz]ed(?:$|[:.,)"]| \()|unauthenticated|not authenticated|must be logged in|provide credentials`,
 	`auth(?:entication)? ?(?:has )?(?:failed|failure|required|error|denied|rejected)`,
-	`(?:invalid|incorrect|wrong|bad|expired|revoked) (?:or \w+ |login )?` + credentials + `(?:$|[^ \w]| (?:for|or|pair|provided|supplied)\b)`,
+	`(?:invalid|incorrect|wrong|bad|expired|revoked) (?:or \w+ |login )?` + credentials +
+		`(?:$|[^ \w]| (?:for|or|pair|provided|supplied)\b)`,
 	credentials + ` (?:is |are |was |were |has |have )?(?:invalid|incorrect|expired|revoked|rejected|not (?:accepted|allowed))`,
 	`(?:incorrect|wrong) password|password is (?:incorrect|wrong)`,
 	`access denied for user .*using password|permission denied \((?:publickey|password)`,

@@ -56,7 +56,7 @@ func ofDeployment(d *appsv1.Deployment) Status {
 			// The controller has seen the spec, but gives up before it records that.
 			s.Refusal, s.observed, s.unfinished = ReadRefusal(string(reasons.FailedCreate), c.Message), d.Generation, true
 		case c.Type == appsv1.DeploymentProgressing:
-			// Progressing stays True at rest; only the reason tells. Paused, it tells nothing.
+			// Progressing stays True at rest; only its reason shows a roll-out, and not while paused.
 			s.unfinished = c.Reason != "NewReplicaSetAvailable" && c.Status != corev1.ConditionUnknown
 			if c.Reason == string(reasons.ProgressDeadlineExceeded) {
 				s.Overdue, s.overdueBecause = true, c.Message

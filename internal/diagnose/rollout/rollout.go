@@ -54,7 +54,7 @@ func (s *Status) Serves() bool {
 func (s *Status) Short() bool { return s.Available < s.Desired }
 
 // SetOldPods corrects a StatefulSet's status by the number of its pods that are of an older revision.
-// The status alone does not tell them from pods that are terminating.
+// The status alone does not distinguish them from pods that are terminating.
 func (s *Status) SetOldPods(n int32) {
 	switch partition := s.Desired - s.toUpdate; {
 	case n > partition:
@@ -72,7 +72,8 @@ func (s *Status) Err() error {
 	case s.down():
 		return s.Fault(reasons.NoPodsAvailable, "is unavailable", cmp.Or(s.Refusal.Message, s.overdueBecause))
 	case s.unseen():
-		return reasons.RollingOut.Errorf("%s is waiting for its controller (generation observed %d, current %d)", s.name, s.observed, s.generation)
+		return reasons.RollingOut.Errorf("%s is waiting for its controller (generation observed %d, current %d)",
+			s.name, s.observed, s.generation)
 	case s.Refusal.Reason != "":
 		return s.Fault(s.Refusal.Reason, "is stuck", s.Refusal.Message)
 	case s.Overdue:
@@ -89,7 +90,8 @@ func (s *Status) Err() error {
 	}
 }
 
-// Starting returns the error for pods that are on their way. It tells a roll-out from pods that are only replaced or added.
+// Starting returns the error for pods that are on their way.
+// It distinguishes a roll-out from pods that are only replaced or added.
 func (s *Status) Starting(detail string) error {
 	if s.unseen() || s.first || s.surplus > 0 || s.rolling() && !s.oneRevision {
 		return s.Fault(reasons.RollingOut, "is rolling out", detail)

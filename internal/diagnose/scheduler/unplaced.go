@@ -71,7 +71,10 @@ func reportOn(pod *corev1.Pod) (report, bool) {
 
 func (r report) group() *Group {
 	worded := func(reason reasons.Reason, message string) *Group {
-		return &Group{Reason: reason, Message: message, Verbatim: r.message, key: "text " + string(reason) + volatile.Stable(message)}
+		return &Group{
+			Reason: reason, Message: message, Verbatim: r.message,
+			key: "text " + string(reason) + volatile.Stable(message),
+		}
 	}
 	asWritten := func(reason reasons.Reason) *Group {
 		return worded(reason, cmp.Or(quote(r.message), quote(r.reason), "the scheduler gave no reason"))
@@ -94,7 +97,10 @@ func (r report) group() *Group {
 	case !ok:
 		return asWritten(reasons.Unschedulable)
 	}
-	g := &Group{Reason: reasons.Unschedulable, Message: v.String(), Verbatim: r.message, key: "causes " + v.list(false), nodes: v.Nodes}
+	g := &Group{
+		Reason: reasons.Unschedulable, Message: v.String(), Verbatim: r.message, key: "causes " + v.list(false),
+		nodes: v.Nodes,
+	}
 	if v.onlyPorts() {
 		g.key, g.Reason = "ports "+g.key, reasons.HostPortConflict
 	}

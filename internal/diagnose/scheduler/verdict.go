@@ -36,7 +36,7 @@ const (
 // known is in the order in which the scheduler filters.
 var known = []Cause{Cordoned, NotReady, Tainted, Mismatched, portsTaken}
 
-// CauseOfTaint tells the taints of a node that is not ready from all others.
+// CauseOfTaint distinguishes the taints of a node that is not ready from all others.
 func CauseOfTaint(key string) Cause {
 	if key == corev1.TaintNodeNotReady || key == corev1.TaintNodeUnreachable {
 		return NotReady

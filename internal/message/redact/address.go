@@ -104,7 +104,8 @@ func isPort(m scan.Match) bool {
 		return false
 	}
 	_, scheme := scan.CutName(m.Before)
-	return dotted || scan.OneOf(scheme, "http", "https") || scan.ContainsOneOf(m.Value, " ", `","`) || endsInParameter().MatchString(m.Value)
+	return dotted || scan.OneOf(scheme, "http", "https") || scan.ContainsOneOf(m.Value, " ", `","`) ||
+		endsInParameter().MatchString(m.Value)
 }
 
 var (
@@ -138,17 +139,19 @@ func quotesPassword(m scan.Match) bool {
 		return oddPort || !strings.Contains(address[sign:], m.Value) || strings.Contains(address[:sign], m.Value)
 	}
 	port, _, _ = strings.Cut(port, `": `)
-	return port != "" && !strings.ContainsAny(host, "/[") && !mistypedPort(scan.Tail(line[:i], len("https")), host, strings.TrimSuffix(port, `\`))
+	return port != "" && !strings.ContainsAny(host, "/[") &&
+		!mistypedPort(scan.Tail(line[:i], len("https")), host, strings.TrimSuffix(port, `\`))
 }
 
 // mayHoldLogin reports whether a word that is no URL has a separator before its "@" and a host after it.
 func mayHoldLogin(rest string) bool {
 	word, _, _ := strings.Cut(scan.Head(rest, scan.Reach), " ")
 	sign := strings.LastIndexByte(word, '@')
-	return sign > 0 && rateHost(word[sign+1:]) != digest && strings.ContainsAny(word[:sign], ":/") && !strings.Contains(word[:sign], "://")
+	return sign > 0 && rateHost(word[sign+1:]) != digest && strings.ContainsAny(word[:sign], ":/") &&
+		!strings.Contains(word[:sign], "://")
 }
 
-// isLogin tells "user:password@host" from an account's or a module's name.
+// isLogin distinguishes "user:password@host" from an account's or a module's name.
 func isLogin(m scan.Match) bool {
 	host := strings.TrimPrefix(m.After[1:], "//")
 	if rateHost(host) < bareHost {
@@ -175,7 +178,8 @@ func isSecretParameter(before string) bool {
 // dsnPasswordLength returns the length of the password that starts s in MySQL's "user:password@tcp(host)/", or 0.
 func dsnPasswordLength(s string) (length int) {
 	s = scan.Head(s, scan.MaxWord)
-	if !scan.IsVisible(scan.At(s, 0)) || strings.HasPrefix(s, "//") || !strings.Contains(s, "@") || !scan.ContainsOneOf(s, "(", "@/") {
+	if !scan.IsVisible(scan.At(s, 0)) || strings.HasPrefix(s, "//") || !strings.Contains(s, "@") ||
+		!scan.ContainsOneOf(s, "(", "@/") {
 		return 0
 	}
 	spaces := 0

@@ -47,13 +47,15 @@ var commandRules = []scan.Rule{
 		Accept:  func(m scan.Match) bool { return scan.StartsWith(m.After, `" "`, `",`, `"]`, `"}`) && filled(m) },
 	},
 	shortFlag("-a", []string{"redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark"}),
-	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"}),
+	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport",
+		"cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"}),
 	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"}),
 	shortFlag("-w", []string{"ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami"}),
 	{
-		Name:    "password joined to -p",
-		Cues:    []string{" -p", `"-p`, "'-p"},
-		Where:   afterTool("mysql", "mysqldump", "mysqladmin", "mysqlcheck", "mysqlsh", "mariadb", "mariadb-dump", "mariadb-admin", "7z"),
+		Name: "password joined to -p",
+		Cues: []string{" -p", `"-p`, "'-p"},
+		Where: afterTool("mysql", "mysqldump", "mysqladmin", "mysqlcheck", "mysqlsh", "mariadb", "mariadb-dump",
+			"mariadb-admin", "7z"),
 		Pattern: `"-p((?:[^"\\\n]|\\.)+)|[ ']-p` + anyValue,
 		Length:  argumentLength,
 		Accept:  filled,
@@ -68,9 +70,14 @@ var commandRules = []scan.Rule{
 	},
 	{
 		Name: "argument in a fixed place",
-		Cues: []string{"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ", "mc alias set"},
-		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap + `?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
-			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) |(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
+		Cues: []string{
+			"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ",
+			"mc alias set",
+		},
+		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap +
+			`?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
+			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) ` +
+			`|(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
 		Length: valueLength,
 		Accept: func(m scan.Match) bool { return isArgument(m) && filled(m) },
 	},
@@ -105,8 +112,12 @@ var commandRules = []scan.Rule{
 	},
 	{
 		Name: "SQL",
-		Cues: []string{"password '", `password \'`, "password e'", "password n'", "password $", `password "`, "password(", "password for ", "identified ", "secret '", "key '"},
-		Pattern: `(?i)(?:password(?:\(| for \S+ ?= ?(?:password\()?| )|identified (?:(?:with|via) \S+ )?(?:by|as|using) (?:password |values )?|secret |key )` +
+		Cues: []string{
+			"password '", `password \'`, "password e'", "password n'", "password $", `password "`, "password(",
+			"password for ", "identified ", "secret '", "key '",
+		},
+		Pattern: `(?i)(?:password(?:\(| for \S+ ?= ?(?:password\()?| )` +
+			`|identified (?:(?:with|via) \S+ )?(?:by|as|using) (?:password |values )?|secret |key )` +
 			`(?:[en]?(?:` + quotedValue + `)|\\'(.*?)\\'|\$\w*\$(.*?)\$\w*\$|(\S+))`,
 		Length: valueLength,
 		Accept: isSQLPassword,
@@ -117,7 +128,8 @@ var commandRules = []scan.Rule{
 		Pattern: `near ["']+([^"'\n]+)`,
 		Accept: func(m scan.Match) bool {
 			statement := scan.Tail(m.Before, scan.Reach)
-			literal := max(strings.LastIndex(statement, "PASSWORD '"), strings.LastIndex(statement, "password '"), strings.LastIndex(statement, "BY '"))
+			literal := max(strings.LastIndex(statement, "PASSWORD '"), strings.LastIndex(statement, "password '"),
+				strings.LastIndex(statement, "BY '"))
 			return literal >= 0 && strings.Contains(statement[literal:], "'"+m.Value)
 		},
 	},
@@ -126,8 +138,11 @@ var commandRules = []scan.Rule{
 // shortFlag is the rule for a one-letter flag that takes a password in some tools, and something else in others.
 func shortFlag(flag string, tools []string) scan.Rule {
 	return scan.Rule{
-		Name:    flag + " of " + tools[0],
-		Cues:    []string{" " + flag + " ", " " + flag + ",", " " + flag + "\n", "\n" + flag + "\n", `"` + flag + `"`, `"` + flag + `\`, "'" + flag + "'"},
+		Name: flag + " of " + tools[0],
+		Cues: []string{
+			" " + flag + " ", " " + flag + ",", " " + flag + "\n", "\n" + flag + "\n", `"` + flag + `"`,
+			`"` + flag + `\`, "'" + flag + "'",
+		},
 		Where:   afterTool(tools...),
 		Pattern: `(?s:.)` + flag + nextArgument,
 		Length:  valueLength,
@@ -175,7 +190,7 @@ func mayBeProse(m scan.Match) bool {
 
 var nextFlag = scan.Lazy(`^--?[a-zA-Z](?:[a-z-]*)(?:=.*)?$`)
 
-// isArgument tells a flag's value from the next flag, and from a sentence about the flag.
+// isArgument distinguishes a flag's value from the next flag, and from a sentence about the flag.
 func isArgument(m scan.Match) bool {
 	if nextFlag().MatchString(m.Value) {
 		return false
@@ -184,12 +199,15 @@ func isArgument(m scan.Match) bool {
 		return true
 	}
 	inflected := scan.All(m.Value, scan.IsLower) && scan.EndsInKey(m.Value, "ed", "ing", "ly")
-	return !inflected && !scan.OneOf(m.Value, "is", "are", "was", "or", "and", "not", "must", "may", "can", "cannot", "should", "has", "have", "needs", "requires",
-		"flag", "flags", "option", "argument", "parameter", "value", "string", "to", "for", "with", "without", "in", "on", "of", "if", "when", "instead", "via",
-		"but", "as", "does", "will", "takes", "expects", "error", "invalid", "empty", "from", "the", "a", "at", "by", "token", "password", "timeout", "request")
+	return !inflected && !scan.OneOf(m.Value, "is", "are", "was", "or", "and", "not", "must", "may", "can", "cannot",
+		"should", "has", "have", "needs", "requires", "flag", "flags", "option", "argument", "parameter", "value",
+		"string", "to", "for", "with", "without", "in", "on", "of", "if", "when", "instead", "via", "but", "as", "does",
+		"will", "takes", "expects", "error", "invalid", "empty", "from", "the", "a", "at", "by", "token", "password",
+		"timeout", "request")
 }
 
-var sqlStatement = scan.Lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|login|group|server|subscription|secret|(?:\w+ )*credential)|grant|set|change (?:master|replication))\b[^\n]*$`)
+var sqlStatement = scan.Lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|login|group|server|subscription|secret|(?:\w+ )*credential)` +
+	`|grant|set|change (?:master|replication))\b[^\n]*$`)
 
 // isSQLPassword accepts a literal that is part of a statement.
 func isSQLPassword(m scan.Match) bool {
@@ -202,5 +220,6 @@ func isSQLPassword(m scan.Match) bool {
 	case !literal && !bare:
 		return false
 	}
-	return scan.All(keyword, scan.IsUpper) || sqlStatement().MatchString(scan.Tail(m.Before, scan.MaxWord)) || scan.Random(m.Value)
+	return scan.All(keyword, scan.IsUpper) || sqlStatement().MatchString(scan.Tail(m.Before, scan.MaxWord)) ||
+		scan.Random(m.Value)
 }

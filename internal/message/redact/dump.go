@@ -12,7 +12,8 @@ const goMapType = `map\[string\](?:interface ?\{\}|[\w\[\].]+)`
 // laterKey is a key of a JSON object, with the punctuation before it.
 const laterKey = `[{}\]]*[{,]\s*\\*"[\w.-]+\\*":`
 
-// fieldValue is a value of any type but null. A list or an object takes all that follows with it, since a pattern cannot find its end.
+// fieldValue is a value of any type but null.
+// A list or an object takes all that follows with it, since a pattern cannot find its end.
 var fieldValue = `(?:\[\](?:byte|uint8)(?:\{([^}]*)|\(nil\))|` + quotedValue +
 	`|(\[redacted\]|-?\d(?:\.?[\w+-])*|(?i:true|false)|%!\w\([^)]*\)|(?:map)?[\[{](?s:.*)))`
 
@@ -94,7 +95,8 @@ var dumpRules = []scan.Rule{
 		Cues:   []string{" "},
 		Where: func(before, rest string) bool {
 			opening, name := scan.CutName(before)
-			return scan.Last(opening) == '{' && isSecretVariable(name) && scan.ContainsOneOf(scan.Head(rest, scan.Reach), " nil}", " <nil>}")
+			return scan.Last(opening) == '{' && isSecretVariable(name) &&
+				scan.ContainsOneOf(scan.Head(rest, scan.Reach), " nil}", " <nil>}")
 		},
 		Pattern: ` (\S.*?) <?nil>?\}`,
 	},
@@ -186,6 +188,7 @@ func isSecretVariable(name string) bool {
 	if certainty(name) > unlikely {
 		return true
 	}
-	describes := scan.OneOf(scan.LastWord(name), "file", "path", "dir", "name", "namespace", "ref", "url", "uri", "endpoint", "id", "type", "ttl", "length", "policy", "enabled", "timeout", "expiry")
+	describes := scan.OneOf(scan.LastWord(name), "file", "path", "dir", "name", "namespace", "ref", "url", "uri",
+		"endpoint", "id", "type", "ttl", "length", "policy", "enabled", "timeout", "expiry")
 	return !describes && scan.ContainsOneOf(name, "PASSWORD", "PASSWD", "SECRET", "TOKEN", "API_KEY")
 }

@@ -90,7 +90,7 @@ var examples = withTokens(scantest.Examples{
 		Matches: []string{`Post "https://api.telegram.org/bot123456789:«FAKEfakeFAKEfake0»/sendMessage": EOF`, "bot 123456789:«AAFAKEfakeFAKEfake»"},
 		Ignores: []string{"pull example.com/bot2:latest"},
 	},
-	"token after a telling segment of a path": {
+	"token after a known segment of a path": {
 		Matches: []string{
 			`Post "https://chat.example.com/hooks/«xk29flq7zr4tb8wnxk29flq7zr»": EOF`,
 			"https://events.example.com/integration/«0123456789abcdef0123456789abcdef»/enqueue",

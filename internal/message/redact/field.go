@@ -8,8 +8,9 @@ import (
 
 // secretLabels are the ends of the names that certainty knows.
 var secretLabels = []string{
-	"password", "password0", "passwd", "passphrase", "pwd", "pass", "_pw", "bindpw", "rootpw", "token", "key", "keydata", "key-data", "key_base", "secret",
-	"signature", "assertion", "auth", "credential", "credentials", "dockerconfigjson", "dockercfg",
+	"password", "password0", "passwd", "passphrase", "pwd", "pass", "_pw", "bindpw", "rootpw", "token", "key",
+	"keydata", "key-data", "key_base", "secret", "signature", "assertion", "auth", "credential", "credentials",
+	"dockerconfigjson", "dockercfg",
 }
 
 // How sure a name makes it that its value is a secret.
@@ -22,20 +23,24 @@ const (
 // certainty judges the name in which s ends.
 func certainty(s string) int {
 	s = scan.TrimEnd(s, "0123456789")
-	if scan.EndsInKey(s, "password", "passwd", "passphrase", "token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "keydata",
-		"clientsecret", "appsecret", "apisecret", "sharedaccesssignature", "secretkeybase", "dockerconfigjson", "dockercfg") {
+	if scan.EndsInKey(s, "password", "passwd", "passphrase", "token", "apikey", "accesskey", "secretkey", "privatekey",
+		"accountkey", "keydata", "clientsecret", "appsecret", "apisecret", "sharedaccesssignature", "secretkeybase",
+		"dockerconfigjson", "dockercfg") {
 		return certain
 	}
 	_, name := scan.CutName(s)
 	switch {
-	case scan.OneOf(name, "pwd", "--pass"), scan.EndsInKey(name, "storepass", "keypass", "requirepass", "masterauth", "rediscliauth", "bindpw", "rootpw"):
+	case scan.OneOf(name, "pwd", "--pass"),
+		scan.EndsInKey(name, "storepass", "keypass", "requirepass", "masterauth", "rediscliauth", "bindpw", "rootpw"):
 		return certain
 	case !scan.Has(name, scan.IsLower) && scan.OneOf(scan.LastWord(name), "pwd", "pass", "pw"):
 		return certain
-	case scan.EndsInKey(s, "secret", "credential", "credentials", "signingkey", "encryptionkey", "licensekey", "masterkey", "sharedkey",
-		"authkey", "appkey", "clientkey", "subscriptionkey", "sessionkey", "adminkey", "unsealkey", "certificatekey", "clientassertion"):
+	case scan.EndsInKey(s, "secret", "credential", "credentials", "signingkey", "encryptionkey", "licensekey",
+		"masterkey", "sharedkey", "authkey", "appkey", "clientkey", "subscriptionkey", "sessionkey", "adminkey",
+		"unsealkey", "certificatekey", "clientassertion"):
 		return possible
-	case scan.OneOf(scan.LastWord(name), "auth", "pass", "pwd", "pw"), strings.HasSuffix(name, "Pass"), strings.HasSuffix(name, "Pwd"), strings.HasSuffix(name, "_KEY"):
+	case scan.OneOf(scan.LastWord(name), "auth", "pass", "pwd", "pw"), strings.HasSuffix(name, "Pass"),
+		strings.HasSuffix(name, "Pwd"), strings.HasSuffix(name, "_KEY"):
 		return possible
 	}
 	return unlikely
@@ -116,11 +121,12 @@ var fieldRules = []scan.Rule{
 		},
 	},
 	{
-		Name:    "Authorization header",
-		Labels:  []string{"authorization"},
-		Cues:    []string{":", "=", `":`, `\":`, `':`},
-		Pattern: `(?i)[\\"']*[:=] ?(?:\[\]string\{|\[)?[\\"']*(?:(?:bearer|basic|token|apikey|negotiate|ntlm|splunk|ssws|geniekey|sharedkey|bot|oauth) +)?([\w.+/=~:%-]+)`,
-		Length:  wordLength,
+		Name:   "Authorization header",
+		Labels: []string{"authorization"},
+		Cues:   []string{":", "=", `":`, `\":`, `':`},
+		Pattern: `(?i)[\\"']*[:=] ?(?:\[\]string\{|\[)?[\\"']*` +
+			`(?:(?:bearer|basic|token|apikey|negotiate|ntlm|splunk|ssws|geniekey|sharedkey|bot|oauth) +)?([\w.+/=~:%-]+)`,
+		Length: wordLength,
 		Accept: func(m scan.Match) bool {
 			if scheme := scan.LastWord(m.Lead); scan.OneOf(scheme, "bearer", "basic") {
 				return !scan.OneOf(m.Value, "token", "auth", "authentication", "realm=")
@@ -137,7 +143,8 @@ var fieldRules = []scan.Rule{
 		Pattern: `(?i)bearer ([\w.+/~-]+=*)|basic ([a-z0-9+/]{12,}=*)`,
 		Length:  wordLength,
 		Accept: func(m scan.Match) bool {
-			return scan.Generated(m.Value) && !scan.OneOf(m.Value, "realm=", "error=", "scope=", "service=", "resource=", "authorization_uri=")
+			return scan.Generated(m.Value) &&
+				!scan.OneOf(m.Value, "realm=", "error=", "scope=", "service=", "resource=", "authorization_uri=")
 		},
 	},
 	{
@@ -207,10 +214,12 @@ func isQuotedField(m scan.Match) bool {
 	return isSecretValue(m)
 }
 
-// isBareField judges the value after "name:". Go's errors read "get token: cause", so the value must prove itself, unless it is part of a dump.
+// isBareField judges the value after "name:".
+// Go's errors read "get token: cause", so the value must prove itself, unless it is part of a dump.
 func isBareField(m scan.Match) bool {
 	rest, _ := scan.CutName(m.Before)
-	inDump := !scan.StartsWith(m.Lead, ": ", ":\t") && scan.Among(scan.Last(rest), "{[ ,") && strings.ContainsAny(scan.Tail(rest, scan.Reach), "{[")
+	inDump := !scan.StartsWith(m.Lead, ": ", ":\t") && scan.Among(scan.Last(rest), "{[ ,") &&
+		strings.ContainsAny(scan.Tail(rest, scan.Reach), "{[")
 	inYAML := startsYAMLLine(m.Before) && !scan.Among(m.Value[0], "|>") && scan.Among(scan.At(m.After, 0), "\n\x00")
 	switch {
 	case scan.Among(scan.Last(rest), "/:") && m.Lead == ":", scan.EndsInKey(m.Before, "unexpectedtoken"):
@@ -226,7 +235,8 @@ func isBareField(m scan.Match) bool {
 // namesObject reports whether a quoted value is the subject of a complaint, as in `token: "api-login" not found`.
 func namesObject(m scan.Match) bool {
 	after := strings.TrimLeft(scan.Head(m.After, 32), `\"'`)
-	complaint := scan.StartsWith(after, " not found", " does not exist", " is forbidden", " already exists", " in namespace", " key ", " is missing", " is empty")
+	complaint := scan.StartsWith(after, " not found", " does not exist", " is forbidden", " already exists",
+		" in namespace", " key ", " is missing", " is empty")
 	isCode := strings.Contains(m.Value, "_") && !scan.Has(m.Value, scan.IsDigit)
 	naming := complaint || isCode || strings.Contains(m.Value, "/")
 	return naming && scan.Written(m.Value)

@@ -42,7 +42,7 @@ func Bounded(s string, limit int, own ...*regexp.Regexp) string {
 	if len(s) <= limit {
 		return s
 	}
-	// A cut can leave a stump that looks like a secret, and its mask needs room too.
+	// A cut can leave a fragment that looks like a secret, and its mask needs room too.
 	for room, step := limit, len(Mask); ; room, step = room-step, 2*step {
 		if cut := Secrets(text.Cut(s, room), own...); len(cut) <= max(limit, 0) {
 			return cut

@@ -27,7 +27,7 @@ func Values(s string, values []string) string {
 		for _, form := range slices.Compact(forms) {
 			spans = scan.Occurrences(spans, s, form)
 		}
-		spans = append(spans, stumps(s, trimmed)...)
+		spans = append(spans, truncatedPasswords(s, trimmed)...)
 	}
 	return mask(s, spans)
 }
@@ -36,8 +36,10 @@ func Values(s string, values []string) string {
 func escaped(value string) []string {
 	query := url.QueryEscape(value)
 	forms := []string{
-		value, query, strings.ReplaceAll(query, "+", "%20"), url.QueryEscape(query), url.PathEscape(value), url.User(value).String(),
-		(&url.URL{Path: value}).EscapedPath(), html.EscapeString(value), strings.ReplaceAll(value, "'", "''"), strings.ReplaceAll(value, "/", `\/`),
+		value, query, strings.ReplaceAll(query, "+", "%20"), url.QueryEscape(query), url.PathEscape(value),
+		url.User(value).String(),
+		(&url.URL{Path: value}).EscapedPath(), html.EscapeString(value), strings.ReplaceAll(value, "'", "''"),
+		strings.ReplaceAll(value, "/", `\/`),
 	}
 	for range 2 {
 		for _, form := range forms {
@@ -52,7 +54,8 @@ func escaped(value string) []string {
 	return forms
 }
 
-// encoded returns value in base64, in hexadecimal and as a list of bytes. Forms so short that they could occur by chance are left out.
+// encoded returns value in base64, in hexadecimal and as a list of bytes.
+// Forms so short that they could occur by chance are left out.
 func encoded(value string) []string {
 	const shortest = 6
 	raw := []byte(value)
@@ -70,8 +73,8 @@ func encoded(value string) []string {
 	return slices.DeleteFunc(forms, func(form string) bool { return len(form) < shortest })
 }
 
-// stumps finds the start of a password that a URL parser took for a port, and quotes as `:start"`.
-func stumps(s, password string) (spans []scan.Span) {
+// truncatedPasswords finds the start of a password that a URL parser took for a port, and quotes as `:start"`.
+func truncatedPasswords(s, password string) (spans []scan.Span) {
 	for _, ends := range []string{"/?#", "#"} {
 		if i := strings.IndexAny(password, ends); i > 0 {
 			for _, sp := range scan.Occurrences(nil, s, ":"+strconv.Quote(password[:i])[1:]) {

@@ -20,7 +20,8 @@ var sentenceRules = []scan.Rule{
 				return false
 			}
 			// An object's name has no capitals.
-			return certainty(before) == certain || afterSecretName(before, rest) && scan.Has(rest[:scan.Skip(rest, 0, scan.IsVisible)], scan.IsUpper)
+			return certainty(before) == certain ||
+				afterSecretName(before, rest) && scan.Has(rest[:scan.Skip(rest, 0, scan.IsVisible)], scan.IsUpper)
 		},
 		Pattern: `[ \t]+(?:(?:[:=]|->)[ \t]*)?` + anyValue,
 		Length:  valueLength,
@@ -80,7 +81,8 @@ var sentenceRules = []scan.Rule{
 		Length: func(m scan.Match) int { return len(lineEnds().ReplaceAllString(m.Value, "")) },
 		Accept: func(m scan.Match) bool {
 			header := strings.ToLower(headerName().FindString(scan.Head(m.After, scan.MaxWord)))
-			isSecret := scan.ContainsOneOf(strings.Replace(header, " for key", "", 1), "auth", "key", "token", "secret", "pass", "cookie", "session", "signature")
+			isSecret := scan.ContainsOneOf(strings.Replace(header, " for key", "", 1), "auth", "key", "token", "secret",
+				"pass", "cookie", "session", "signature")
 			return isSecret || slices.ContainsFunc(strings.Fields(m.Value), scan.Random)
 		},
 	},
@@ -96,7 +98,8 @@ var sentenceRules = []scan.Rule{
 var (
 	lineEnds   = scan.Lazy(`(?:\\+[nrt]|\s)+$`)
 	headerName = scan.Lazy(`^(?:\\+[nrt]|[\\" ])* for \w+ \S+`)
-	nameAhead  = scan.Lazy(`^[\\"']* (?:\(|(?:for|as|of|in|at|is not|is) (?:(?:an?|the|valid|invalid|key|field|flag|header|variable|parameter|option|property) )*)` +
+	nameAhead  = scan.Lazy(`^[\\"']* (?:\(|(?:for|as|of|in|at|is not|is) ` +
+		`(?:(?:an?|the|valid|invalid|key|field|flag|header|variable|parameter|option|property) )*)` +
 		`[\\"']*(?:-\w, )?([\w.-]+)((?: \w+)?)`)
 )
 
@@ -146,6 +149,7 @@ func isRefusedSecret(m scan.Match) bool {
 	if certainty(name) == certain || scan.EndsInKey(name, "authorization") {
 		return true
 	}
-	mayHoldOne := certainty(name) == possible || certainty(name+"s") == possible || scan.OneOf(scan.LastWord(name), "env", "key", "dsn", "header")
+	mayHoldOne := certainty(name) == possible || certainty(name+"s") == possible ||
+		scan.OneOf(scan.LastWord(name), "env", "key", "dsn", "header")
 	return mayHoldOne && scan.Random(m.Value)
 }

@@ -62,16 +62,20 @@ var tokenRules = []scan.Rule{
 	},
 	prefixed("PEM block in base64", 30, "LS0tLS1CRUdJTi"),
 	prefixed("GitHub", 16, "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
-	prefixed("GitLab", 16, "glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "glagent-", "gloas-", "glsoat-", "glft-", "glimt-", "glffct-", "GR1348941"),
+	prefixed("GitLab", 16, "glpat-", "gldt-", "glrt-", "glptt-", "glcbt-", "glagent-", "gloas-", "glsoat-", "glft-",
+		"glimt-", "glffct-", "GR1348941"),
 	prefixed("Slack", 16, "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxe-", "xoxe.", "xapp-"),
 	prefixed("Google", 16, "ya29.", "AIza", "GOCSPX-", "1//0"),
 	prefixed("Vault", 20, "hvs.", "hvb.", "hvr."),
 	prefixed("OpenShift", 40, "sha256~"),
-	prefixed("clouds", 20, "dop_v1_", "doo_v1_", "dor_v1_", "LTAI", "ABSK", "HRKU-", "fo1_", "fm2_", "tskey-", "pscale_tkn_", "pscale_pw_", "pscale_oauth_", "sbp_", "nfp_", "dapi"),
+	prefixed("clouds", 20, "dop_v1_", "doo_v1_", "dor_v1_", "LTAI", "ABSK", "HRKU-", "fo1_", "fm2_", "tskey-",
+		"pscale_tkn_", "pscale_pw_", "pscale_oauth_", "sbp_", "nfp_", "dapi"),
 	prefixed("registries", 20, "dckr_pat_", "dckr_oat_", "npm_", "pypi-AgE", "rubygems_", "AKCp", "cmVmdGtu", "CLOJARS_"),
 	prefixed("monitoring", 20, "glsa_", "glc_", "sntrys_", "sntryu_", "dt0c01.", "NRAK-", "NRII-"),
-	prefixed("build and secret stores", 20, "pul-", "dp.pt.", "dp.st.", "ops_eyJ", "AGE-SECRET-KEY-1", "bkua_", "CCIPAT_", "sgp_", "squ_", "sqp_", "PMAK-", "ATATT3", "ATCTT3", "lin_api_", "ntn_"),
-	prefixed("payments and mail", 16, "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "shpat_", "shpca_", "shppa_", "shpss_", "sq0atp-", "sq0csp-", "SG.", "xkeysib-"),
+	prefixed("build and secret stores", 20, "pul-", "dp.pt.", "dp.st.", "ops_eyJ", "AGE-SECRET-KEY-1", "bkua_",
+		"CCIPAT_", "sgp_", "squ_", "sqp_", "PMAK-", "ATATT3", "ATCTT3", "lin_api_", "ntn_"),
+	prefixed("payments and mail", 16, "sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "shpat_", "shpca_",
+		"shppa_", "shpss_", "sq0atp-", "sq0csp-", "SG.", "xkeysib-"),
 	prefixed("models", 20, "sk-", "hf_", "gsk_", "xai-", "pplx-", "nvapi-", "r8_"),
 }
 
@@ -97,7 +101,7 @@ func prefixed(issuer string, shortest int, prefixes ...string) scan.Rule {
 	return r
 }
 
-// isLowerCaseName tells an object's or a file's name that starts like a token from one.
+// isLowerCaseName distinguishes an object's or a file's name that starts like a token from one.
 func isLowerCaseName(s string) bool {
 	return strings.ContainsAny(s, "-_.") && !scan.IsDigit(s[0]) && scan.Written(s)
 }

@@ -62,8 +62,11 @@ var urlRules = []scan.Rule{
 		Accept:  isGenerated,
 	},
 	{
-		Name:    "query parameter",
-		Labels:  []string{"key", "sig", "code", "auth", "authorization", "pass", "jwt", "sas", "secret", "signature", "credential", "credentials", "assertion", "keyid"},
+		Name: "query parameter",
+		Labels: []string{
+			"key", "sig", "code", "auth", "authorization", "pass", "jwt", "sas", "secret", "signature", "credential",
+			"credentials", "assertion", "keyid",
+		},
 		Cues:    []string{"="},
 		Where:   func(before, _ string) bool { return isSecretParameter(before) },
 		Pattern: `=([^\s&"'\\]+)`,
@@ -71,7 +74,10 @@ var urlRules = []scan.Rule{
 	},
 	{
 		Name: "path of a webhook",
-		Cues: []string{"hooks.slack.com/", "discord.com/api/", "discordapp.com/api/", "office.com/webhook", "hooks.zapier.com/", "tines.com/webhook/", "hc-ping.com/"},
+		Cues: []string{
+			"hooks.slack.com/", "discord.com/api/", "discordapp.com/api/", "office.com/webhook", "hooks.zapier.com/",
+			"tines.com/webhook/", "hc-ping.com/",
+		},
 		Pattern: `(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/(?:v\d+/)?webhooks/\d+|office\.com/webhook(?:b2)?` +
 			`|hooks\.zapier\.com/hooks/catch|tines\.com/webhook|hc-ping\.com)/([\w@/+=~-]+)`,
 	},
@@ -82,8 +88,9 @@ var urlRules = []scan.Rule{
 		Pattern: `(?:/bot\d{5,}|\d{8,10}):([\w-]{16,})`,
 	},
 	{
-		Name: "token after a telling segment of a path",
-		Cues: []string{"hook/", "hooks/", "/token/", "/tokens/", "/with/key/", "/apikey/", "/integration/", "/api/push/", "/v3/import/",
+		Name: "token after a known segment of a path",
+		Cues: []string{"hook/", "hooks/", "/token/", "/tokens/", "/with/key/", "/apikey/", "/integration/",
+			"/api/push/", "/v3/import/",
 			"/token/lookup/", "infura.io/v3/", "alchemy.com/v2/", "/v1/input/", "/20131114/alert/"},
 		Where: func(before, _ string) bool {
 			return strings.Contains(before[scan.SkipBack(before, len(before), scan.IsVisible):], "://")

@@ -23,7 +23,8 @@ func escapedString(backslashes int) string {
 }
 
 // anyValue is a list of bytes, a quoted string, which may be the first of a list, or a bare word. Its length is valueLength.
-var anyValue = `(?:\[(\d+(?: \d+)+|\[redacted\])\]|\[\](?:byte|uint8)\{([^}]*)|(?:\[\]string\{|\[ ?|b)?(?:` + quotedValue + `)|(\S+))`
+var anyValue = `(?:\[(\d+(?: \d+)+|\[redacted\])\]|\[\](?:byte|uint8)\{([^}]*)|(?:\[\]string\{|\[ ?|b)?(?:` +
+	quotedValue + `)|(\S+))`
 
 // valueLength ends a bare value before the next field, and before the punctuation of the text around it.
 func valueLength(m scan.Match) int {
@@ -53,7 +54,8 @@ func valueLength(m scan.Match) int {
 const longestField = 64
 
 var (
-	nextField     = scan.Lazy(`^(?:[&;,][A-Za-z][a-z]{2,}(?:[A-Z_.-][A-Za-z][a-z]*)*=|;[A-Z][a-z]{2,} [A-Z]\w+=|[\]}]*,(?:[A-Z][a-z]{2,})+:|\\+u0026\w+=|\\+n\s*[A-Za-z][a-z_-]{2,}: )`)
+	nextField = scan.Lazy(`^(?:[&;,][A-Za-z][a-z]{2,}(?:[A-Z_.-][A-Za-z][a-z]*)*=|;[A-Z][a-z]{2,} [A-Z]\w+=` +
+		`|[\]}]*,(?:[A-Z][a-z]{2,})+:|\\+u0026\w+=|\\+n\s*[A-Za-z][a-z_-]{2,}: )`)
 	nextParameter = scan.Lazy(`^.[\w.-]+=`)
 )
 

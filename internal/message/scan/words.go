@@ -2,7 +2,7 @@ package scan
 
 import "strings"
 
-// This file tells what a person wrote, such as a word, a code, a name or a path, from what a program generated.
+// This file distinguishes what a person wrote, such as a word, a code, a name or a path, from what a program generated.
 
 // Generated reports whether a value looks like a password or a token rather than the cause of an error.
 func Generated(value string) bool {
@@ -48,7 +48,8 @@ func Location(value string) bool {
 }
 
 var (
-	codeShape = Lazy(`^(?:[A-Z]{1,6}-?\d{3,}|\d{1,5}|[45]\d\d(?:[A-Z][a-z]{2,})+|[A-Z][A-Za-z0-9]{0,15}Error\d{0,5}|/[a-z]{3,}\d?|0x[0-9A-Fa-f]{1,8}|[a-z0-9.-]+/[a-z0-9./-]+|sha256:[0-9a-f]+` +
+	codeShape = Lazy(`^(?:[A-Z]{1,6}-?\d{3,}|\d{1,5}|[45]\d\d(?:[A-Z][a-z]{2,})+|[A-Z][A-Za-z0-9]{0,15}Error\d{0,5}` +
+		`|/[a-z]{3,}\d?|0x[0-9A-Fa-f]{1,8}|[a-z0-9.-]+/[a-z0-9./-]+|sha256:[0-9a-f]+` +
 		`|(?:[a-z]+-)+[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.+Z-]+|(?:[\d.]+(?:ms|[hms]))+)$`)
 	// Such as Admin@123 and my_pass1, which are made of words but are neither names nor codes.
 	passwordShape = Lazy(`^(?:[A-Za-z]+[@#*]\d+|[a-z_]+_[a-z]*\d+|[A-Za-z]+=+)$`)
@@ -89,7 +90,8 @@ func isShortTag(part string) bool {
 
 var (
 	camelWord = `(?:[A-Z][a-z]{2,}|Id|Is|In|To|Of|No|On|Or|By|At|Up)`
-	camelCase = Lazy(`^(?:[a-z]{2,}|` + camelWord + `)?` + camelWord + `*(?:(?:[A-Z]{2,5}\d?|S3|K8s|X509|OAuth2?)` + camelWord + `*)?$`)
+	camelCase = Lazy(`^(?:[a-z]{2,}|` + camelWord + `)?` + camelWord + `*(?:(?:[A-Z]{2,5}\d?|S3|K8s|X509|OAuth2?)` +
+		camelWord + `*)?$`)
 )
 
 // isWordLike accepts a word in lower case, upper case or camel case, or in another script.
@@ -114,7 +116,8 @@ func isWordLike(part string) bool {
 
 // isTechnicalTerm knows the words with digits that often start the cause of an error.
 func isTechnicalTerm(word string) bool {
-	return OneOf(word, "oauth2", "base64", "sha256", "sha512", "pkcs11", "pkcs12", "route53", "ed25519", "x509", "http2", "imdsv2", "auth0", "argon2")
+	return OneOf(word, "oauth2", "base64", "sha256", "sha512", "pkcs11", "pkcs12", "route53", "ed25519", "x509",
+		"http2", "imdsv2", "auth0", "argon2")
 }
 
 func isVowel(c byte) bool { return IsLetter(c) && Among(c|0x20, "aeiouy") }

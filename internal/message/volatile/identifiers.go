@@ -9,7 +9,7 @@ import (
 const (
 	uuid = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 	ulid = `01[0-9A-HJKMNP-TV-Z]{24}`
-	// opaqueID is an id that needs no label to be told from a word. A commit and a digest are longer.
+	// opaqueID is an id that needs no label to be distinguished from a word. A commit and a digest are longer.
 	opaqueID = `(` + uuid + `|` + ulid + `|[0-9a-fA-F]{32}|[0-9a-fA-F]{16})`
 	// afterLabel is what stands between a label and its id, and the id.
 	afterLabel = `(?: is)?[ :=\[(>"'\\]+([\w.+/=~:|-]*[\w+/=-])`
@@ -38,7 +38,10 @@ var identifierRules = []scan.Rule{
 	},
 	{
 		Name: "request id after a word", Kind: RequestID,
-		Labels:  []string{"request", "req", "trace", "correlation", "incident", "reference", "ref", "operation", "transaction", "error id", "errorid", "error_id"},
+		Labels: []string{
+			"request", "req", "trace", "correlation", "incident", "reference", "ref", "operation", "transaction",
+			"error id", "errorid", "error_id",
+		},
 		Cues:    []string{":", "=", " ", `":`, `\":`, "/", "s/"},
 		Where:   func(_, rest string) bool { return scan.Has(scan.Head(rest, 24), scan.IsDigit) },
 		Pattern: `s?[ :=#/\["'\\]+` + opaqueID + `\b`,
@@ -158,12 +161,13 @@ func isRequestLabel(before string) bool {
 	if scan.EndsInKey(before, "pullrequestid", "mergerequestid", "instancerequestid") {
 		return false
 	}
-	return scan.EndsInKey(before, "requestid", "reqid", "requestuuid", "amzid", "amzcfid", "correlationid", "rayid", "traceid", "spanid", "activityid", "trackingid",
-		"operationid", "auditid", "reconcileid", "transactionid", "incidentid", "referenceid", "supportid", "invocationid", "queryid",
-		"cfray", "traceparent", "authorizationfailuremessage", "helptoken", "nonce")
+	return scan.EndsInKey(before, "requestid", "reqid", "requestuuid", "amzid", "amzcfid", "correlationid", "rayid",
+		"traceid", "spanid", "activityid", "trackingid", "operationid", "auditid", "reconcileid", "transactionid",
+		"incidentid", "referenceid", "supportid", "invocationid", "queryid", "cfray", "traceparent",
+		"authorizationfailuremessage", "helptoken", "nonce")
 }
 
-// isS3HostID tells the id that S3 gives each response from the id of a host.
+// isS3HostID distinguishes the id that S3 gives each response from the id of a host.
 func isS3HostID(m scan.Match) bool {
 	const shortest = 40
 	longAndMixed := len(m.Value) >= shortest && scan.Has(m.Value, scan.IsUpper) && scan.Has(m.Value, scan.IsLower)
@@ -174,7 +178,8 @@ func isS3HostID(m scan.Match) bool {
 	return afterRequestID && !scan.IsUUID(m.Value) && scan.Generated(m.Value)
 }
 
-var codeInBrackets = scan.Lazy(`[(\[](?:[A-Za-z]+_[A-Za-z_]+|[A-Z][a-z]+[A-Z][A-Za-z]+|[45]\d\d|conflict|forbidden|locked|unauthorized|unavailable|timeout|protected|maintenance|error)[,;] $`)
+var codeInBrackets = scan.Lazy(`[(\[](?:[A-Za-z]+_[A-Za-z_]+|[A-Z][a-z]+[A-Z][A-Za-z]+|[45]\d\d` +
+	`|conflict|forbidden|locked|unauthorized|unavailable|timeout|protected|maintenance|error)[,;] $`)
 
 // followsFailure reports whether an id in brackets comes after the words of a
 // failure, and so belongs to the request. After a noun it names that thing.
@@ -191,11 +196,13 @@ func followsFailure(before string) bool {
 	case sentence == "", strings.HasSuffix(sentence, ". "):
 		return true
 	case strings.HasSuffix(sentence, ": "):
-		return !strings.HasSuffix(word, "s") && !scan.OneOf(word, "id", "found", "missing", "uid", "uuid", "volume", "instance", "node", "host")
+		return !strings.HasSuffix(word, "s") &&
+			!scan.OneOf(word, "id", "found", "missing", "uid", "uuid", "volume", "instance", "node", "host")
 	}
 	isStatus := len(word) == 3 && scan.Among(word[0], "45") && scan.All(word, scan.IsDigit)
-	isFailure := isStatus || scan.OneOf(word, "error", "failed", "failure", "denied", "exceeded", "unavailable", "forbidden", "unauthorized",
-		"timeout", "later", "again", "request", "requests", "occurred", "supported", "reached", "gateway")
+	isFailure := isStatus || scan.OneOf(word, "error", "failed", "failure", "denied", "exceeded", "unavailable",
+		"forbidden", "unauthorized", "timeout", "later", "again", "request", "requests", "occurred", "supported",
+		"reached", "gateway")
 	return isFailure && scan.Last(sentence) == ' '
 }
 
@@ -208,7 +215,8 @@ func isGeneratedSuffix(before, rest string) bool {
 	}
 	isQuantity := scan.All(suffix[:3], scan.IsDigit) && scan.OneOf(suffix[3:], "gb", "mb", "tb", "kb", "ms")
 	if isQuantity || scan.All(suffix, scan.IsDigit) ||
-		scan.OneOf(suffix, "https", "httpd", "pgsql", "mssql", "smtps", "nfsv4", "tmpfs", "btrfs", "sshfs", "pkcs7", "pkcs8", "html5", "mqtts", "grpcs") {
+		scan.OneOf(suffix, "https", "httpd", "pgsql", "mssql", "smtps", "nfsv4", "tmpfs", "btrfs", "sshfs", "pkcs7",
+			"pkcs8", "html5", "mqtts", "grpcs") {
 		return false
 	}
 	context, name := scan.CutName(before)
@@ -221,7 +229,8 @@ var versionShape = scan.Lazy(`(?:^|-)v?\d+\.\d+`)
 // isVersion reports whether a name is a version or an image's tag, in which a suffix is a commit.
 func isVersion(context, name string) bool {
 	image := scan.SkipBack(context, len(context), scan.IsVisible)
-	isTag := scan.Last(context) == ':' && (strings.Contains(context[image:], "/") || scan.OneOf(scan.LastWord(context[:image]), "image"))
+	isTag := scan.Last(context) == ':' &&
+		(strings.Contains(context[image:], "/") || scan.OneOf(scan.LastWord(context[:image]), "image"))
 	return isTag || scan.OneOf(scan.LastWord(context), "version", "revision", "tag", "commit", "release", "build", "image") ||
 		strings.Contains(name, ".") && versionShape().MatchString(name)
 }

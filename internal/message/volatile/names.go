@@ -11,12 +11,14 @@ var (
 	// perTry matches talk of objects that are made for one try, or of a request that makes one.
 	perTry = scan.Lazy(`(?i)pod|job|runs?\b|runner|task|workflow|container|sandbox|replica|attempt|backup|snapshot|restore|te?mp\b|temporary` +
 		`|creat|generat|is forbidden|is invalid|denied (?:the )?request|-[` + scan.SuffixAlphabet + `]{8,10}-`)
-	// lastingKind matches the kind of a lasting object, up to the suffix of its name. The group is set if the object is only being made.
+	// lastingKind matches the kind of a lasting object, up to the suffix of its name.
+	// The group is set if the object is only being made.
 	lastingKind = scan.Lazy(`(?i)((?:creat\w*|temporary) (?:an? |the |new |\w+: )*)?\b` +
 		`(?:namespace|project|tenant|cluster|zone|pool|secret|config ?map|service|service ?account|account|user|role|ingress|route|gateway` +
 		`|deployment|statefulset|daemonset|cronjob|(?:persistent ?volume ?)?claim|pvc|(?:storage ?)?class|bucket|database|table|queue|topic|server)` +
 		`(?:e?s)?(?:\.[a-z0-9.]+)?[ :=/(\[\\"']+(?:[\w.-]+/)?[\w.-]+$`)
-	// refusedAtBirth matches admission's refusal after a name. A missing permission starts with the user, and is about an object that exists.
+	// refusedAtBirth matches admission's refusal after a name.
+	// A missing permission starts with the user, and is about an object that exists.
 	refusedAtBirth = scan.Lazy(`^\\*" is forbidden: [^U]`)
 )
 

@@ -61,7 +61,8 @@ var timeRules = []scan.Rule{
 		Pattern: `(1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?)\b`,
 		Accept: func(m scan.Match) bool {
 			label := scan.LastWord(m.Before)
-			return scan.OneOf(label, "at", "ts", "t", "now", "since", "until", "after", "before", "exp", "iat", "nbf") || scan.EndsInKey(label, "time", "timestamp", "reset", "expires", "date")
+			return scan.OneOf(label, "at", "ts", "t", "now", "since", "until", "after", "before", "exp", "iat",
+				"nbf") || scan.EndsInKey(label, "time", "timestamp", "reset", "expires", "date")
 		},
 	},
 	{
@@ -96,7 +97,7 @@ func endsValidity(before string) bool {
 	return scan.EndsInKey(scan.TrimEnd(before, ` :="`), "validuntil", "expires", "expiresat", "expireson", "expiry", "notafter")
 }
 
-// isTimeOfDay tells a time from a pair of ports, and from the groups of a MAC or IPv6 address.
+// isTimeOfDay distinguishes a time from a pair of ports, and from the groups of a MAC or IPv6 address.
 func isTimeOfDay(m scan.Match) bool {
 	if scan.IsAlnum(scan.At(strings.TrimPrefix(m.After, ":"), 0)) {
 		return false
@@ -104,7 +105,7 @@ func isTimeOfDay(m scan.Match) bool {
 	return len(m.Value) > len("00:00") || scan.OneOf(scan.LastWord(m.Before), "at", "since", "until")
 }
 
-// isElapsed tells a time that passes from a quantity, and from a setting, which changes only when someone changes it.
+// isElapsed distinguishes a time that passes from a quantity, and from a setting, which changes only when someone changes it.
 func isElapsed(m scan.Match) bool {
 	if scan.IsWord(scan.At(m.After, 0)) || scan.StartsWith(m.After, " cpu", " of cpu") {
 		return false
@@ -141,8 +142,9 @@ const day = 24 * time.Hour
 
 // units holds each unit of time without a plural's s. A bare number is in seconds, so "s" needs no entry of its own.
 var units = map[string]time.Duration{
-	"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond, "millisecond": time.Millisecond,
-	"": time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
+	"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond,
+	"millisecond": time.Millisecond,
+	"":            time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
 	"h": time.Hour, "hr": time.Hour, "hour": time.Hour, "d": day, "day": day, "week": 7 * day, "y": 365 * day,
 }
 
@@ -168,9 +170,14 @@ func readDuration(s string) (sum reading, ok bool) {
 
 // The layouts of a time are any date, then any clock, then any zone.
 var (
-	dateLayouts  = []string{"2006-01-02T", "2006-01-02 ", "2006/01/02 ", "2006/01/02T", "01/02/2006 ", "02/01/2006 ", "Mon, 02 Jan 2006 ", "Mon Jan _2 ", "Jan _2 ", "0102 "}
+	dateLayouts = []string{
+		"2006-01-02T", "2006-01-02 ", "2006/01/02 ", "2006/01/02T", "01/02/2006 ", "02/01/2006 ", "Mon, 02 Jan 2006 ",
+		"Mon Jan _2 ", "Jan _2 ", "0102 ",
+	}
 	clockLayouts = []string{"15:04:05", "15:04", "3:04:05 PM", "3:04:05PM", "3:04 PM", "3:04PM"}
-	zoneLayouts  = []string{"", "Z07:00", "Z0700", " -0700", " -0700 MST", " MST", "Z07:00 MST", " 2006", " MST 2006", " -0700 2006"}
+	zoneLayouts  = []string{
+		"", "Z07:00", "Z0700", " -0700", " -0700 MST", " MST", "Z07:00 MST", " 2006", " MST 2006", " -0700 2006",
+	}
 )
 
 func readTime(s string) (reading, bool) {

@@ -1,4 +1,4 @@
-// Package volatile tells whether two messages say the same.
+// Package volatile decides whether two messages say the same.
 //
 // A table of rules for package scan finds the parts that differ on every try,
 // each of a kind. Two texts are the same if all else is equal, and their times
