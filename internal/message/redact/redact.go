@@ -50,12 +50,8 @@ func maskPieces(s string, own []*regexp.Regexp) string {
 		var piece string
 		piece, rest, cut = strings.Cut(rest, text.CutMark)
 		found := secrets().Find(piece)
-		if found != nil {
-			found = append(found, repeats(piece, found)...)
-		}
-		if own != nil {
-			found = append(found, ownSecrets(piece, own, cut)...)
-		}
+		found = append(found, repeats(piece, found)...)
+		found = append(found, ownSecrets(piece, own, cut)...)
 		for i := range found {
 			found[i].From, found[i].To = offset+found[i].From, offset+found[i].To
 		}

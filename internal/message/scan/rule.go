@@ -215,9 +215,6 @@ func Occurrences(spans []Span, s, literal string) []Span {
 
 // Replace puts with in the place of each span. Spans that touch or overlap count as one.
 func Replace(s string, spans []Span, with string) string {
-	if len(spans) == 0 {
-		return s
-	}
 	SortSpans(spans)
 	var b strings.Builder
 	b.Grow(len(s))

@@ -115,10 +115,8 @@ func Distinct(lines []string) []string {
 		}
 	}
 	slices.SortFunc(sorted, func(a, b line) int {
-		if a.outline != b.outline {
-			return strings.Compare(a.outline, b.outline)
-		}
-		return cmp.Or(slices.Compare(a.times, b.times), strings.Compare(a.names, b.names), strings.Compare(a.text, b.text))
+		return cmp.Or(strings.Compare(a.outline, b.outline), slices.Compare(a.times, b.times),
+			strings.Compare(a.names, b.names), strings.Compare(a.text, b.text))
 	})
 	var distinct []string
 	var kept line
