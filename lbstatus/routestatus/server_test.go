@@ -70,6 +70,30 @@ func TestDiagnosesAStoredRoute(t *testing.T) {
 	assert.ErrorContains(t, routestatus.Check(read()), "last status writer: eraser")
 }
 
+func TestIgnoresTheAnnotationOfAnEarlierWriter(t *testing.T) {
+	c, read := storedRoute(t)
+	write := func(manager, host string) {
+		route := read()
+		route.Status.Ingress = []routev1.RouteIngress{entry("default", host, "True", "", "")}
+		require.NoError(t, c.Status().Update(t.Context(), route, client.FieldOwner(manager)))
+	}
+	route := read()
+	route.Annotations = map[string]string{routestatus.DefaultWriterAnnotation: "hcp-router"}
+	require.NoError(t, c.Update(t.Context(), route, client.FieldOwner("careful")))
+	for i := range route.ManagedFields { // The server counts whole seconds.
+		route.ManagedFields[i].Time = &metav1.Time{Time: start}
+	}
+	route.Labels = map[string]string{"touched": "later"} // It ignores a change of nothing but those times.
+	require.NoError(t, c.Update(t.Context(), route))
+
+	write("careful", "lb.example.com")
+	assert.Equal(t, "hcp-router", routestatus.LastWriter(read(), ""))
+	write("careless", "")
+	assert.Equal(t, "careless", routestatus.LastWriter(read(), ""))
+	write("careful", "lb.example.com")
+	assert.Equal(t, "hcp-router", routestatus.LastWriter(read(), ""))
+}
+
 func TestFindsAWriterThatApplies(t *testing.T) {
 	c, read := storedRoute(t)
 	apply := client.RawPatch(types.ApplyPatchType, []byte(

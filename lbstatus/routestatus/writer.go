@@ -20,20 +20,28 @@ const writerSuffix = "/route-status-writer"
 //
 // That is the value of the given annotation; an empty key stands for any that
 // ends in "/route-status-writer", as the default and HyperShift's do. Without
-// one it is the newest field manager of status.ingress. Candidates that cannot
-// be told apart are joined by " or ".
+// one, or if another field manager has written since, it is the newest manager of
+// status.ingress. Candidates that cannot be distinguished are joined by " or ".
 func LastWriter(route *routev1.Route, annotation string) string {
 	if route == nil {
 		return ""
 	}
+	managers, written := newestManagers(route.ManagedFields, "f:status", "f:ingress")
 	var writers []string
 	for key, writer := range route.Annotations {
-		if writer != "" && (key == annotation || annotation == "" && strings.HasSuffix(key, writerSuffix)) {
+		wanted := key == annotation || annotation == "" && strings.HasSuffix(key, writerSuffix)
+		if !wanted || writer == "" {
+			continue
+		}
+		// A controller that does not set the annotation leaves that of an earlier writer in place.
+		owners, annotated := newestManagers(route.ManagedFields, "f:metadata", "f:annotations", "f:"+key)
+		wroteStatus := slices.ContainsFunc(owners, func(owner string) bool { return slices.Contains(managers, owner) })
+		if len(owners) == 0 || wroteStatus || !written.After(annotated) {
 			writers = append(writers, writer)
 		}
 	}
 	if len(writers) == 0 {
-		writers = newestManagers(route.ManagedFields)
+		writers = managers
 	}
 	slices.Sort(writers)
 	return strings.Join(slices.Compact(writers), " or ")
@@ -47,10 +55,10 @@ func recordWriter(route *routev1.Route, annotation, writer string) {
 	metav1.SetMetaDataAnnotation(&route.ObjectMeta, annotation, writer)
 }
 
-func newestManagers(entries []metav1.ManagedFieldsEntry) (managers []string) {
-	var newest time.Time
+// newestManagers returns who last wrote among the owners of a field, and when.
+func newestManagers(entries []metav1.ManagedFieldsEntry, path ...string) (managers []string, newest time.Time) {
 	for _, e := range entries {
-		if e.Manager == "" || !ownsIngress(e.FieldsV1) {
+		if e.Manager == "" || !owns(e.FieldsV1, path) {
 			continue
 		}
 		var at time.Time // an apply that changed no value has no time
@@ -64,19 +72,24 @@ func newestManagers(entries []metav1.ManagedFieldsEntry) (managers []string) {
 			managers = append(managers, e.Manager)
 		}
 	}
-	return managers
+	return managers, newest
 }
 
-// ownsIngress looks at the fields, since a manager of the status subresource may own none of them any more.
-func ownsIngress(fields *metav1.FieldsV1) bool {
-	var owned struct {
-		Status struct {
-			Ingress json.RawMessage `json:"f:ingress"`
-		} `json:"f:status"`
-	}
+// owns looks at the fields, since a manager of the status subresource may own none of them any more.
+func owns(fields *metav1.FieldsV1, path []string) bool {
 	if fields == nil {
 		return false
 	}
 	raw, err := fields.MarshalJSON()
-	return err == nil && json.Unmarshal(raw, &owned) == nil && owned.Status.Ingress != nil
+	if err != nil {
+		return false
+	}
+	for _, name := range path {
+		var children map[string]json.RawMessage
+		if err := json.Unmarshal(raw, &children); err != nil {
+			return false
+		}
+		raw = children[name]
+	}
+	return raw != nil
 }
