@@ -29,6 +29,7 @@ func TestOfAFlattenedError(t *testing.T) {
 			"cannot list pods: Unauthorized",
 			"rpc error: code = Unauthenticated desc = no",
 			"login: invalid API key",
+			"adal: Refresh request failed. Status Code = '400'",
 			"the access token has expired",
 			`oauth2: "invalid_grant" "Token is not active"`,
 			"api error InvalidClientTokenId: no such key",

@@ -1,10 +1,6 @@
 package refusal
 
-import (
-	"strings"
-
-	"github.com/condkit/condkit/internal/message/scan"
-)
+import "strings"
 
 // Fold puts ASCII letters in lower case. It leaves other letters alone, so that offsets in the result hold for s.
 func Fold(s string) string {
@@ -61,5 +57,5 @@ func findWords(s, pattern string) (from, to int) {
 	return 0, 0
 }
 
-func inWord(c byte) bool { return scan.IsAlnum(c) || c == '_' }
-func inName(c byte) bool { return scan.IsWord(c) || c == '/' }
+func inWord(c byte) bool { return strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789_", c) >= 0 }
+func inName(c byte) bool { return inWord(c) || c == '-' || c == '/' }

@@ -2,39 +2,39 @@ package refusal
 
 import (
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/condkit/condkit/internal/message/scan"
 )
 
 // This file reads what is left of a server's answer in an error that was flattened to text.
 
 var (
 	// errorStatus leaves out 443, which is a port.
-	errorStatus = scan.Lazy(`\b(?:4[0-35-9]|5\d)\d\b`)
+	errorStatus = regexp.MustCompile(`\b(?:4[0-35-9]|5\d)\d\b`)
 	// statusLabel matches the words that make a number an HTTP status.
-	statusLabel = scan.Lazy(`(?:status(?:[ _-]?code)?|response(?: code)?|http(?:/[\d.]+| ?code| error)?|googleapi: error` +
+	statusLabel = regexp.MustCompile(`(?:status(?:[ _-]?code)?|response(?: code)?|http(?:/[\d.]+| ?code| error)?|googleapi: error` +
 		`|(?:status|response|http)\b.*\b[23]\d\d\b.*\b(?:got|received)|(?:get|post|put|patch|delete) https?://\S+: )(?: of| was)?[ :=(\['"\\]*$`)
 	// looseLabel matches words that also come before other numbers, such as counts and other protocols' codes.
-	looseLabel = scan.Lazy(`\b(?:code|error|returned|(?:responded|replied|answered|failed)(?: with)?)[ :=(\['"\\]*$`)
+	looseLabel = regexp.MustCompile(`\b(?:code|error|returned|(?:responded|replied|answered|failed)(?: with)?)[ :=(\['"\\]*$`)
 	// wrongLabel matches a status that was only wished for, and that of a process.
-	wrongLabel = scan.Lazy(`\b(?:expected|want|wanted|exit|exited with) (?:http )?(?:response |status ?)?(?:code)?[ :=]*$`)
+	wrongLabel = regexp.MustCompile(`\b(?:expected|want|wanted|exit|exited with) (?:http )?(?:response |status ?)?(?:code)?[ :=]*$`)
+	// unit matches a word after a number, which makes it a count.
+	unit = regexp.MustCompile(`^ [a-z]`)
 	// errorCode matches words in camel case or with underscores, which the names of objects are not.
-	errorCode = scan.Lazy(`\w*(?:[a-z][A-Z]|_|[A-Z]\d)\w*`)
+	errorCode = regexp.MustCompile(`\w*(?:[a-z][A-Z]|_|[A-Z]\d)\w*`)
 )
 
 // StatusIn returns the first HTTP error status that a folded text quotes, after a label or before its name, or 0.
 func StatusIn(folded string) int {
-	const mostTried = 32
-	for _, at := range errorStatus().FindAllStringIndex(folded, mostTried) {
-		before, after := scan.Tail(folded[:at[0]], scan.Reach), folded[at[1]:]
+	const mostTried, reach = 32, 512
+	for _, at := range errorStatus.FindAllStringIndex(folded, mostTried) {
+		before, after := folded[max(0, at[0]-reach):at[0]], folded[at[1]:]
 		status, _ := strconv.Atoi(folded[at[0]:at[1]]) // three digits
 		name := Fold(http.StatusText(status))
 		isNamed := name != "" && strings.HasPrefix(strings.TrimLeft(after, " (:-"), name)
-		isCount := scan.At(after, 0) == ' ' && scan.IsLetter(scan.At(after, 1))
-		isLabelled := statusLabel().MatchString(before) || name != "" && !isCount && looseLabel().MatchString(before)
-		if (isNamed || isLabelled) && !wrongLabel().MatchString(before) {
+		isLabelled := statusLabel.MatchString(before) || name != "" && !unit.MatchString(after) && looseLabel.MatchString(before)
+		if (isNamed || isLabelled) && !wrongLabel.MatchString(before) {
 			return status
 		}
 	}
@@ -48,28 +48,29 @@ func OfQuotedStatus(message string) Cause {
 	if status == 0 {
 		return ""
 	}
-	return Answer{status, strings.Join(errorCode().FindAllString(message, -1), " "), message}.Cause()
+	return Answer{status, strings.Join(errorCode.FindAllString(message, -1), " "), message}.Cause()
 }
 
 const credentials = `(?:credentials?|(?:api|access)[ _-]?(?:key|token)|(?:bearer|auth\w*) token` +
 	`|client secret|user(?: ?name)?(?: or | and |/|-)password)`
 
-var signInRefused = scan.Lazy(`\b(?:` + strings.Join([]string{
-	`unauthori[sz]ed(?:$|[:.,)"]| \()|unauthenticated|not authenticated|must be logged in|provide credentials`,
-	`auth(?:entication)? ?(?:has )?(?:failed|failure|required|error|denied|rejected)`,
-	`(?:invalid|incorrect|wrong|bad|expired|revoked) (?:or \w+ |login )?` + credentials +
-		`(?:$|[^ \w]| (?:for|or|pair|provided|supplied)\b)`,
-	credentials + ` (?:is |are |was |were |has |have )?(?:invalid|incorrect|expired|revoked|rejected|not (?:accepted|allowed))`,
-	`(?:incorrect|wrong) password|password is (?:incorrect|wrong)`,
-	`access denied for user .*using password|permission denied \((?:publickey|password)`,
-	`(?:unauthorized_client|invalid_token|expired_token|invalid_scope)\b`, // OAuth 2.0's codes, beyond those in the clouds' tables
+// signInRefused matches the common words for a refused sign-in, and OAuth 2.0's codes beyond those in the clouds' tables.
+var signInRefused = regexp.MustCompile(`\b(?:unauthori[sz]ed(?:$|[:.,)"]| \()|unauthenticated|not authenticated` +
+	`|must be logged in|provide credentials|refresh request failed` +
+	`|auth(?:entication)? ?(?:has )?(?:failed|failure|required|error|denied|rejected)` +
+	`|(?:invalid|incorrect|wrong|bad|expired|revoked) (?:or \w+ |login )?` + credentials +
+	`(?:$|[^ \w]| (?:for|or|pair|provided|supplied)\b)|` + credentials +
+	` (?:is |are |was |were |has |have )?(?:invalid|incorrect|expired|revoked|rejected|not (?:accepted|allowed))` +
+	`|(?:incorrect|wrong) password|password is (?:incorrect|wrong)` +
+	`|access denied for user .*using password|permission denied \((?:publickey|password)` +
+	`|(?:unauthorized_client|invalid_token|expired_token|invalid_scope)\b` +
 	// These name only the step that failed, so they count where no cause follows.
-	`(?:(?:log ?in|logon|sign[ -]?in) (?:failed|denied|refused)|(?:failed to|unable to|could not|cannot) authenticate)(?:[^:]|:\S)*$`,
-}, "|") + `)`)
+	`|(?:(?:log ?in|logon|sign[ -]?in) (?:failed|denied|refused)` +
+	`|(?:failed to|unable to|could not|cannot) authenticate)(?:[^:]|:\S)*$)`)
 
 // refusesSignIn reports whether a folded text says that a server did not accept the credentials.
 func refusesSignIn(folded string) bool {
 	// A cipher's "message authentication" is no sign-in.
 	folded = strings.ReplaceAll(folded, "message authentication", "")
-	return signInRefused().MatchString(folded) || holds(folded, patterns[Unauthorized]...)
+	return signInRefused.MatchString(folded) || holds(folded, patterns[Unauthorized]...)
 }

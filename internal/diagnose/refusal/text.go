@@ -3,8 +3,6 @@ package refusal
 import (
 	"cmp"
 	"slices"
-
-	"github.com/condkit/condkit/internal/message/scan"
 )
 
 var (
@@ -70,4 +68,4 @@ func holds(folded string, patterns ...string) bool {
 }
 
 // head returns as much of a message as is searched.
-func head(message string) string { return scan.Head(message, 16<<10) }
+func head(message string) string { return message[:min(len(message), 16<<10)] }

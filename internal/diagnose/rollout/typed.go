@@ -2,7 +2,7 @@ package rollout
 
 import (
 	"reflect"
-	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -47,7 +47,8 @@ func Typed(obj metav1.Object, name string) (metav1.Object, error) {
 	}
 	kind := u.GetObjectKind().GroupVersionKind()
 	typed := Empty(kind.Kind)
-	if typed == nil || !slices.Contains([]string{"apps/v1", "batch/v1", "v1"}, kind.GroupVersion().String()) {
+	// A custom resource can have the same kind, but its group has a dot.
+	if typed == nil || kind.Version != "v1" || strings.Contains(kind.Group, ".") {
 		return obj, nil
 	}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.UnstructuredContent(), typed); err != nil {

@@ -162,7 +162,7 @@ func afterTool(tools ...string) func(before, rest string) bool {
 			}
 			end := scan.SkipBack(before, start, func(c byte) bool { return !scan.IsWord(c) })
 			between := before[end:start]
-			endsCommand := len(between) > 1 && scan.ContainsOneOf(between, " && ", " | ", "; ") ||
+			endsCommand := scan.ContainsOneOf(between, " && ", " | ", "; ") ||
 				strings.Contains(between, "]: ") && !scan.IsDigit(scan.At(before, end-1)) // unless it closes an index
 			// The first such flag of a command is the tool's own.
 			isSameFlag := start > 0 && strings.HasPrefix(before[start-1:], flag) && !strings.HasPrefix(flag, "--")

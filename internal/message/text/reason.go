@@ -1,21 +1,17 @@
 package text
 
-import (
-	"strings"
-
-	"github.com/condkit/condkit/internal/message/scan"
-)
+import "strings"
 
 // MaxReason is the API's limit on a condition's reason, in bytes.
 const MaxReason = 1024
 
 // ValidReason reports whether the API accepts r as a condition's reason.
 func ValidReason(r string) bool {
-	if r == "" || len(r) > MaxReason || !scan.IsLetter(r[0]) || r[len(r)-1] == ',' || r[len(r)-1] == ':' {
+	if r == "" || len(r) > MaxReason || !isLetter(r[0]) || r[len(r)-1] == ',' || r[len(r)-1] == ':' {
 		return false
 	}
 	for _, c := range []byte(r) {
-		if !scan.IsAlnum(c) && c != '_' && c != ',' && c != ':' {
+		if !isAlnum(c) && c != '_' && c != ',' && c != ':' {
 			return false
 		}
 	}
@@ -34,14 +30,14 @@ func Reason(r string) string {
 		if b.Len() == MaxReason {
 			break
 		}
-		if !scan.IsAlnum(c) {
+		if !isAlnum(c) {
 			wordStart = true
 			continue
 		}
-		if b.Len() == 0 && scan.IsDigit(c) {
+		if b.Len() == 0 && isDigit(c) {
 			b.WriteString("Reason")
 		}
-		if wordStart && scan.IsLetter(c) {
+		if wordStart && isLetter(c) {
 			c &^= 0x20
 		}
 		b.WriteByte(c)
@@ -49,3 +45,7 @@ func Reason(r string) string {
 	}
 	return b.String()
 }
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isAlnum(c byte) bool  { return isDigit(c) || isLetter(c) }

@@ -17,9 +17,9 @@ var (
 		`(?:namespace|project|tenant|cluster|zone|pool|secret|config ?map|service|service ?account|account|user|role|ingress|route|gateway` +
 		`|deployment|statefulset|daemonset|cronjob|(?:persistent ?volume ?)?claim|pvc|(?:storage ?)?class|bucket|database|table|queue|topic|server)` +
 		`(?:e?s)?(?:\.[a-z0-9.]+)?[ :=/(\[\\"']+(?:[\w.-]+/)?[\w.-]+$`)
-	// refusedAtBirth matches admission's refusal after a name.
+	// refusedCreation matches admission's refusal after a name.
 	// A missing permission starts with the user, and is about an object that exists.
-	refusedAtBirth = scan.Lazy(`^\\*" is forbidden: [^U]`)
+	refusedCreation = scan.Lazy(`^\\*" is forbidden: [^U]`)
 )
 
 // changingParts is partsOf without the names of lasting objects, so that a message follows a fault from one to another.
@@ -38,5 +38,5 @@ func namesLastingObject(before, after string) bool {
 		return true // as in "namespace/name", and not in a path
 	}
 	kind := lastingKind().FindStringSubmatch(scan.Tail(before, scan.MaxWord))
-	return kind != nil && kind[1] == "" && !refusedAtBirth().MatchString(after)
+	return kind != nil && kind[1] == "" && !refusedCreation().MatchString(after)
 }

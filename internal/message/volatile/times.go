@@ -1,6 +1,7 @@
 package volatile
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -158,10 +159,7 @@ func readDuration(s string) (sum reading, ok bool) {
 		next := scan.Skip(s, end, func(c byte) bool { return !scan.IsDigit(c) })
 		name := strings.TrimLeft(s[end:next], `'" `)
 		name = name[:scan.Skip(name, 0, func(c byte) bool { return !scan.Among(c, " ,(") })]
-		unit, known := units[name]
-		if !known {
-			unit = units[strings.TrimSuffix(name, "s")]
-		}
+		unit := cmp.Or(units[name], units[strings.TrimSuffix(name, "s")])
 		sum.seconds += amount * unit.Seconds()
 		s = s[next:]
 	}
@@ -186,12 +184,13 @@ func readTime(s string) (reading, bool) {
 	if colon < 0 {
 		return readDigits(s)
 	}
+	hour := scan.SkipBack(s, colon, scan.IsDigit)
 	dates, period := dateLayouts, 0.0
-	if scan.SkipBack(s, colon, scan.IsDigit) == 0 {
+	if hour == 0 {
 		dates, period = []string{""}, day.Seconds()
 	}
 	for _, date := range dates {
-		if _, err := time.Parse(date, s[:scan.SkipBack(s, colon, scan.IsDigit)]); err != nil {
+		if _, err := time.Parse(date, s[:hour]); err != nil {
 			continue
 		}
 		for _, clock := range clockLayouts {
