@@ -49,6 +49,7 @@ var commandRules = []scan.Rule{
 	shortFlag("-a", []string{"redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark"}),
 	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport",
 		"cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"}),
+	//nolint:misspell // the MQTT broker's name
 	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"}),
 	shortFlag("-w", []string{"ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami"}),
 	{

@@ -115,7 +115,7 @@ func inSecret(m scan.Match) bool {
 		return true
 	}
 	// A cut may have left any end of the longer name.
-	return strings.HasSuffix("stringdata", strings.ToLower(field)) && nearSecret(m)
+	return scan.OneOf(field, scan.Tail("stringData", len(field))) && nearSecret(m)
 }
 
 // isSecretExcerpt reports whether a decoder was reading a Secret, or a wider excerpt of the same place has shown a secret.
