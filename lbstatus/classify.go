@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/condkit/condkit/internal/diagnose/refusal"
+	"github.com/condkit/condkit/internal/message/scan"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -19,10 +20,13 @@ type rule struct {
 var (
 	errorRules = rulesFor(func(p provider) patterns { return p.errors }, cloudErrors(),
 		reasons.WebhookFailed, reasons.Throttled, reasons.AddressUnavailable, reasons.QuotaExceeded, reasons.PolicyDenied,
-		reasons.Unauthorized, reasons.Forbidden, reasons.AddressConflict, reasons.LoadBalancerPortsError, reasons.LoadBalancerMisconfigured,
-		reasons.DNSLookupFailed, reasons.CertificateInvalid, reasons.TLSHandshakeFailed, reasons.ConnectionRefused, reasons.Timeout, reasons.Unreachable,
+		reasons.Unauthorized, reasons.Forbidden, reasons.AddressConflict, reasons.LoadBalancerPortsError,
+		reasons.LoadBalancerMisconfigured,
+		reasons.DNSLookupFailed, reasons.CertificateInvalid, reasons.TLSHandshakeFailed, reasons.ConnectionRefused,
+		reasons.Timeout, reasons.Unreachable,
 		reasons.LoadBalancerProvisioning)
-	wordingRules = rulesFor(func(p provider) patterns { return p.wording }, patterns{reasons.ServerError: refusal.Patterns(refusal.ServerError)},
+	wordingRules = rulesFor(func(p provider) patterns { return p.wording },
+		patterns{reasons.ServerError: refusal.Patterns(refusal.ServerError)},
 		reasons.ServerError, reasons.Timeout, reasons.Unauthorized, reasons.Forbidden, reasons.AddressUnavailable,
 		reasons.LoadBalancerPortsError, reasons.LoadBalancerMisconfigured, reasons.LoadBalancerProvisioning)
 )
@@ -56,24 +60,39 @@ func rulesFor(table func(provider) patterns, shared patterns, order ...reasons.R
 // Errors come before the HTTP status, because GCP sends a full quota and a rate limit as 403.
 func classify(message string, extra map[string]reasons.Reason) (reason reasons.Reason, code string) {
 	folded := refusal.Fold(message)
-	matches := func(rules []rule) bool {
-		for _, r := range rules {
-			if from, to := refusal.Find(folded, r.pattern); from < to {
-				reason, code = r.reason, message[from:to]
-				return true
-			}
-		}
-		return false
-	}
-	if matches(longestFirst(extra)) || matches(errorRules) {
-		return reason, code
+	if reason, from, to := firstMatch(folded, longestFirst(extra), errorRules); reason != "" {
+		return reason, message[from:to]
 	}
 	status := refusal.StatusIn(folded)
 	if cause := refusal.OfStatus(status); cause != "" && !cause.AboutRequest() {
 		return reasons.Reason(cause), strconv.Itoa(status)
 	}
-	matches(wordingRules)
-	return reason, code
+	reason, from, to := firstMatch(folded, wordingRules)
+	return reason, message[from:to]
+}
+
+// firstMatch returns the reason of the first rule whose pattern is in a folded text, and where it is.
+func firstMatch(folded string, lists ...[]rule) (reason reasons.Reason, from, to int) {
+	for _, rules := range lists {
+		for _, r := range rules {
+			if from, to := refusal.Find(folded, r.pattern); from < to {
+				return r.reason, from, to
+			}
+		}
+	}
+	return "", 0, 0
+}
+
+// isBareTimeout reports whether a message says only that a controller gave up waiting.
+// A connection that timed out is a cause of its own.
+func (b *balancer) isBareTimeout(message string) bool {
+	folded := refusal.Fold(scan.Head(message, maxRead))
+	gaveUp := scan.ContainsOneOf(folded, "timed out", "timeout", "deadline exceeded", "context canceled")
+	if !gaveUp || scan.ContainsOneOf(folded, "dial tcp", "i/o timeout", "handshake timeout", "connection timed out") {
+		return false
+	}
+	reason, _ := classify(folded, b.codes)
+	return reason == reasons.Timeout || reason == "" && endsIn(folded, "timeout", "context canceled")
 }
 
 // longestFirst turns a user's codes into rules.

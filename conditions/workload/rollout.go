@@ -15,11 +15,15 @@ import (
 // checkRollout explains a workload that its own status shows to be unhealthy.
 func (s *subject) checkRollout(pods *survey) error {
 	status := &s.status
-	pods.failed = slices.DeleteFunc(pods.failed, (*pod).wentWithItsNode)
+	pods.failed = slices.DeleteFunc(pods.failed, (*pod).endedByNodeShutdown)
 	d, isDeployment := s.Object.(*appsv1.Deployment)
 	recreating := isDeployment && d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType && len(pods.live) == 0
-	if s.kind == "StatefulSet" || recreating {
-		pods.addStranded()
+	set, isStatefulSet := s.Object.(*appsv1.StatefulSet)
+	if isStatefulSet || recreating {
+		pods.addTerminatingOnLostNodes()
+	}
+	if isStatefulSet {
+		s.countOldPods(pods.all, set.Status.UpdateRevision)
 	}
 	// If every pod is there and ready, and yet too few are available, one that crashed lately is the cause.
 	allReady := !pods.failing() && !pods.starting() && len(pods.live) >= int(status.Desired)
@@ -32,8 +36,8 @@ func (s *subject) checkRollout(pods *survey) error {
 		refusal = s.lastRefusal(pods.log)
 	}
 
-	shown := reasons.Of(s.shown)
-	lacksPods := shown == reasons.NoPodsAvailable || shown == reasons.WorkloadUnavailable
+	reason := reasons.Of(s.statusErr)
+	lacksPods := reason == reasons.NoPodsAvailable || reason == reasons.WorkloadUnavailable
 	switch {
 	case pods.failing():
 		return s.podsFail(pods.summary(nil), refusal)
@@ -43,7 +47,8 @@ func (s *subject) checkRollout(pods *survey) error {
 	if failed := pods.unreplaced(); len(failed) > 0 && status.Short() {
 		return s.podsFail(pods.summary(failed), refusal)
 	}
-	onTheirWay := pods.starting() || allReady
+	// A StatefulSet creates a pod's successor only once the pod has gone.
+	onTheirWay := pods.starting() || allReady || isStatefulSet && slices.ContainsFunc(pods.all, (*pod).terminating)
 	switch {
 	case lacksPods && !onTheirWay && len(pods.failed) > 0:
 		return s.podsFail(pods.summary(pods.failed), refusal)
@@ -51,13 +56,32 @@ func (s *subject) checkRollout(pods *survey) error {
 		// The status of a workload that is scaling up looks like that of one that has lost pods.
 		return status.Starting(pods.waits())
 	default:
-		return withWaits(s.shown, pods)
+		return withWaits(s.statusErr, pods)
 	}
+}
+
+// countOldPods distinguishes a StatefulSet's update from a drain, if each of its pods names its revision.
+func (s *subject) countOldPods(pods []*pod, updateRevision string) {
+	if len(pods) == 0 {
+		return
+	}
+	var old int32
+	for _, p := range pods {
+		revision := p.Labels[appsv1.StatefulSetRevisionLabel]
+		if revision == "" {
+			return
+		}
+		if revision != updateRevision {
+			old++
+		}
+	}
+	s.status.SetOldPods(old)
+	s.statusErr = s.status.Err()
 }
 
 // refusalStands reports false for a refusal that a new spec may have ended.
 func (s *subject) refusalStands() bool {
-	return s.status.Refusal.Reason == "" || reasons.Of(s.shown) != reasons.RollingOut
+	return s.status.Refusal.Reason == "" || reasons.Of(s.statusErr) != reasons.RollingOut
 }
 
 // podsFail leaves out the workload's counts of available pods, which follow every turn of a crash loop.
@@ -86,6 +110,6 @@ func (s *subject) lastRefusal(log eventLog) rollout.Refusal {
 	if e == nil {
 		return rollout.Refusal{}
 	}
-	message := refusedPod.ReplaceAllString(strings.TrimPrefix(said(e), "Error creating: "), `$1"`)
+	message := refusedPod.ReplaceAllString(strings.TrimPrefix(messageOf(e), "Error creating: "), `$1"`)
 	return rollout.ReadRefusal(e.Reason, quote(message))
 }

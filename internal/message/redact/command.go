@@ -7,19 +7,34 @@ import (
 	"github.com/condkit/condkit/internal/message/scan"
 )
 
-// gap separates two arguments, in a shell or in a list as Go, JSON or Python print it.
-const gap = `(?:` + quote + `(?:, ?| )| +)`
+// These say how tools list the arguments of a command.
+const (
+	// size is what some add to each argument.
+	size = ` \((?:\d+ (?:bytes?|char\w*)|len(?:gth)?[ =:]+\d+)\)`
+	// separator may hold an escaped line end, or what cleaning has put in the place of a NUL.
+	separator = `(?:[\s,;|\x{FFFD}]|\\+[nt\n])+`
+	// index numbers an item, as in "9: ", "[9] ", "argv[9]=" or "#9 ". A longer bare number is more likely the password.
+	index = `(?:(?i:arg(?:[sv]|ument)?)[ .]?)?(?:\[\d+\](?::| ?=| )|\d\d?(?:[:.)] |=|\t)|#\d+:? )|a\d+=|\\*"\d+\\*":`
+	// bullet starts an item: an index, YAML's "- ", a diff's "+ ", a label, or a type and a length.
+	bullet = `(?:` + index + `|[-+*]\s|(?i:arg\w*): |\(string\) \(len=\d+\))[ \t]*`
+	// gap separates two arguments, in a shell or in a list.
+	gap = `(?:(?:` + quote + "|`)?(?:" + size + `)?` + separator + `(?:` + bullet + `)?)`
+)
+
+// nextArgument is the argument after a flag. One with spaces is whole where a size, a line end or a tag follows.
+var nextArgument = `(?:` + size + separator + `\S*\d+\S* (.+?)` + size +
+	`|\n[ \t]*` + bullet + `([^\s"'].*)\n|\],? ?\[(\S+)\]|</\w+>\s*<\w+>([^<]+)|` + gap + anyValue + `)`
 
 // commandRules find secrets in command lines and in SQL.
 var commandRules = []scan.Rule{
 	{
 		Name:    "long flag",
 		Labels:  secretLabels,
-		Cues:    []string{" ", `" `, `",`, `\" `, `\",`, `',`},
+		Cues:    []string{" ", "\n", "\t", ",", ";", "|", `"`, `\`, "'", "`", "]", "<", "\uFFFD"},
 		Where:   func(before, _ string) bool { return isFlag(before) && certainty(before) > unlikely },
-		Pattern: gap + anyValue,
+		Pattern: nextArgument,
 		Length:  valueLength,
-		Accept:  func(m scan.Match) bool { return isArgument(m) && isSecretValue(m) },
+		Accept:  func(m scan.Match) bool { return isArgument(m) && isSecretValue(m) && !mayBeProse(m) },
 	},
 	{
 		Name:   "long flag with its value in one quoted argument",
@@ -32,13 +47,16 @@ var commandRules = []scan.Rule{
 		Accept:  func(m scan.Match) bool { return scan.StartsWith(m.After, `" "`, `",`, `"]`, `"}`) && filled(m) },
 	},
 	shortFlag("-a", []string{"redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark"}),
-	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"}),
+	shortFlag("-p", []string{"login", "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport",
+		"cqlsh", "cypher-shell", "couchbase-cli", "rabbitmqadmin"}),
+	//nolint:misspell // the MQTT broker's name
 	shortFlag("-P", []string{"sqlcmd", "bcp", "ipmitool", "mosquitto_pub", "mosquitto_sub", "zip", "unzip"}),
 	shortFlag("-w", []string{"ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami"}),
 	{
-		Name:    "password joined to -p",
-		Cues:    []string{" -p", `"-p`, "'-p"},
-		Where:   afterTool("mysql", "mysqldump", "mysqladmin", "mysqlcheck", "mysqlsh", "mariadb", "mariadb-dump", "mariadb-admin", "7z"),
+		Name: "password joined to -p",
+		Cues: []string{" -p", `"-p`, "'-p"},
+		Where: afterTool("mysql", "mysqldump", "mysqladmin", "mysqlcheck", "mysqlsh", "mariadb", "mariadb-dump",
+			"mariadb-admin", "7z"),
 		Pattern: `"-p((?:[^"\\\n]|\\.)+)|[ ']-p` + anyValue,
 		Length:  argumentLength,
 		Accept:  filled,
@@ -53,9 +71,14 @@ var commandRules = []scan.Rule{
 	},
 	{
 		Name: "argument in a fixed place",
-		Cues: []string{"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ", "mc alias set"},
-		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap + `?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
-			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) |(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
+		Cues: []string{
+			"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ",
+			"mc alias set",
+		},
+		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap +
+			`?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
+			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) ` +
+			`|(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
 		Length: valueLength,
 		Accept: func(m scan.Match) bool { return isArgument(m) && filled(m) },
 	},
@@ -90,8 +113,12 @@ var commandRules = []scan.Rule{
 	},
 	{
 		Name: "SQL",
-		Cues: []string{"password '", `password \'`, "password e'", "password n'", "password $", `password "`, "password(", "password for ", "identified ", "secret '", "key '"},
-		Pattern: `(?i)(?:password(?:\(| for \S+ ?= ?(?:password\()?| )|identified (?:(?:with|via) \S+ )?(?:by|as|using) (?:password |values )?|secret |key )` +
+		Cues: []string{
+			"password '", `password \'`, "password e'", "password n'", "password $", `password "`, "password(",
+			"password for ", "identified ", "secret '", "key '",
+		},
+		Pattern: `(?i)(?:password(?:\(| for \S+ ?= ?(?:password\()?| )` +
+			`|identified (?:(?:with|via) \S+ )?(?:by|as|using) (?:password |values )?|secret |key )` +
 			`(?:[en]?(?:` + quotedValue + `)|\\'(.*?)\\'|\$\w*\$(.*?)\$\w*\$|(\S+))`,
 		Length: valueLength,
 		Accept: isSQLPassword,
@@ -102,7 +129,8 @@ var commandRules = []scan.Rule{
 		Pattern: `near ["']+([^"'\n]+)`,
 		Accept: func(m scan.Match) bool {
 			statement := scan.Tail(m.Before, scan.Reach)
-			literal := max(strings.LastIndex(statement, "PASSWORD '"), strings.LastIndex(statement, "password '"), strings.LastIndex(statement, "BY '"))
+			literal := max(strings.LastIndex(statement, "PASSWORD '"), strings.LastIndex(statement, "password '"),
+				strings.LastIndex(statement, "BY '"))
 			return literal >= 0 && strings.Contains(statement[literal:], "'"+m.Value)
 		},
 	},
@@ -111,10 +139,13 @@ var commandRules = []scan.Rule{
 // shortFlag is the rule for a one-letter flag that takes a password in some tools, and something else in others.
 func shortFlag(flag string, tools []string) scan.Rule {
 	return scan.Rule{
-		Name:    flag + " of " + tools[0],
-		Cues:    []string{" " + flag + " ", `"` + flag + `"`, `"` + flag + `\`, "'" + flag + "'"},
+		Name: flag + " of " + tools[0],
+		Cues: []string{
+			" " + flag + " ", " " + flag + ",", " " + flag + "\n", "\n" + flag + "\n", `"` + flag + `"`,
+			`"` + flag + `\`, "'" + flag + "'",
+		},
 		Where:   afterTool(tools...),
-		Pattern: `.` + flag + gap + anyValue,
+		Pattern: `(?s:.)` + flag + nextArgument,
 		Length:  valueLength,
 		Accept:  func(m scan.Match) bool { return isArgument(m) && filled(m) },
 	}
@@ -127,12 +158,13 @@ func afterTool(tools ...string) func(before, rest string) bool {
 		next, flag := rest[0], scan.Head(rest, len(" -p"))
 		for range mostWords {
 			start := scan.SkipBack(before, len(before), scan.IsWord)
-			if slices.Contains(tools, before[start:]) && scan.Among(next, ` "'\`) {
+			if slices.Contains(tools, before[start:]) && scan.Among(next, " \n,\"'\\") {
 				return true
 			}
 			end := scan.SkipBack(before, start, func(c byte) bool { return !scan.IsWord(c) })
 			between := before[end:start]
-			endsCommand := len(between) > 1 && scan.ContainsOneOf(between, " && ", " | ", "; ", "]: ")
+			endsCommand := scan.ContainsOneOf(between, " && ", " | ", "; ") ||
+				strings.Contains(between, "]: ") && !scan.IsDigit(scan.At(before, end-1)) // unless it closes an index
 			// The first such flag of a command is the tool's own.
 			isSameFlag := start > 0 && strings.HasPrefix(before[start-1:], flag) && !strings.HasPrefix(flag, "--")
 			if end == 0 || endsCommand || isSameFlag {
@@ -145,13 +177,21 @@ func afterTool(tools ...string) func(before, rest string) bool {
 }
 
 func isFlag(before string) bool {
-	_, name := scan.CutName(before)
-	return strings.HasPrefix(name, "-")
+	rest, name := scan.CutName(before)
+	afterEscape := scan.Last(rest) == '\\' && scan.At(name, 1) == '-' // as in \n--password
+	return strings.HasPrefix(name, "-") || afterEscape
+}
+
+var proseGap = scan.Lazy("^(?:['`] |\\s*[,;|\\n\\t]\\s*)$")
+
+// mayBeProse reports whether the word after a flag is likely the rest of a sentence. A list has the same gap before the flag.
+func mayBeProse(m scan.Match) bool {
+	return proseGap().MatchString(m.Lead) && !strings.HasSuffix(trimName(m.Before), m.Lead) && !scan.Generated(m.Value)
 }
 
 var nextFlag = scan.Lazy(`^--?[a-zA-Z](?:[a-z-]*)(?:=.*)?$`)
 
-// isArgument tells a flag's value from the next flag, and from a sentence about the flag.
+// isArgument distinguishes a flag's value from the next flag, and from a sentence about the flag.
 func isArgument(m scan.Match) bool {
 	if nextFlag().MatchString(m.Value) {
 		return false
@@ -160,12 +200,15 @@ func isArgument(m scan.Match) bool {
 		return true
 	}
 	inflected := scan.All(m.Value, scan.IsLower) && scan.EndsInKey(m.Value, "ed", "ing", "ly")
-	return !inflected && !scan.OneOf(m.Value, "is", "are", "was", "or", "and", "not", "must", "may", "can", "cannot", "should", "has", "have", "needs", "requires",
-		"flag", "flags", "option", "argument", "parameter", "value", "string", "to", "for", "with", "without", "in", "on", "of", "if", "when", "instead", "via",
-		"but", "as", "does", "will", "takes", "expects", "error", "invalid", "empty", "from", "the", "a", "at", "by", "token", "password", "timeout", "request")
+	return !inflected && !scan.OneOf(m.Value, "is", "are", "was", "or", "and", "not", "must", "may", "can", "cannot",
+		"should", "has", "have", "needs", "requires", "flag", "flags", "option", "argument", "parameter", "value",
+		"string", "to", "for", "with", "without", "in", "on", "of", "if", "when", "instead", "via", "but", "as", "does",
+		"will", "takes", "expects", "error", "invalid", "empty", "from", "the", "a", "at", "by", "token", "password",
+		"timeout", "request")
 }
 
-var sqlStatement = scan.Lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|login|group|server|subscription|secret|(?:\w+ )*credential)|grant|set|change (?:master|replication))\b[^\n]*$`)
+var sqlStatement = scan.Lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|login|group|server|subscription|secret|(?:\w+ )*credential)` +
+	`|grant|set|change (?:master|replication))\b[^\n]*$`)
 
 // isSQLPassword accepts a literal that is part of a statement.
 func isSQLPassword(m scan.Match) bool {
@@ -178,5 +221,6 @@ func isSQLPassword(m scan.Match) bool {
 	case !literal && !bare:
 		return false
 	}
-	return scan.All(keyword, scan.IsUpper) || sqlStatement().MatchString(scan.Tail(m.Before, scan.MaxWord)) || scan.Random(m.Value)
+	return scan.All(keyword, scan.IsUpper) || sqlStatement().MatchString(scan.Tail(m.Before, scan.MaxWord)) ||
+		scan.Random(m.Value)
 }

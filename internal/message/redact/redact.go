@@ -45,20 +45,13 @@ func Secrets(s string, own ...*regexp.Regexp) string {
 
 // maskPieces masks the text between cuts piece by piece, so that no value runs on into a CutMark.
 func maskPieces(s string, own []*regexp.Regexp) string {
-	if own == nil && !strings.Contains(s, "[") && secrets().Find(s) == nil {
-		return s // most messages end here: without a bracket there is no cut
-	}
 	var spans []scan.Span
 	for offset, rest, cut := 0, s, true; cut; {
 		var piece string
 		piece, rest, cut = strings.Cut(rest, text.CutMark)
 		found := secrets().Find(piece)
-		if found != nil {
-			found = append(found, repeats(piece, found)...)
-		}
-		if own != nil {
-			found = append(found, ownSecrets(piece, own, cut)...)
-		}
+		found = append(found, repeats(piece, found)...)
+		found = append(found, ownSecrets(piece, own, cut)...)
 		for i := range found {
 			found[i].From, found[i].To = offset+found[i].From, offset+found[i].To
 		}

@@ -5,20 +5,13 @@ import "strings"
 // MaxReason is the API's limit on a condition's reason, in bytes.
 const MaxReason = 1024
 
-var reasonBytes = func() (ok [256]bool) {
-	for c := range ok {
-		ok[c] = isAlnum(byte(c)) || c == '_' || c == ',' || c == ':'
-	}
-	return ok
-}()
-
 // ValidReason reports whether the API accepts r as a condition's reason.
 func ValidReason(r string) bool {
 	if r == "" || len(r) > MaxReason || !isLetter(r[0]) || r[len(r)-1] == ',' || r[len(r)-1] == ':' {
 		return false
 	}
-	for i := range len(r) {
-		if !reasonBytes[r[i]] {
+	for _, c := range []byte(r) {
+		if !isAlnum(c) && c != '_' && c != ',' && c != ':' {
 			return false
 		}
 	}

@@ -1,4 +1,4 @@
-// Package volatile tells whether two messages say the same.
+// Package volatile decides whether two messages say the same.
 //
 // A table of rules for package scan finds the parts that differ on every try,
 // each of a kind. Two texts are the same if all else is equal, and their times
@@ -75,7 +75,7 @@ func Each(s string, visit func(kind string, from, to int)) {
 }
 
 // Stable returns s with each volatile part replaced by its kind, as a key to
-// group by. Unlike Same, it does not ask how far apart two times or durations are.
+// group by. Unlike Same, it does not ask how far apart two times or durations are, nor whether a name lasts.
 func Stable(s string) string {
 	return outline(s, slices.DeleteFunc(partsOf(s), func(part scan.Span) bool { return part.Kind == expiry }))
 }
@@ -115,10 +115,8 @@ func Distinct(lines []string) []string {
 		}
 	}
 	slices.SortFunc(sorted, func(a, b line) int {
-		if a.outline != b.outline {
-			return strings.Compare(a.outline, b.outline)
-		}
-		return cmp.Or(slices.Compare(a.times, b.times), strings.Compare(a.names, b.names), strings.Compare(a.text, b.text))
+		return cmp.Or(strings.Compare(a.outline, b.outline), slices.Compare(a.times, b.times),
+			strings.Compare(a.names, b.names), strings.Compare(a.text, b.text))
 	})
 	var distinct []string
 	var kept line
@@ -178,11 +176,11 @@ func (c *cursor) part() (kind, value string) {
 // samePiece compares two texts without a CutMark. A volatile part of another
 // length moves a cut, so texts that were cut need agree only as far as both go.
 func samePiece(textA, textB string, cut bool) bool {
-	a := cursor{text: textA, cut: cut, parts: partsOf(textA)}
+	a := cursor{text: textA, cut: cut, parts: changingParts(textA)}
 	if len(a.parts) == 0 && !cut {
 		return textA == textB
 	}
-	b := cursor{text: textB, cut: cut, parts: partsOf(textB)}
+	b := cursor{text: textB, cut: cut, parts: changingParts(textB)}
 	for a.at < len(textA) && b.at < len(textB) {
 		kindA, valueA := a.part()
 		kindB, valueB := b.part()
