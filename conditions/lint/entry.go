@@ -11,6 +11,7 @@ import (
 	"github.com/condkit/condkit/internal/message/redact"
 	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/grade"
+	"github.com/condkit/condkit/internal/object/loose"
 	"github.com/condkit/condkit/internal/object/valid"
 	"github.com/condkit/condkit/reasons"
 )
@@ -78,11 +79,11 @@ func readEntry(path string, fields map[string]any) *entry {
 		}
 	}
 	e := &entry{
-		place: place{path, access.Scalar(fields["type"])}, raw: fields, reason: access.Scalar(fields["reason"]),
-		message: access.Scalar(fields["message"]),
+		place: place{path, loose.Scalar(fields["type"])}, raw: fields, reason: loose.Scalar(fields["reason"]),
+		message: loose.Scalar(fields["message"]),
 	}
 	for _, s := range []metav1.ConditionStatus{metav1.ConditionTrue, metav1.ConditionFalse, metav1.ConditionUnknown} {
-		if strings.EqualFold(strings.TrimSpace(access.Scalar(fields["status"])), string(s)) {
+		if strings.EqualFold(strings.TrimSpace(loose.Scalar(fields["status"])), string(s)) {
 			e.status = s
 		}
 	}
@@ -120,7 +121,7 @@ func (e *entry) bad() bool { return e.grade(reasons.Failing) == grade.Failing }
 func (e *entry) busy() bool { return e.grade(reasons.Failing) == grade.Waiting }
 
 func parseTime(v any) (time.Time, bool) {
-	t, ok := access.ParseTime(access.Scalar(v))
+	t, ok := access.ParseTime(loose.Scalar(v))
 	return t.UTC(), ok
 }
 

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/loose"
 )
 
 // kind is what the package knows of a kind's own conditions.
@@ -84,7 +84,7 @@ func kindOf(root map[string]any, t reflect.Type, stated string) kind {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	name := cmp.Or(stated, access.Scalar(root["kind"]))
+	name := cmp.Or(stated, loose.Scalar(root["kind"]))
 	// Typed clients leave kind empty. Another project's Job is not batch's.
 	builtIn := strings.HasPrefix(t.PkgPath(), "k8s.io/api") || strings.HasPrefix(t.PkgPath(), "github.com/openshift/api/")
 	if name == "" && builtIn {
@@ -98,7 +98,7 @@ func kindOf(root map[string]any, t reflect.Type, stated string) kind {
 		name = cmp.Or(name, kindByShape(root))
 	}
 	k := kinds[name]
-	version := access.Scalar(root["apiVersion"])
+	version := loose.Scalar(root["apiVersion"])
 	if stated == "" && version != "" && version[:max(0, strings.IndexByte(version, '/'))] != k.group {
 		return kind{}
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/condkit/condkit/internal/message/redact"
-	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/loose"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -75,7 +75,7 @@ func healthOfPhase(phase string) Health {
 func phaseMessage(path, phase string, holder any) string {
 	var why string
 	for _, name := range []string{"failureMessage", "errorMessage", "error", "message", "reason"} {
-		why = cmp.Or(why, access.Scalar(child(holder, name)))
+		why = cmp.Or(why, loose.Scalar(child(holder, name)))
 	}
 	message := path + " is " + brief(phase)
 	if why != "" {

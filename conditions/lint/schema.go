@@ -8,6 +8,7 @@ import (
 
 	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/loose"
 	"github.com/condkit/condkit/internal/object/valid"
 )
 
@@ -64,7 +65,7 @@ func (c *checker) checkSchema(e *entry) {
 	if raw := e.raw["observedGeneration"]; raw != nil {
 		if n, ok := integer(raw); !ok || n < 0 {
 			c.report(invalidGeneration, e.place, "the observedGeneration of %s is %s (%s)", e.name(), access.Shape(raw),
-				brief(access.Scalar(raw)))
+				brief(loose.Scalar(raw)))
 		}
 	}
 	c.checkTimeForm(e)
@@ -76,8 +77,8 @@ func (c *checker) checkTimeForm(e *entry) {
 		c.report(missingTime, e.place, "%s has no lastTransitionTime", e.name())
 		return
 	}
-	if _, err := time.Parse(time.RFC3339, access.Scalar(raw)); err != nil {
-		c.report(invalidTime, e.place, "the time %q of %s is not RFC 3339", brief(access.Scalar(raw)), e.name())
+	if _, err := time.Parse(time.RFC3339, loose.Scalar(raw)); err != nil {
+		c.report(invalidTime, e.place, "the time %q of %s is not RFC 3339", brief(loose.Scalar(raw)), e.name())
 	}
 	if t, ok := parseTime(raw); ok && valid.Placeholder(t) {
 		c.report(placeholderTime, e.place, "%s has the placeholder time %s", e.name(), t.Format(time.RFC3339))

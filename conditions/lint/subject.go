@@ -13,7 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/loose"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -36,7 +36,7 @@ func read(subject any, o Options) (*object, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	s, err := access.ReadSubject(subject)
+	s, err := loose.Read(subject)
 	if err != nil {
 		return nil, fmt.Errorf("lint: %w", err)
 	}
@@ -151,4 +151,4 @@ func conditionStructs(t reflect.Type, isList bool, seen, found map[reflect.Type]
 // Convert fills typed, a pointer to an API type, from a decoded object, for a
 // program that reads dumps. Like [Assess], it tolerates a boolean status, conditions
 // that are not a list and other layouts of time, for which encoding/json refuses the whole object.
-func Convert(object map[string]any, typed any) error { return access.Convert(object, typed) }
+func Convert(object map[string]any, typed any) error { return loose.Convert(object, typed) }

@@ -8,7 +8,7 @@ import (
 	"github.com/condkit/condkit/internal/diagnose/rollout"
 	"github.com/condkit/condkit/internal/message/messages"
 	"github.com/condkit/condkit/internal/message/redact"
-	"github.com/condkit/condkit/internal/object/access"
+	"github.com/condkit/condkit/internal/object/loose"
 	"github.com/condkit/condkit/reasons"
 )
 
@@ -22,7 +22,7 @@ func (o *object) workloadVerdict() (Cause, bool) {
 	if typed == nil || o.isExcerpt() {
 		return Cause{}, false
 	}
-	if err := access.Convert(o.root, typed); err != nil {
+	if err := loose.Convert(o.root, typed); err != nil {
 		return Cause{}, false
 	}
 	err := workload.Check(typed, o.Pods, o.Events)

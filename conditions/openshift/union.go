@@ -78,7 +78,7 @@ type Report struct {
 // concurrent use. Keep one for the life of the operator: it remembers which inputs flap.
 type Union struct {
 	options   UnionOptions
-	operators *expiring.Locked[engine.Key, unionMemory]
+	operators *expiring.Map[engine.Key, unionMemory]
 	started   atomic.Pointer[time.Time]
 }
 
@@ -110,7 +110,8 @@ func NewUnion(o UnionOptions) (*Union, error) {
 	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("openshift: %w", err)
 	}
-	return &Union{options: o, operators: expiring.NewLocked[engine.Key, unionMemory](timers.Lifetime(o.retention()))}, nil
+	operators := &expiring.Map[engine.Key, unionMemory]{Lifetime: timers.Lifetime(o.retention())}
+	return &Union{options: o, operators: operators}, nil
 }
 
 // Apply brings co's status up to date with r, in memory. Other conditions than

@@ -1,4 +1,4 @@
-// Package expiring has maps that forget what is no longer used, with no goroutine.
+// Package expiring has a map that forgets what is no longer used, with no goroutine.
 package expiring
 
 import (

@@ -1,8 +1,6 @@
 package expiring_test
 
 import (
-	"runtime"
-	"sync"
 	"testing"
 	"time"
 
@@ -26,35 +24,4 @@ func TestMapKeepsAnEntryForOneToTwoLifetimes(t *testing.T) {
 		}
 		assert.Equal(t, map[string]int{"busy": 121}, m.Snapshot(start), "a clock that steps back loses nothing")
 	}
-}
-
-func TestLockedEntriesDoNotWaitForEachOther(t *testing.T) {
-	m, now := expiring.NewLocked[string, int](time.Hour), time.Now()
-	m.Update("a", now, func(*int) bool {
-		m.Update("b", now, func(*int) bool { return true }) // With one lock for all, this would never return.
-		return false
-	})
-	assert.Equal(t, []bool{false, true}, []bool{m.Has("a", now), m.Has("b", now)})
-}
-
-func TestLockedEntryLosesNoUpdateWhileItComesAndGoes(t *testing.T) {
-	m, now, total := expiring.NewLocked[string, int](time.Hour), time.Now(), 0
-	var workers sync.WaitGroup
-	for range 8 {
-		workers.Add(1)
-		go func() {
-			defer workers.Done()
-			for range 3000 {
-				m.Update("a", now, func(n *int) bool {
-					runtime.Gosched()
-					if *n++; *n == 3 {
-						total += *n
-					}
-					return *n < 3
-				})
-			}
-		}()
-	}
-	workers.Wait()
-	assert.Equal(t, 8*3000, total)
 }

@@ -28,7 +28,7 @@ import (
 // Engine applies one policy, and remembers the timers of each list. It is safe for concurrent use.
 type Engine struct {
 	policy *Policy
-	lists  *expiring.Locked[Key, memory]
+	lists  expiring.Map[Key, memory]
 	// started is the time of the first merge.
 	started atomic.Pointer[time.Time]
 }
@@ -47,7 +47,9 @@ type memory struct {
 
 // New returns an Engine for a policy that package merge has checked.
 func New(p *Policy) *Engine {
-	return &Engine{policy: p, lists: expiring.NewLocked[Key, memory](timers.Lifetime(p.Longest))}
+	eng := &Engine{policy: p}
+	eng.lists.Lifetime = timers.Lifetime(p.Longest)
+	return eng
 }
 
 // Policy returns the engine's policy. Do not change it.

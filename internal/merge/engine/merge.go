@@ -39,8 +39,10 @@ func (eng *Engine) mergeUnsigned(r Request) (outcome Outcome, err error) {
 		eng.started.CompareAndSwap(nil, ptr.To(r.Now))
 	}
 	others := othersOf(&r, p.Patterns)
-	if !slices.ContainsFunc(others, other.differs) && isSteady(p, &r, byNode) && !eng.lists.Has(r.Key, r.Now) {
-		return Outcome{Next: Next{RequeueAfter: p.Recheck}}, nil
+	if !slices.ContainsFunc(others, other.differs) && isSteady(p, &r, byNode) {
+		if _, isRemembered := eng.lists.Get(r.Key, r.Now); !isRemembered {
+			return Outcome{Next: Next{RequeueAfter: p.Recheck}}, nil
+		}
 	}
 	eng.lists.Update(r.Key, r.Now, func(m *memory) bool {
 		m.limits.Start(m.timers.Start(r.Now))

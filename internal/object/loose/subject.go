@@ -1,4 +1,5 @@
-package access
+// Package loose reads whatever a test or a dump gives as an object, a status or a list of conditions.
+package loose
 
 import (
 	"errors"
@@ -7,6 +8,8 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/condkit/condkit/internal/object/access"
 )
 
 // ErrScalar is wrapped by the error for a subject that is text, a number or the like.
@@ -22,8 +25,8 @@ type Subject struct {
 	Status any
 }
 
-// ReadSubject finds the status in a typed or decoded object, a status or a list of conditions.
-func ReadSubject(subject any) (Subject, error) {
+// Read finds the status in a typed or decoded object, a status or a list of conditions.
+func Read(subject any) (Subject, error) {
 	tree, err := Decode(subject)
 	if err != nil {
 		return Subject{}, err
@@ -60,7 +63,7 @@ func Decode(subject any) (any, error) {
 	if !v.IsValid() {
 		return nil, errors.New("the subject is nil")
 	}
-	tree, err := Tree(v)
+	tree, err := access.Tree(v)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %T: %w", subject, err)
 	}

@@ -1,4 +1,4 @@
-package access
+package loose
 
 import (
 	"encoding/json"
@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/condkit/condkit/internal/object/access"
 	"github.com/condkit/condkit/internal/object/valid"
 )
 
@@ -55,7 +56,7 @@ func tidyString(key, s string) any {
 	case key == "count", key == "deprecatedCount": // how often an event came is never read
 		return nil
 	case strings.HasSuffix(key, "Time"), strings.HasSuffix(key, "Timestamp"), strings.HasSuffix(key, "edAt"):
-		if t, ok := ParseTime(s); ok {
+		if t, ok := access.ParseTime(s); ok {
 			return t.Format(metav1.RFC3339Micro)
 		}
 	}
@@ -75,7 +76,7 @@ func tidyConditions(v any) (list []any) {
 			"status": valid.NearestStatus(metav1.ConditionStatus(Scalar(fields["status"]))),
 		}
 		for _, key := range []string{"lastTransitionTime", "lastUpdateTime"} {
-			if t, ok := ParseTime(Scalar(fields[key])); ok {
+			if t, ok := access.ParseTime(Scalar(fields[key])); ok {
 				c[key] = metav1.NewTime(t)
 			}
 		}
