@@ -35,6 +35,7 @@ func startCluster(t *testing.T) (*envtest.Environment, client.Client) {
 	t.Cleanup(func() { assert.NoError(t, env.Stop()) })
 	testenv.RunComponent(t, env, "kube-scheduler")
 	testenv.RunComponent(t, env, "kube-controller-manager", "--flex-volume-plugin-dir="+t.TempDir(),
+		"--pvclaimbinder-sync-period=1s", // A binder that loses a race waits this long.
 		"--controllers=deployment,replicaset,statefulset,daemonset,job,resourcequota,persistentvolume-binder")
 
 	config.QPS = -1
