@@ -178,3 +178,13 @@ func TestForgetFreesAllThatIsHeld(t *testing.T) {
 	f.requests()
 	f.succeeds(p, old, func(pass *widgetPass) { assert.NoError(t, pass.Flush(t.Context()), "the last write is forgotten") })
 }
+
+func TestWritersThatAgreeOnTheGenerationDoNotConflict(t *testing.T) {
+	f := setUp(t, mapList)
+	w := f.create()
+	f.succeeds(f.timed(publish.Options{}), w, func(*widgetPass) {
+		f.seed(`{observedGeneration: 1}`)
+		w.Status.Host, w.Status.ObservedGeneration = "id-1", 1
+	})
+	assert.Equal(t, "id-1", f.live().Status.Host)
+}

@@ -313,3 +313,55 @@ type recordingQueue struct {
 }
 
 func (q *recordingQueue) AddAfter(_ reconcile.Request, after time.Duration) { q.added <- after }
+
+func TestFailedPassDoesNotTurnReadyTrue(t *testing.T) {
+	for name, stored := range map[string]string{
+		"a new object":         `{}`,
+		"from before a policy": `{conditions: [` + strings.Replace(readyByHand, `"True"`, `"False"`, 1) + `]}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t, mapList)
+			f.create()
+			f.seed(stored)
+			p := f.publisher(withReady(Database))
+			ends := func(database, err error) []string {
+				_, _ = f.reconcile(p, f.live(), func(pass *widgetPass) error { pass.Step(Database, database); return err })
+				return summary(f.live().Status.Conditions)
+			}
+			assert.ElementsMatch(t, []string{"DatabaseReady=True", "Ready=False", "ReconcileFailing=True"}, ends(nil, errDown))
+			assert.ElementsMatch(t, []string{"DatabaseReady=True", "Ready=True"}, ends(nil, nil))
+			f.clock.Step(time.Hour)
+			assert.ElementsMatch(t, []string{"DatabaseReady=True", "Ready=True"}, ends(nil, errDown), "a blip changes nothing")
+			assert.ElementsMatch(t, []string{"DatabaseReady=False", "Ready=False"}, ends(reasons.Pending.Errorf("starting"), errDown))
+		})
+	}
+}
+
+func TestLeaveErrorsRemovesTheReportOfAnEarlierRelease(t *testing.T) {
+	f := setUp(t, mapList)
+	f.create()
+	assert.NotEmpty(t, f.returns(f.timed(publish.Options{}), reconcile.TerminalError(errDown)))
+	p := f.timed(publish.Options{LeaveErrors: true})
+	assert.Empty(t, f.returns(p, nil))
+
+	f.seed(`{conditions: [` + strings.Replace(readyByHand, "Ready", "ReconcileFailing", 1) + `]}`)
+	f.returns(p, nil)
+	assert.Equal(t, []string{"ReconcileFailing=True"}, summary(f.live().Status.Conditions), "one without a name is the reconciler's")
+}
+
+func TestReconcilerDoesNotSeeAPendingError(t *testing.T) {
+	f := setUp(t, mapList)
+	f.create()
+	f.seed(`{conditions: [` + readyByHand + `]}`)
+	p := f.timed(publish.Options{})
+	for range 2 {
+		w := f.live()
+		_, _ = f.reconcile(p, w, func(*widgetPass) error {
+			assert.Equal(t, []string{"Ready=True"}, summary(w.Status.Conditions))
+			return errDown
+		})
+		assert.Equal(t, []string{"Ready=True", "ReconcileFailing=False"}, summary(f.live().Status.Conditions))
+	}
+	f.returns(p, nil)
+	assert.Equal(t, []string{"Ready=True"}, summary(f.live().Status.Conditions))
+}

@@ -72,9 +72,11 @@ func (p *run) begin(delayed []engine.Delayed) {
 		return
 	}
 	stored, _ := plan.ConditionsOf(p.begun)
-	if left := pass.AsLeft(stored, delayed, p.writer.options.ErrorsTo); len(left) > 0 {
+	change := p.writer.controller.AsLeft(stored, delayed)
+	if !change.IsEmpty() {
 		list, _ := access.Find(p.obj) // Its snapshot has these conditions.
-		p.err = list.Write(access.Change{Set: left, Now: time.Now()})
+		change.Now = time.Now()
+		p.err = list.Write(change)
 	}
 }
 
@@ -174,14 +176,10 @@ func (p *run) ending(ctx context.Context, w *write) (pass.Ending, pass.Memory, p
 
 func (p *run) controller(w *write) pass.Controller {
 	p.writer.firstPass.Do(func() { p.writer.started = w.now })
-	c := pass.Controller{
-		Policy: w.rules.Top, ErrorsTo: p.writer.options.ErrorsTo,
-		Name: p.name, HasName: p.writer.names.has, Started: p.writer.started,
-	}
-	name := conditions.ReconcileFailing.String()
-	isPolicys := c.Policy.Declared(name) != nil || slices.Contains(c.Policy.Retired, name)
-	if !p.writer.options.LeaveErrors && !isPolicys && !w.isBuiltIn {
-		c.Report = conditions.ReconcileFailing
+	c := p.writer.controller
+	c.Name, c.Started = p.name, p.writer.started
+	if w.isBuiltIn {
+		c.Report = nil
 	}
 	return c
 }

@@ -422,3 +422,18 @@ func TestHelperThatRestampsALeafKeepsItsCause(t *testing.T) {
 	assert.Equal(t, "Pending: restoring", stored.Message)
 	assert.EqualValues(t, 2, stored.ObservedGeneration)
 }
+
+func TestInProgressInEachPassIsNoFlipping(t *testing.T) {
+	f := setUp(t, mapList)
+	p, w := f.publisher(leaf(conditions.Ready)), f.create()
+	for range 6 {
+		wait := f.succeeds(p, w, func(pass *widgetPass) {
+			pass.Observe(conditions.Ready.Unknown("Progressing", "under way"))
+			require.NoError(t, pass.Flush(t.Context()))
+			pass.Step(conditions.Ready, nil)
+		})
+		assert.Equal(t, []string{"Ready=True"}, summary(f.live().Status.Conditions))
+		assert.Zero(t, wait)
+		f.clock.Step(2 * time.Second)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -90,6 +91,8 @@ type writer struct {
 	hasMerger bool
 	clock     clock.PassiveClock
 	names     names
+	// controller is what all passes have in common.
+	controller pass.Controller
 	// started is the time of the first pass.
 	started   time.Time
 	firstPass sync.Once
@@ -110,6 +113,11 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 	p.rules = plan.Rules{
 		Top: policyOf(m), Nested: policyOf(o.Nested), ControllerName: o.ControllerName,
 		LeaveGeneration: o.LeaveObservedGeneration, SetTypes: &sync.Map{},
+	}
+	p.controller = pass.Controller{Policy: p.rules.Top, ErrorsTo: o.ErrorsTo, LeaveErrors: o.LeaveErrors, HasName: p.names.has}
+	report := conditions.ReconcileFailing.String()
+	if p.rules.Top.Declared(report) == nil && !slices.Contains(p.rules.Top.Retired, report) {
+		p.controller.Report = conditions.ReconcileFailing
 	}
 	p.passes.Lifetime = pass.Lifetime
 	p.keys.Lifetime = timers.Lifetime(max(p.rules.Top.Longest, p.rules.Nested.Longest))

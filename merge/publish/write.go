@@ -109,7 +109,7 @@ func (w *write) store(ctx context.Context, intent plan.Intent) pass.Written {
 		sent.Metadata = sent.Metadata.OnlyLifecycle()
 	case err != nil:
 		return w.written(err)
-	case sent.SawStored:
+	case sent.SawStored && !sent.Metadata.IsEmpty():
 		sent.Metadata = sent.Metadata.Over(w.Object)
 	}
 	metadataErr := w.metadata(ctx, sent.Metadata, func(client.Object) error { return nil })

@@ -165,7 +165,8 @@ func countsSince(entries []entry, e *entry, now time.Time) time.Time {
 func limit(p *Policy, r *Request, e *entry, wanted *metav1.Condition, writeIsDue bool, limits *ratelimit.Limits) metav1.Condition {
 	return limits.Choose(e.Name, ratelimit.Update{
 		Stored: e.was, StoredGrade: gradeOf(p, e.Node, &e.was), Wanted: *wanted, WantedGrade: gradeOf(p, e.Node, wanted),
-		Patterns: p.Patterns, Unlimited: writeIsDue || isNewGeneration(&e.was, wanted), Repeated: r.Repeated[e.Name],
+		Patterns: p.Patterns, Unlimited: writeIsDue || isNewGeneration(&e.was, wanted),
+		Repeated: r.Repeated[e.Name], Interim: r.Interim,
 	})
 }
 

@@ -34,12 +34,14 @@ type Request struct {
 	// Signatures are the last lines for the messages of some types. A zero one is removed.
 	Signatures map[string]grammar.Signature
 
-	// ByHelper holds the observed types that a helper has set on the object. A helper that sets the
-	// stored value leaves no trace, so ConfirmsRest says that one may have set any other leaf so.
+	// ByHelper holds the observed types that a helper has set on the object. Setting a condition to its
+	// current value produces no diff, so ConfirmsRest says that a helper may have set any other leaf so.
 	ByHelper     map[string]bool
 	ConfirmsRest bool
 	// Repeated holds the observed types that an earlier request has brought already.
 	Repeated map[string]bool
+	// Interim means that the request comes from a Flush, so that the end of the pass will follow.
+	Interim bool
 }
 
 // found is what a request holds for one node.

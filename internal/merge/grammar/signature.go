@@ -23,6 +23,9 @@ func (s Signature) String() string {
 
 // CutSignature returns a message without its signature, and that signature if there is one.
 func CutSignature(message string) (string, Signature) {
+	if !strings.HasSuffix(message, "Z") { // Every pass asks this of every message.
+		return message, Signature{}
+	}
 	before := max(strings.LastIndexByte(message, '\n'), 0)
 	line, isSigned := strings.CutPrefix(strings.TrimPrefix(message[before:], "\n"), reportedBy)
 	if !isSigned {

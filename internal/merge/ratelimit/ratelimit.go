@@ -41,6 +41,8 @@ type Update struct {
 	Unlimited bool
 	// Repeated means that the same pass has wanted this before, which does not show that the text holds still.
 	Repeated bool
+	// Interim means that the pass goes on. A status that it shows only until its end, such as "in progress", is no flip.
+	Interim bool
 }
 
 // Limits are the rate limits of one list. The zero value is ready for its first pass.
@@ -118,7 +120,7 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 		d.eased = d.eased && !u.WantedGrade.IsFailing()
 	}
 	switch {
-	case d != nil && l.stillFlipping(d, statusOf(u.StoredGrade), statusOf(u.WantedGrade)):
+	case d != nil && l.stillFlipping(d, u):
 		return u.Stored
 	case !sameStatus:
 		// Keep the back-off when the status gets worse. Otherwise a message that changes
@@ -153,14 +155,17 @@ func (l *Limits) Confirm(name string, stored metav1.Condition, p messages.Patter
 }
 
 // stillFlipping notes the wanted status, and reports whether it is an improvement that has to wait.
-func (l *Limits) stillFlipping(d *damper, stored, wanted grade.Grade) bool {
+func (l *Limits) stillFlipping(d *damper, u Update) bool {
+	stored, wanted := statusOf(u.StoredGrade), statusOf(u.WantedGrade)
 	if wanted < d.last {
 		if l.now.Sub(d.improvedAt) >= flipWindow {
 			d.flips = 0
 		}
 		d.flips, d.improvedAt = d.flips+1, l.now
 	}
-	d.last = wanted
+	if wanted < d.last || !u.Interim {
+		d.last = wanted
+	}
 	return wanted < stored && d.flips > freeFlips && l.waitsUntil(d.improvedAt.Add(quietPeriod))
 }
 

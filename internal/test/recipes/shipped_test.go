@@ -33,7 +33,8 @@ func (f *fixture) withRollups() *publish.Publisher[*Shop] {
 			{Type: conditions.Degraded, Grace: 2 * time.Minute},
 		},
 	}
-	return publish.New[*Shop](f.client, f.merger(policy), publish.Options{})
+	options := publish.Options{LeaveObservedGeneration: true} // Errors must now reach Ready.
+	return publish.New[*Shop](f.client, f.merger(policy), options)
 }
 
 // setAsShipped is the operator's own code for its conditions.

@@ -22,6 +22,8 @@ type Controller struct {
 	Report conditions.Type
 	// KeepReport makes that condition False where it would be absent.
 	KeepReport bool
+	// LeaveErrors means that no report is written. A signed one from before is still removed.
+	LeaveErrors bool
 	// Name signs the controller's reports, and HasName recognises its signatures.
 	Name    string
 	HasName func(string) bool

@@ -9,6 +9,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/merge/grammar"
+	"github.com/condkit/condkit/internal/object/access"
 )
 
 const (
@@ -54,23 +55,29 @@ func (m *Memory) noteStored(e Ending, w Written) {
 	}
 }
 
-// AsLeft returns those stored conditions that differ from how the reconciler has left them, as it has left them.
-// The next pass begins with these, so that a delayed message is sent again unless the pass sets another.
-func AsLeft(stored []metav1.Condition, delayed []engine.Delayed, errorsTo conditions.Type) (left []metav1.Condition) {
+// AsLeft returns the change that makes stored conditions as the reconciler has left them, for the next pass to begin with.
+// So a delayed message is sent again unless the pass sets another, and a summary of all conditions reads no pending error.
+func (c *Controller) AsLeft(stored []metav1.Condition, delayed []engine.Delayed) (change access.Change) {
 	for _, s := range stored {
 		asLeft := s
 		i := slices.IndexFunc(delayed, func(d engine.Delayed) bool { return d.Type == s.Type && d.Stored == s.Message })
 		switch {
-		case errorsTo != nil && s.Type == errorsTo.String():
+		case c.ErrorsTo != nil && s.Type == c.ErrorsTo.String():
 			asLeft.Message = grammar.Unsigned(s.Message)
+		case s.Type == string(conditions.ReconcileFailing) && !c.LeaveErrors && isPending(s):
+			change.Drop = append(change.Drop, s.Type)
 		case i >= 0:
 			asLeft.Message = delayed[i].Wanted
 		}
 		if asLeft != s {
-			left = append(left, asLeft)
+			change.Set = append(change.Set, asLeft)
 		}
 	}
-	return left
+	return change
+}
+
+func isPending(report metav1.Condition) bool {
+	return report.Status == metav1.ConditionFalse && grammar.Unsigned(report.Message) != report.Message
 }
 
 // nextRetry returns the pause before the next try, or zero if none is needed.

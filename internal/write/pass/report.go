@@ -66,7 +66,7 @@ func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
 	default:
 		m.failingSince = startedBy(m.failingSince, e.Now)
 	}
-	if e.Err == nil && !stored.exists && !e.KeepReport {
+	if e.Err == nil && !stored.exists && !e.KeepReport || e.LeaveErrors && stored.Controller == "" {
 		return
 	}
 	if _, isSet := last(e.Report, l.setEarlier, e.ByHelper, l.Observed); isSet {
@@ -77,7 +77,7 @@ func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
 	err := unreportedErrors(e.Err, 0, func(err error) bool { return l.isReported(err, e) })
 	report, class := grade.FromError(grade.Negative, err, l.Vocabulary)
 	report.Type = e.Report.String()
-	if class == reasons.Healthy || e.ErrorsTo != nil || e.Now.Before(m.noRoomUntil) {
+	if class == reasons.Healthy || e.ErrorsTo != nil || e.LeaveErrors || e.Now.Before(m.noRoomUntil) {
 		if !e.KeepReport {
 			report.Status = valid.Absent
 		}
@@ -89,7 +89,7 @@ func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
 	}
 
 	due := m.failingSince.Add(patience)
-	if e.Terminal || e.Panicked || stored.isRaised && stored.isOwn {
+	if e.Terminal || e.Panicked || stored.isRaised && stored.isOwn || !isConflict(report) && l.wouldTurnReady(e) {
 		due = e.Now
 	}
 	left := when.Later(due, m.silentUntil).Sub(e.Now)
@@ -113,6 +113,26 @@ func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
 	}
 	c.observed = append(c.observed, report)
 	c.sign(e.Report, signature)
+}
+
+// wouldTurnReady reports whether only the report keeps a roll-up such as Ready from turning True.
+// Patience with an error keeps what was known, and must not announce a success.
+func (l *Log) wouldTurnReady(e Ending) bool {
+	report, isRead := e.Policy.Index[e.Report.String()]
+	if !isRead {
+		return false
+	}
+	isUnmet := func(in engine.Input) bool {
+		input := &e.Policy.Nodes[in.Node]
+		c, found := last(input.Type, e.Current, l.Observed)
+		return c.Status != input.Type.HealthyStatus() && (found || !input.Optional)
+	}
+	return slices.ContainsFunc(e.Policy.Nodes[report].Readers, func(i int) bool {
+		rollup := &e.Policy.Nodes[i]
+		stored, _ := last(rollup.Type, e.Stored)
+		isDown := rollup.Polarity == grade.Positive && stored.Status != metav1.ConditionTrue
+		return isDown && !slices.ContainsFunc(rollup.Inputs, isUnmet)
+	})
 }
 
 // mayHaveRestarted reports whether the process has only just started, and an earlier one may have failed on this object.

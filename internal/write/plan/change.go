@@ -29,6 +29,9 @@ func onto(path string, from, to, stored any) (any, error) {
 		return stored, nil
 	case jsontree.Equal(from, stored):
 		return to, nil
+	case path == "status.observedGeneration" && jsontree.Equal(to, stored):
+		// Two writers that add one to a counter agree too, but these have only read the same spec.
+		return stored, nil
 	}
 	was, is, has := jsontree.AsObject(from), jsontree.AsObject(to), jsontree.AsObject(stored)
 	if is == nil || has == nil || was == nil && from != nil {

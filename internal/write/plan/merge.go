@@ -28,7 +28,8 @@ func requestFor(id ListID, stored Stored, in Intent) engine.Request {
 	key.List = id.field + id.entry
 	return engine.Request{
 		Key: key, Now: stored.Now, Limits: access.Limits{MaxMessage: stored.MaxMessage[id.path()]},
-		Current: current, Generation: min(in.Generation, current), ConfirmsRest: in.ConfirmsRest, Report: string(conditions.ReconcileFailing),
+		Current: current, Generation: min(in.Generation, current), Report: string(conditions.ReconcileFailing),
+		ConfirmsRest: in.ConfirmsRest, Interim: in.Whole && !in.ConfirmsRest,
 	}
 }
 
