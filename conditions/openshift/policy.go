@@ -40,7 +40,7 @@ var (
 //     Pods that are only replaced or added, as when nodes reboot, start nothing.
 //   - A pod that waits for a node, or whose node is away, is a wait. A crash loop is a failure.
 //   - A leaf that feeds Degraded may wait for 20 minutes, unless it has a Deadline of its own.
-//     Outside a roll-out that counts for each pod, so nodes may reboot in turn for hours.
+//     That counts for each pod, so nodes may reboot in turn, and a roll-out move on, for hours.
 //   - Upgradeable and EvaluationConditionsDetected are undamped, and left out if they have no leaves.
 //
 // Every ClusterOperator must report Available and Progressing, so without

@@ -15,6 +15,7 @@ import (
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/conditions/workload"
+	"github.com/condkit/condkit/reasons"
 )
 
 func TestUnionHoldsAVersionBackForTwentyMinutesAtMost(t *testing.T) {
@@ -112,4 +113,16 @@ func TestNodesThatRebootInTurnDegradeNothingButAStuckPodDoes(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestRolloutThatMovesOnDegradesNothingButOneThatStopsDoes(t *testing.T) {
+	u := newUpgrading(t)
+	rollout := func(updated int) error { return reasons.RollingOut.Errorf("%d of 120 pods are updated", updated) }
+	for updated := range 12 {
+		u.hold(6*time.Minute, rollout(updated))
+	}
+	u.hold(12*time.Minute, rollout(11))
+	assert.Equal(t, []string{"Progressing=True"}, u.transitions)
+	u.hold(6*time.Minute, rollout(11))
+	assert.Contains(t, u.transitions, "Degraded=True")
 }

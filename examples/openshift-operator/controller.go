@@ -34,8 +34,12 @@ func (c *webController) sync(ctx context.Context, syncCtx factory.SyncContext) (
 	pass := c.status.Begin(syncCtx)
 	defer pass.End(ctx, &err)
 	spec, _, _, err := c.operator.GetOperatorState()
-	if err != nil || !management.IsOperatorManaged(spec.ManagementState) {
+	if err != nil {
 		return err
+	}
+	if !management.IsOperatorManaged(spec.ManagementState) {
+		c.versions.SetVersion("operator", c.release) // No roll-out will come, and the upgrade must go on.
+		return nil
 	}
 
 	apply := metav1.ApplyOptions{FieldManager: name, Force: true}

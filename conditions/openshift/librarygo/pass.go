@@ -18,6 +18,7 @@ import (
 	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/internal/merge/engine"
 	"github.com/condkit/condkit/internal/merge/grammar"
+	"github.com/condkit/condkit/internal/when"
 	"github.com/condkit/condkit/internal/write/pass"
 	"github.com/condkit/condkit/internal/write/plan"
 	"github.com/condkit/condkit/merge"
@@ -108,7 +109,11 @@ func (p *Pass) end(ctx context.Context, o pass.Outcome) error {
 		Controller: w.controller, Outcome: o, Now: r.Now, Generation: r.Generation, Stored: r.Stored,
 		Current: w.ownIn(r.Stored), Unmanaged: !management.IsOperatorManaged(spec.ManagementState),
 	}
-	e.Err = w.outstanding(queueKey(p.syncCtx), o.Err, e.Unmanaged)
+	w.errs.note(queueKey(p.syncCtx), e)
+	wait, lasting := w.errs.lasting(r.Now)
+	if lasting != nil {
+		e.Err, e.Urgent = lasting, true
+	}
 
 	var foreign error
 	result := p.log.End(e, w.memory, func(in plan.Intent) pass.Written {
@@ -128,8 +133,9 @@ func (p *Pass) end(ctx context.Context, o pass.Outcome) error {
 		return pass.Written{Err: describe(w.name, err), Failed: err != nil, Conditions: w.applied, Next: outcome.Next}
 	})
 	w.memory = result.Memory
-	if result.After > 0 {
-		p.syncCtx.Queue().AddAfter(queueKey(p.syncCtx), result.After)
+	wait = when.Sooner(wait, result.After)
+	if wait > 0 {
+		p.syncCtx.Queue().AddAfter(queueKey(p.syncCtx), wait)
 	}
 	return errors.Join(result.Err, describe(w.name, errors.Join(result.Misuse, foreign)))
 }

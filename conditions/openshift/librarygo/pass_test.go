@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -257,4 +258,17 @@ func TestGoodSyncLeavesTheErrorOfAnotherKey(t *testing.T) {
 	assert.Contains(t, returns("a", errDown), "WebSyncDegraded=True")
 	assert.Contains(t, returns("b", nil), "WebSyncDegraded=True")
 	assert.NotContains(t, returns("a", nil), "WebSyncDegraded=True")
+}
+
+func TestKeysThatEachFailBrieflyDoNotAddUp(t *testing.T) {
+	o := newOperator(t)
+	web := o.publisher("Web")
+	for node := range 6 {
+		o.key = fmt.Sprint(node + 1)
+		o.returns(web, errDown)
+		o.clock.Step(10 * time.Second)
+		o.key = fmt.Sprint(node)
+		assert.NotContains(t, o.returns(web, nil), "WebSyncDegraded=True")
+		o.clock.Step(20 * time.Second)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"sync"
@@ -41,7 +40,7 @@ type Publisher struct {
 	uid    types.UID
 	memory pass.Memory
 	// errs holds the error of each queue key whose last sync failed.
-	errs map[string]error
+	errs keyErrors
 	// applied are the controller's conditions as it last applied them, or nil. The cache may not show them yet.
 	applied []metav1.Condition
 }
@@ -63,8 +62,10 @@ func NewPublisher(name string, operator v1helpers.OperatorClient, policy merge.P
 	report := conditions.Negative(name + "SyncDegraded")
 	c := pass.Controller{
 		Policy: plan.PolicyOf(engine.Of(m)), Report: report,
-		KeepReport: onlyErrors,                                                       // With no Degraded input at all, the ClusterOperator's Degraded would be Unknown.
-		Name:       "controller." + name, HasName: func(string) bool { return true }, // The type says whose it is.
+		// With no Degraded input at all, the ClusterOperator's Degraded would be Unknown.
+		KeepReport: onlyErrors,
+		// The type says whose it is.
+		Name: "controller." + name, HasName: func(string) bool { return true },
 	}
 	switch {
 	case access.IsNil(operator):
@@ -81,23 +82,7 @@ func NewPublisher(name string, operator v1helpers.OperatorClient, policy merge.P
 				"end its name in another word", leaf.Name)
 		}
 	}
-	return &Publisher{name: name, operator: operator, controller: c, clock: m.Policy().Clock, errs: map[string]error{}}, nil
-}
-
-// outstanding notes how the key's sync has ended, and returns an error that any key still has.
-func (p *Publisher) outstanding(key string, err error, isUnmanaged bool) error {
-	switch {
-	case err != nil:
-		p.errs[key] = err
-	case isUnmanaged: // The other keys may never be synced again.
-		clear(p.errs)
-	default:
-		delete(p.errs, key)
-	}
-	if len(p.errs) == 0 {
-		return nil
-	}
-	return p.errs[slices.Min(slices.Collect(maps.Keys(p.errs)))]
+	return &Publisher{name: name, operator: operator, controller: c, clock: m.Policy().Clock, errs: keyErrors{}}, nil
 }
 
 func (p *Publisher) owns(conditionType string) bool {

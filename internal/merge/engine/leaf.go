@@ -18,7 +18,7 @@ import (
 // observation is what a leaf was last seen to be.
 type observation struct {
 	metav1.Condition
-	// byHelper means that a helper set it. That leaves no trace when it sets the stored value again.
+	// byHelper means that a helper set it, so that a return to the stored value produces no diff.
 	byHelper bool
 }
 
@@ -142,10 +142,11 @@ func needsRetry(p *Policy, entries []entry) bool {
 
 // podWaitingSince returns from when the deadline counts, if that is for each pod on its own and c is a wait for pods.
 func podWaitingSince(p *Policy, r *Request, entries []entry, e *entry, c *metav1.Condition) time.Time {
-	if !e.DeadlinePerPod || !grade.IsWaitForPods(reasons.Reason(c.Reason)) {
+	isRollout := c.Reason == string(reasons.RollingOut)
+	if !e.DeadlinePerPod || !isRollout && !grade.IsWaitForPods(reasons.Reason(c.Reason)) {
 		return time.Time{}
 	}
-	if e.observed != nil && !r.ByHelper[e.Name] && !e.observed.LastTransitionTime.IsZero() {
+	if !isRollout && e.observed != nil && !r.ByHelper[e.Name] && !e.observed.LastTransitionTime.IsZero() {
 		return e.observed.LastTransitionTime.Time
 	}
 	// Nothing says which pods these are. A DaemonSet can be short of as many for hours, each on another node.

@@ -118,6 +118,7 @@ func (t *Timers) Restore(name string, p Past, s Sample) State {
 			h.periods = append(h.periods, period{start: earlier.From, end: earlier.To, healthyShare: share, failing: earlier.Failing})
 		}
 	}
+	h.causeSince = s.WaitingSince
 	if s.Grade == grade.Healthy || p.Changing {
 		if len(h.periods) > 0 {
 			put(&t.histories, name, h)

@@ -47,6 +47,8 @@ func (l *Log) conclude(e Ending, m Memory) conclusion {
 	}
 	if e.Unmanaged && e.Err == nil {
 		ended.observeUnmanaged(e)
+	} else if !e.Unmanaged {
+		ended.observeManagedAgain(e)
 	}
 	c.observed = slices.Clip(ended.Observed[len(l.Observed):])
 	if e.Report != nil {
@@ -85,6 +87,8 @@ func (l *Log) isPaused(e Ending) bool {
 	return c.Status == metav1.ConditionTrue
 }
 
+const notManaged = "not checked, because the operator is not managed"
+
 // observeUnmanaged ends the trouble of the leaves that the pass has skipped, since no later pass will look at them.
 func (l *Log) observeUnmanaged(e Ending) {
 	for _, leaf := range e.Policy.Nodes[:e.Policy.Leaves] {
@@ -93,6 +97,19 @@ func (l *Log) observeUnmanaged(e Ending) {
 		if isObserved || stored.Status == leaf.Type.HealthyStatus() || !isStored && leaf.Optional {
 			continue
 		}
-		l.Step(leaf.Type, reasons.AsExpected.Errorf("not checked, because the operator is not managed"))
+		l.Step(leaf.Type, reasons.AsExpected.Errorf(notManaged))
+	}
+}
+
+// observeManagedAgain takes that back for the leaves that a managed pass has not reached. They were never seen healthy.
+func (l *Log) observeManagedAgain(e Ending) {
+	for _, stored := range e.Stored {
+		if stored.Message != notManaged || e.Policy.Declared(stored.Type) == nil {
+			continue
+		}
+		t := conditions.Positive(stored.Type)
+		if _, isObserved := last(t, l.Observed); !isObserved {
+			l.Observed = append(l.Observed, t.Unknown(reasons.NotYetObserved, "not observed yet"))
+		}
 	}
 }

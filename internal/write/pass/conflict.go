@@ -21,7 +21,7 @@ func (l *Log) hasConflict() bool {
 // lastingConflicts returns the pass's conflicts as failures, once they have lasted.
 func (l *Log) lastingConflicts(e Ending, m Memory) (lasting []metav1.Condition) {
 	const reason = string(reasons.LastingConflict)
-	lasted := !m.conflictSince.IsZero() && e.Now.Sub(m.conflictSince) >= patience
+	lasted := !m.conflictSince.IsZero() && e.Now.Sub(m.conflictSince) >= Patience
 	add := func(c metav1.Condition) {
 		// What is stored outlives a restart. A leaf's UnhealthyReason moves the reason into the message.
 		was, _ := last(conditions.Positive(c.Type), e.Stored)
@@ -57,7 +57,7 @@ func endOutOfDate(e Ending, m Memory, write Writer) (after time.Duration, _ Memo
 	after = pauseBefore(m.outOfDate)
 	m.outOfDate++
 	m.outOfDateSince = startedBy(m.outOfDateSince, e.Now)
-	if left := m.outOfDateSince.Add(patience).Sub(e.Now); left > 0 {
+	if left := m.outOfDateSince.Add(Patience).Sub(e.Now); left > 0 {
 		return min(after, left), m, nil
 	}
 	m.failingSince = m.outOfDateSince

@@ -53,13 +53,14 @@ type Ending struct {
 // Outcome is what the reconciler has returned.
 type Outcome struct {
 	Err error
-	// If the error is terminal or a panic, waiting would show nothing more.
-	Terminal, Panicked bool
+	// Terminal means that the error is not retried. Urgent means that it is a panic, or is known to have lasted.
+	// Waiting would show nothing more about either.
+	Terminal, Urgent bool
 }
 
 // Panic returns the Outcome of a reconciler that has panicked.
 func Panic(cause any) Outcome {
-	return Outcome{Err: reasons.ReconcileError.Errorf("panic: %v", cause), Panicked: true}
+	return Outcome{Err: reasons.ReconcileError.Errorf("panic: %v", cause), Urgent: true}
 }
 
 // WriteContext returns the context for the last write of a pass. That is the pass's own, unless

@@ -17,8 +17,8 @@ const (
 	ComeBack = time.Second
 	// Lifetime is how long to keep a Memory. It outlasts controller-runtime's longest back-off, of 17 minutes.
 	Lifetime = time.Hour
-	// patience is how long conflicts, or errors that no condition takes, must last before they count.
-	patience  = time.Minute
+	// Patience is how long conflicts, or errors that no condition takes, must last before they count.
+	Patience  = time.Minute
 	lastRetry = 5 * time.Minute
 )
 

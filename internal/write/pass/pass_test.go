@@ -338,6 +338,7 @@ func TestOperatorThatIsNotManaged(t *testing.T) {
 		"a good pass ends its trouble": {policy: withReady, was: append(reportBy("pkg.Ours"), A.FromError(errDown)), rows: []row{
 			{unmanaged: true, err: errors.New("more"), stored: "A=False/ReconcileError, " + ours},
 			{unmanaged: true, stored: "A=True"},
+			{stored: "A=Unknown/NotYetObserved"},
 		}},
 	})
 }

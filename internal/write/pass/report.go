@@ -61,7 +61,7 @@ func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
 		m.failingSince = startedBy(stored.At, e.Now)
 	case m.reported && !stored.isRaised && !e.Stale:
 		// Another controller has the same name. Writing the report again at once would start a fight.
-		m.silentUntil, c.reportRemoved = e.Now.Add(patience), true
+		m.silentUntil, c.reportRemoved = e.Now.Add(Patience), true
 		fallthrough
 	default:
 		m.failingSince = startedBy(m.failingSince, e.Now)
@@ -88,8 +88,8 @@ func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
 		return
 	}
 
-	due := m.failingSince.Add(patience)
-	if e.Terminal || e.Panicked || stored.isRaised && stored.isOwn || !isConflict(report) && l.wouldTurnReady(e) {
+	due := m.failingSince.Add(Patience)
+	if e.Terminal || e.Urgent || stored.isRaised && stored.isOwn || !isConflict(report) && l.wouldTurnReady(e) {
 		due = e.Now
 	}
 	left := when.Later(due, m.silentUntil).Sub(e.Now)
@@ -138,8 +138,8 @@ func (l *Log) wouldTurnReady(e Ending) bool {
 // mayHaveRestarted reports whether the process has only just started, and an earlier one may have failed on this object.
 func (e *Ending) mayHaveRestarted() bool {
 	isOlder := func(c metav1.Condition) bool { return c.LastTransitionTime.Unix() < e.Started.Unix() }
-	wasThere := !e.Created.IsZero() && e.Started.Sub(e.Created) >= patience || slices.ContainsFunc(e.Stored, isOlder)
-	return wasThere && e.Now.Sub(e.Started) < patience
+	wasThere := !e.Created.IsZero() && e.Started.Sub(e.Created) >= Patience || slices.ContainsFunc(e.Stored, isOlder)
+	return wasThere && e.Now.Sub(e.Started) < Patience
 }
 
 // isReported reports whether a step has met err, or an unhealthy condition has its text.
