@@ -95,10 +95,11 @@ func (p *run) end(ctx context.Context, o pass.Outcome) pass.Result {
 			conditions.ReconcileFailing.String())
 	}
 
-	p.writer.passes.Update(w.ID, w.now, func(m *pass.Memory) bool {
-		*m = r.Memory
-		return !m.IsEmpty()
-	})
+	if r.Memory.IsEmpty() {
+		p.writer.passes.Delete(w.ID)
+	} else {
+		p.writer.passes.Set(w.ID, w.now, r.Memory)
+	}
 	if r.After > 0 {
 		p.writer.queues.enqueue(w.Key, r.After)
 	} else if p.writer.options.Observer != nil {

@@ -32,7 +32,9 @@ type run struct {
 	// obj is the reconciler's object. first is a snapshot of it from Begin, and begun one from Begin or the last Flush.
 	obj          client.Object
 	first, begun plan.Object
-	generation   int64
+	// stored are the conditions in begun.
+	stored     []metav1.Condition
+	generation int64
 	// beganStale means that obj was older than the Publisher's last write. behind means
 	// that a Flush has found a newer spec, so that obj has the stored status under its old version.
 	beganStale, behind bool
@@ -71,8 +73,8 @@ func (p *run) begin(delayed []engine.Delayed) {
 		p.err = fmt.Errorf("publish: %w", p.err)
 		return
 	}
-	stored, _ := plan.ConditionsOf(p.begun)
-	change := p.writer.controller.AsLeft(stored, delayed)
+	p.stored = plan.ConditionsOf(p.begun).List
+	change := p.writer.controller.AsLeft(p.stored, delayed)
 	if !change.IsEmpty() {
 		list, _ := access.Find(p.obj) // Its snapshot has these conditions.
 		change.Now = time.Now()
@@ -139,28 +141,26 @@ func (p *run) newWrite(ctx context.Context) (*write, error) {
 // ending fetches all that the pass core needs: what the reconciler has done, what is remembered, and a way to write.
 func (p *run) ending(ctx context.Context, w *write) (pass.Ending, pass.Memory, pass.Writer) {
 	e := pass.Ending{Controller: p.controller(w), Now: w.now, Generation: p.generation}
-	e.Created = p.obj.GetCreationTimestamp().Time
+	e.Created, e.Stored = p.obj.GetCreationTimestamp().Time, p.stored
 	var rest plan.Rest
 	seen, err := p.baseline(ctx, w)
 	if err == nil {
 		var views *plan.Views
 		if seen.Object != p.first {
-			views = p.views(ctx)
+			views, e.Stored = p.views(ctx), plan.ConditionsOf(seen.Object).List
 		}
 		e.ByHelper, rest, err = w.rules.Compare(seen.Object, p.obj, len(p.log.Observed) > 0, views)
-		e.Stored, _ = plan.ConditionsOf(seen.Object)
 	}
 	if !p.writer.options.LeaveErrors { // A reconciler that builds its status afresh does not mean to remove the report.
 		e.ByHelper = slices.DeleteFunc(e.ByHelper, func(c metav1.Condition) bool {
 			return c.Type == conditions.ReconcileFailing.String() && c.Status == valid.Absent
 		})
 	}
-	current, hasList := plan.ConditionsOf(p.obj)
-	if !hasList {
+	current := plan.ConditionsOf(p.obj)
+	if !current.IsOpen {
 		e.Report = nil
 	}
-	list, _ := access.Find(p.begun) // Without a list nothing is limited.
-	e.Current, e.NoGeneration, e.Stale = current, list.Limits().NoGeneration, seen.stale
+	e.Current, e.NoGeneration, e.Stale = current.List, current.NoGeneration, seen.stale
 
 	memory, _ := p.writer.passes.Get(w.ID, w.now)
 	return e, memory, func(intent plan.Intent) pass.Written {

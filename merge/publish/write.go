@@ -119,7 +119,7 @@ func (w *write) store(ctx context.Context, intent plan.Intent) pass.Written {
 }
 
 func (w *write) written(err error) pass.Written {
-	stored, _ := plan.ConditionsOf(w.Object)
+	stored := plan.ConditionsOf(w.Object).List
 	return pass.Written{Err: w.describe(err), Failed: err != nil, Conditions: stored, Next: w.next}
 }
 

@@ -29,7 +29,8 @@ func (eng *Engine) Merge(r Request) (Outcome, error) {
 
 func (eng *Engine) mergeUnsigned(r Request) (outcome Outcome, err error) {
 	p := eng.policy
-	r.Stored, r.Inputs, r.Observed, r.Others = unsigned(r.Stored), unsigned(r.Inputs), unsigned(r.Observed), unsigned(r.Others)
+	r.Stored, r.Inputs = unsigned(r.Stored), unsigned(r.Inputs)
+	r.Observed, r.Others = unsigned(r.Observed), unsigned(r.Others)
 	r.Current, r.Generation = max(r.Current, 0), max(r.Generation, 0)
 	byNode, err := p.sortByNode(&r)
 	if err != nil {

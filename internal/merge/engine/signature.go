@@ -16,12 +16,12 @@ import (
 
 // unsigned returns the list without signatures. It copies the list only if there is one.
 func unsigned(list []metav1.Condition) []metav1.Condition {
-	if !slices.ContainsFunc(list, func(c metav1.Condition) bool { return grammar.Unsigned(c.Message) != c.Message }) {
-		return list
-	}
-	list = slices.Clone(list)
 	for i := range list {
-		list[i].Message = grammar.Unsigned(list[i].Message)
+		message := grammar.Unsigned(list[i].Message)
+		if len(message) < len(list[i].Message) {
+			list = slices.Clone(list)
+			list[i].Message = message
+		}
 	}
 	return list
 }

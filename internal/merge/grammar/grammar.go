@@ -79,6 +79,9 @@ func Plain(s string) string {
 	if strings.HasPrefix(s, timersOf) {
 		s = `"` + strings.Replace(s, "of", `of"`, 1)
 	}
+	if !strings.Contains(s, "\n") {
+		return s
+	}
 	return strings.ReplaceAll(s, "\n"+timersOf, "\n  "+timersOf)
 }
 

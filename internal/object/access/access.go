@@ -27,14 +27,14 @@ type settable interface {
 
 // Find returns the list at status.conditions of a typed or unstructured object.
 func Find(obj any) (List, error) {
-	if IsNil(obj) {
+	v := reflect.ValueOf(obj)
+	plan := planOf(v)
+	if plan == nil {
 		return List{}, errors.New("the object is nil")
 	}
 	if u, ok := obj.(unstructured); ok {
 		return List{raw: rawList{object: u}}, nil
 	}
-	v := reflect.ValueOf(obj)
-	plan := planFor(v.Type())
 	if plan.err != nil {
 		return List{}, plan.err
 	}

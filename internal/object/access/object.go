@@ -10,36 +10,36 @@ import (
 )
 
 // IsNil reports whether v is nil, a nil pointer, or a struct that wraps a nil object.
-func IsNil(v any) bool {
-	return v == nil || isNil(reflect.ValueOf(v))
-}
+func IsNil(v any) bool { return planOf(reflect.ValueOf(v)) == nil }
 
-func isNil(v reflect.Value) bool {
-	switch v.Kind() {
-	case reflect.Interface:
-		return v.IsNil() || isNil(v.Elem())
-	case reflect.Pointer:
-		if v.IsNil() {
-			return true
-		}
+// planOf returns the plan for the type of v, or nil if v is nil in any of those ways.
+func planOf(v reflect.Value) *plan {
+	switch {
+	case !v.IsValid(), v.Kind() == reflect.Pointer && v.IsNil():
+		return nil
+	case v.Kind() == reflect.Interface:
+		return planOf(v.Elem())
 	}
-	wrapped := planFor(v.Type()).wrapped
-	return wrapped >= 0 && isNil(reflect.Indirect(v).Field(wrapped))
+	p := planFor(v.Type())
+	if p.wrapped >= 0 && planOf(reflect.Indirect(v).Field(p.wrapped)) == nil {
+		return nil
+	}
+	return p
 }
 
 // ObservedGeneration returns status.observedGeneration, and whether obj has such a field.
 // An unstructured object has it only once it is set.
 func ObservedGeneration(obj any) (int64, bool) {
-	if IsNil(obj) {
+	v := reflect.ValueOf(obj)
+	plan := planOf(v)
+	if plan == nil {
 		return 0, false
 	}
 	if u, ok := obj.(unstructured); ok {
 		status, _ := u.UnstructuredContent()["status"].(map[string]any)
 		return rawInt(status["observedGeneration"])
 	}
-	v := reflect.ValueOf(obj)
-	path := planFor(v.Type()).generation
-	return readInt(path.follow(v)), path != nil
+	return readInt(plan.generation.follow(v)), plan.generation != nil
 }
 
 // SetObservedGeneration sets status.observedGeneration, if obj has one.

@@ -70,7 +70,7 @@ func (r *Rules) Compare(seen, changed Object, observes bool, views *Views) (set 
 	was, errFrom := conditions.List(&unstructured.Unstructured{Object: object{"status": from}})
 	is, errTo := conditions.List(&unstructured.Unstructured{Object: object{"status": to}})
 	err = errors.Join(errFrom, errTo)
-	isConditions := err == nil && isConventional(seen, was) && isConventional(seen, is)
+	isConditions := err == nil && (ConditionsOf(seen).IsStandard || isConventional(was) && isConventional(is))
 	if !isConditions && r.Top.Own == 0 && !observes {
 		return nil, func(Object, object) (Changes, error) { return Changes{Change{from, to}, metadata}, nil }, nil
 	}
@@ -91,24 +91,32 @@ func (r *Rules) Compare(seen, changed Object, observes bool, views *Views) (set 
 	return r.Top.differences(was, is), rest, err
 }
 
-// isConventional reports whether a list of obj's holds conditions as the API conventions have them. Some APIs keep
+// isConventional reports whether a list holds conditions as the API conventions have them. Some APIs keep
 // a history under that name, or statuses of their own, and then the list is a field like any other.
-func isConventional(obj Object, list []metav1.Condition) bool {
-	if l, err := access.Find(obj); err == nil && !l.Limits().AnyReason {
-		return true // They are metav1.Conditions.
-	}
+func isConventional(list []metav1.Condition) bool {
 	isOdd := func(c metav1.Condition) bool { return !valid.Type(c.Type) || !valid.Status(c.Status) }
 	return len(TypesIn(list)) == len(list) && !slices.ContainsFunc(list, isOdd)
 }
 
-// ConditionsOf returns status.conditions, and whether obj has such a list that a condition can be added to.
-func ConditionsOf(obj Object) ([]metav1.Condition, bool) {
+// Conditions are an object's status.conditions.
+type Conditions struct {
+	List []metav1.Condition
+	access.Limits
+	// IsStandard means that they are metav1.Conditions, and IsOpen that a condition can be added to them.
+	IsStandard, IsOpen bool
+}
+
+// ConditionsOf reads status.conditions. The result is zero if obj has no such list.
+func ConditionsOf(obj Object) (c Conditions) {
 	l, err := access.Find(obj)
 	if err != nil {
-		return nil, false
+		return c
 	}
-	list, err := l.Read()
-	return list, err == nil && isConventional(obj, list)
+	c.List, err = l.Read()
+	c.Limits = l.Limits()
+	c.IsStandard = !c.AnyReason
+	c.IsOpen = err == nil && (c.IsStandard || isConventional(c.List))
+	return c
 }
 
 // StandardFields are those of a metav1.Condition.
