@@ -10,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/condkit/condkit/internal/sim/fakeapi"
+	"github.com/condkit/condkit/internal/sim/builtin"
 	"github.com/condkit/condkit/internal/sim/golden"
 )
 
@@ -154,7 +154,7 @@ func (a *audit) hidesTrouble(obj *unstructured.Unstructured, usual []sign) bool 
 		return false
 	}
 	kind := obj.GroupVersionKind()
-	hasRoom := a.kinds.HasStatus(kind) && (!fakeapi.IsBuiltIn(kind) || a.kinds.HasStatusField(kind, "conditions"))
+	hasRoom := a.kinds.HasStatus(kind) && (!builtin.Has(kind) || a.kinds.HasStatusField(kind, "conditions"))
 	return hasRoom && !a.normal.showsTrouble(obj, usual)
 }
 

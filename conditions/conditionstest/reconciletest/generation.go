@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/condkit/condkit/internal/sim/builtin"
 	"github.com/condkit/condkit/internal/sim/fakeapi"
 	"github.com/condkit/condkit/internal/sim/golden"
 	"github.com/condkit/condkit/reasons"
@@ -36,9 +37,9 @@ func (c *controller) raiseGeneration() {
 // canAcknowledge reports whether the kind counts generations, and its status has a place for one that is the reconciler's to fill.
 func canAcknowledge(obj *unstructured.Unstructured, kinds *fakeapi.Kinds) bool {
 	switch kind := obj.GroupVersionKind(); {
-	case fakeapi.IsBuiltIn(kind):
+	case builtin.Has(kind):
 		// Its status is mostly that of Kubernetes' own controller, which is not here.
-		return fakeapi.CountsGenerations(kind) && len(observedGenerations(obj)) > 0
+		return builtin.CountsGenerations(kind) && len(observedGenerations(obj)) > 0
 	case kind.GroupKind().String() == "ClusterOperator.config.openshift.io":
 		return false // also where no Go type shows it
 	default:

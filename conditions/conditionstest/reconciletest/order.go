@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/condkit/condkit/internal/object/jsontree"
+	"github.com/condkit/condkit/internal/sim/builtin"
 	"github.com/condkit/condkit/internal/sim/fakeapi"
 	"github.com/condkit/condkit/internal/sim/golden"
 )
@@ -35,7 +36,7 @@ func (a *audit) checkOrder() {
 			}
 		})
 	}, wake)
-	if fakeapi.CountsGenerations(a.normal.settled.GroupVersionKind()) {
+	if builtin.CountsGenerations(a.normal.settled.GroupVersionKind()) {
 		a.repeat(trial{during: " at new generations"}, a.rest, (*controller).raiseGeneration)
 	}
 	if a.awaitsOthers {

@@ -1,7 +1,6 @@
 package fakeapi
 
 import (
-	"cmp"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -10,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 )
@@ -20,8 +18,9 @@ import (
 // review answers as a cluster does in which everyone may do everything, and no token is known.
 func review(c *call, kinds *Kinds) (any, error) {
 	if c.Verb != "create" && c.Name != "" {
-		return nil, apierrors.NewNotFound(c.resource, c.Name)
-	} else if c.Verb != "create" {
+		return nil, c.notFound()
+	}
+	if c.Verb != "create" {
 		return nil, apierrors.NewMethodNotSupported(c.resource, c.Verb)
 	}
 	answer := map[string]any{}
@@ -35,16 +34,16 @@ func review(c *call, kinds *Kinds) (any, error) {
 }
 
 // action serves a subresource other than status.
-func (s *Server) action(c *call, stored *unstructured.Unstructured) (any, error) {
+func (a *api) action(c *call, stored *unstructured.Unstructured) (any, error) {
 	switch {
-	case c.Subresource == "scale" && s.kinds.hasField(c.kind, "spec", "replicas") && types.PatchType(c.contentType) != types.ApplyPatchType:
-		return s.scale(c, stored)
+	case c.Subresource == "scale" && a.kinds.hasField(c.kind, "spec", "replicas") && !c.isApply():
+		return a.scale(c, stored)
 	case c.Subresource == "eviction" && c.Kind == "Pod":
 		var eviction policyv1.Eviction
 		if err := json.Unmarshal(c.body, &eviction); err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
-		_, err := s.deleteWith(c, stored, ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{}))
+		_, err := deleteWith(a.store, c, stored, ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{}))
 		return success, err
 	case c.Subresource == "token" && c.Kind == "ServiceAccount":
 		var request authenticationv1.TokenRequest
@@ -52,13 +51,16 @@ func (s *Server) action(c *call, stored *unstructured.Unstructured) (any, error)
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
 		life := time.Duration(ptr.Deref(request.Spec.ExpirationSeconds, 3600)) * time.Second
-		request.Status = authenticationv1.TokenRequestStatus{Token: "simulated-token", ExpirationTimestamp: metav1.NewTime(s.clock.Now().Add(life))}
+		request.Status = authenticationv1.TokenRequestStatus{
+			Token:               "simulated-token",
+			ExpirationTimestamp: metav1.NewTime(a.store.clock.Now().Add(life)),
+		}
 		return request, nil
 	}
-	return nil, s.cannot("%s of the %s subresource of %s is not simulated", c.Verb, c.Subresource, c.Kind)
+	return nil, a.cannot("%s of the %s subresource of %s is not simulated", c.Verb, c.Subresource, c.Kind)
 }
 
-func (s *Server) scale(c *call, stored *unstructured.Unstructured) (any, error) {
+func (a *api) scale(c *call, stored *unstructured.Unstructured) (any, error) {
 	data, err := json.Marshal(scaleOf(stored))
 	switch c.Verb {
 	case "get":
@@ -70,23 +72,32 @@ func (s *Server) scale(c *call, stored *unstructured.Unstructured) (any, error) 
 	default:
 		return nil, apierrors.NewMethodNotSupported(c.resource, c.Verb)
 	}
+	if err != nil {
+		return nil, err
+	}
 	var sent autoscalingv1.Scale
-	if err := cmp.Or(err, json.Unmarshal(data, &sent), checkVersion(c, stored, sent.UID, sent.ResourceVersion)); err != nil {
+	if err := json.Unmarshal(data, &sent); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	if err := checkVersion(c, stored, sent.UID, sent.ResourceVersion); err != nil {
 		return nil, err
 	}
 	next := stored.DeepCopy()
 	if err := unstructured.SetNestedField(next.Object, int64(sent.Spec.Replicas), "spec", "replicas"); err != nil {
 		return nil, err
 	}
-	s.replace(c, stored, next)
+	a.store.replace(c.origin, stored, next)
 	return scaleOf(next), nil
 }
 
 func scaleOf(obj *unstructured.Unstructured) autoscalingv1.Scale {
 	return autoscalingv1.Scale{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling/v1", Kind: "Scale"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()},
-		Spec:       autoscalingv1.ScaleSpec{Replicas: int32(countAt(obj, "spec", "replicas"))},
-		Status:     autoscalingv1.ScaleStatus{Replicas: int32(countAt(obj, "status", "replicas"))},
+		TypeMeta: metav1.TypeMeta{APIVersion: "autoscaling/v1", Kind: "Scale"},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: obj.GetNamespace(), Name: obj.GetName(),
+			UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(),
+		},
+		Spec:   autoscalingv1.ScaleSpec{Replicas: int32(countAt(obj, "spec", "replicas"))},
+		Status: autoscalingv1.ScaleStatus{Replicas: int32(countAt(obj, "status", "replicas"))},
 	}
 }

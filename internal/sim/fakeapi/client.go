@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
 // Client returns a client of s that is also a client.FieldIndexer. intercept, if not nil, sees each request first.
@@ -23,10 +25,10 @@ func (s *Server) Client(intercept func(Request) error) (client.Client, error) {
 	config.ContentType = runtime.ContentTypeJSON
 	direct, err := client.New(config, client.Options{
 		HTTPClient: &http.Client{Transport: transport{s, intercept}},
-		Scheme:     s.kinds.scheme,
-		Mapper:     s.kinds,
+		Scheme:     s.api.kinds.scheme,
+		Mapper:     s.api.kinds,
 	})
-	return &managerClient{direct, s, intercept}, err
+	return &managerClient{direct, s, s.api.kinds, intercept}, err
 }
 
 // ServerOf returns the server of a client that [Server.Client] has made, and otherwise nil.
@@ -42,29 +44,38 @@ func ServerOf(c client.Client) *Server {
 type managerClient struct {
 	client.Client
 	server    *Server
+	kinds     *Kinds
 	intercept func(Request) error
 }
 
-func (c *managerClient) Scheme() *runtime.Scheme { return c.server.kinds.given }
+func (c *managerClient) Scheme() *runtime.Scheme { return c.kinds.given }
 
 func (c *managerClient) learnScope(obj client.Object, namespace string) {
 	if kind, err := c.GroupVersionKindFor(obj); err == nil {
-		c.server.kinds.learnScope(kind, namespace)
+		c.kinds.learnScope(kind, namespace)
 	}
 }
 
-func (c *managerClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+func (c *managerClient) Get(
+	ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption,
+) error {
 	kind, err := c.GroupVersionKindFor(obj)
 	if err != nil {
 		return err
 	}
-	namespaced := key.Name != "" && c.server.kinds.learnScope(kind, key.Namespace)
+	namespaced := key.Name != "" && c.kinds.learnScope(kind, key.Namespace)
 	// Only built-in types are copied, because a DeepCopyObject that a test writes by hand may share memory.
-	if namespaced && key.Namespace != "" && ctx.Err() == nil && reflect.TypeOf(obj).Elem() == builtIn().AllKnownTypes()[kind] {
+	isBuiltIn := reflect.TypeOf(obj).Elem() == builtin.Scheme().AllKnownTypes()[kind]
+	if isBuiltIn && namespaced && key.Namespace != "" && ctx.Err() == nil {
 		r := Request{Verb: "get", Group: kind.Group, Kind: kind.Kind, Namespace: key.Namespace, Name: key.Name}
 		verdict := c.intercept(r)
-		if verdict == nil && c.server.copyInto(obj, kind, r) {
-			return nil
+		if verdict == nil {
+			c.server.mu.Lock()
+			copied := c.server.cache.copyInto(obj, kind, r.key())
+			c.server.mu.Unlock()
+			if copied {
+				return nil
+			}
 		}
 		ctx = context.WithValue(ctx, verdictKey{}, &verdict)
 	}
@@ -95,7 +106,9 @@ func (c *managerClient) Create(ctx context.Context, obj client.Object, opts ...c
 	return c.Client.Create(ctx, obj, opts...)
 }
 
-func (c *managerClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+func (c *managerClient) Patch(
+	ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption,
+) error {
 	c.learnScope(obj, obj.GetNamespace())
 	return c.Client.Patch(ctx, obj, patch, opts...)
 }
@@ -105,7 +118,9 @@ func (c *managerClient) Delete(ctx context.Context, obj client.Object, opts ...c
 	return c.Client.Delete(ctx, obj, opts...)
 }
 
-func (c *managerClient) IndexField(_ context.Context, obj client.Object, field string, extract client.IndexerFunc) error {
+func (c *managerClient) IndexField(
+	_ context.Context, obj client.Object, field string, extract client.IndexerFunc,
+) error {
 	kind, err := c.GroupVersionKindFor(obj)
 	if err != nil {
 		return err
@@ -113,11 +128,11 @@ func (c *managerClient) IndexField(_ context.Context, obj client.Object, field s
 	_, wantsUnstructured := obj.(runtime.Unstructured)
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	c.server.indexes[index{kind.GroupKind(), field}] = func(stored client.Object) []string {
+	c.server.cache.indexes[index{kind.GroupKind(), field}] = func(stored client.Object) []string {
 		if wantsUnstructured {
 			return extract(stored)
 		}
-		return extract(c.server.kinds.Typed(stored.(*unstructured.Unstructured)))
+		return extract(c.kinds.Typed(stored.(*unstructured.Unstructured)))
 	}
 	return nil
 }

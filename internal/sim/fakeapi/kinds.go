@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
 // Kinds stands in for discovery. Every kind is served, whether or not the scheme has a type for it.
@@ -79,17 +81,19 @@ func (s scope) Name() meta.RESTScopeName {
 }
 
 func (k *Kinds) knownScope(kind schema.GroupVersionKind) (namespaced, known bool) {
-	if r, ok := resources()[kind.GroupKind()]; ok {
-		return r.namespaced, true
+	if r, ok := builtin.ResourceOf(kind.GroupKind()); ok {
+		return r.Namespaced, true
 	}
-	if kind.Group == "apiextensions.k8s.io" || kind.Group == "apiregistration.k8s.io" { // these have clientsets of their own
+	// These have clientsets of their own.
+	if kind.Group == "apiextensions.k8s.io" || kind.Group == "apiregistration.k8s.io" {
 		return false, true
 	}
 	learnt, known := k.namespaced.Load(kind.GroupKind())
 	return learnt == true, known
 }
 
-// learnScope reports whether a kind is namespaced. The Go type of a custom kind does not say, so the first object that is named decides.
+// learnScope reports whether a kind is namespaced. The Go type of a custom kind does not say,
+// so the first object that is named decides.
 func (k *Kinds) learnScope(kind schema.GroupVersionKind, namespace string) bool {
 	if namespaced, known := k.knownScope(kind); known {
 		return namespaced
@@ -100,7 +104,7 @@ func (k *Kinds) learnScope(kind schema.GroupVersionKind, namespace string) bool 
 
 // newTyped returns an empty object of the kind's Go type, or nil if it has none.
 func (k *Kinds) newTyped(kind schema.GroupVersionKind) client.Object {
-	for _, s := range []*runtime.Scheme{k.scheme, builtIn()} {
+	for _, s := range []*runtime.Scheme{k.scheme, builtin.Scheme()} {
 		made, _ := s.New(kind)
 		_, isUnstructured := made.(runtime.Unstructured)
 		if typed, ok := made.(client.Object); ok && !isUnstructured {
@@ -113,7 +117,10 @@ func (k *Kinds) newTyped(kind schema.GroupVersionKind) client.Object {
 // Typed returns a copy of obj, in its Go type if it has one.
 func (k *Kinds) Typed(obj *unstructured.Unstructured) client.Object {
 	typed := k.newTyped(obj.GroupVersionKind())
-	if typed == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed) != nil {
+	if typed == nil {
+		return obj.DeepCopy()
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {
 		return obj.DeepCopy()
 	}
 	return typed
@@ -129,8 +136,8 @@ func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error)
 	if typed != nil {
 		err = json.Unmarshal(data, typed)
 	}
-	if err == nil && IsBuiltIn(c.kind) {
-		foldStringData(typed)
+	if err == nil && builtin.Has(c.kind) {
+		builtin.Default(typed)
 		data, err = json.Marshal(typed)
 	}
 	obj := &unstructured.Unstructured{}
@@ -138,7 +145,7 @@ func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error)
 		err = json.Unmarshal(data, &obj.Object)
 	}
 	if err != nil {
-		return nil, invalid(c, field.TypeInvalid(field.NewPath("<object>"), field.OmitValueType{}, err.Error()))
+		return nil, c.invalid(field.TypeInvalid(field.NewPath("<object>"), field.OmitValueType{}, err.Error()))
 	}
 	dropNulls(obj.Object)
 	if metadataOf(obj) == nil {
@@ -150,7 +157,6 @@ func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error)
 	maps.DeleteFunc(metadataOf(obj), func(_ string, value any) bool { return isEmpty(value) })
 	obj.SetGroupVersionKind(c.kind)
 	obj.SetNamespace(c.Namespace)
-	setDefaultCounts(obj)
 	return obj, nil
 }
 
@@ -158,7 +164,8 @@ func dropNulls(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, inner := range value {
-			if dropNulls(inner); inner == nil {
+			dropNulls(inner)
+			if inner == nil {
 				delete(value, name)
 			}
 		}

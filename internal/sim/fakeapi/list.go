@@ -19,14 +19,8 @@ import (
 	"github.com/condkit/condkit/internal/object/jsontree"
 )
 
-// index names a field index of a manager's cache.
-type index struct {
-	kind  schema.GroupKind
-	field string
-}
-
-func (s *Server) list(c *call) (any, error) {
-	found, err := s.selected(c)
+func (a *api) list(c *call) (any, error) {
+	found, err := a.selected(c)
 	if err != nil {
 		return nil, err
 	}
@@ -38,46 +32,36 @@ func (s *Server) list(c *call) (any, error) {
 	} else if c.query.Has("continue") {
 		return nil, apierrors.NewBadRequest("invalid continue token")
 	}
-	metadata := object{"resourceVersion": strconv.Itoa(s.version)}
-	if limit, _ := strconv.Atoi(c.query.Get("limit")); 0 < limit && limit < len(found) {
+	metadata := object{"resourceVersion": strconv.Itoa(a.store.version)}
+	limit, _ := strconv.Atoi(c.query.Get("limit")) // no limit reads as zero
+	if 0 < limit && limit < len(found) {
 		if !c.query.Has("labelSelector") && !c.query.Has("fieldSelector") {
 			metadata["remainingItemCount"] = len(found) - limit
 		}
 		found = found[:limit]
 		metadata["continue"] = found[limit-1].GetNamespace() + "/" + found[limit-1].GetName()
 	}
-	return object{"apiVersion": c.kind.GroupVersion().String(), "kind": c.Kind + "List", "metadata": metadata, "items": found}, nil
-}
-
-func (s *Server) deleteCollection(c *call) (any, error) {
-	found, err := s.selected(c)
-	if err != nil {
-		return nil, err
-	}
-	for _, obj := range found {
-		if _, err := s.delete(c, obj); err != nil {
-			return nil, err
-		}
-	}
-	return success, nil
+	version := c.kind.GroupVersion().String()
+	return object{"apiVersion": version, "kind": c.Kind + "List", "metadata": metadata, "items": found}, nil
 }
 
 // selected returns the objects that the call's namespace and selectors match, in order of name.
-func (s *Server) selected(c *call) ([]*unstructured.Unstructured, error) {
+func (a *api) selected(c *call) ([]*unstructured.Unstructured, error) {
 	byLabel, labelErr := labels.Parse(c.query.Get("labelSelector"))
 	byField, fieldErr := fields.ParseSelector(c.query.Get("fieldSelector"))
 	if err := cmp.Or(labelErr, fieldErr); err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	found := s.sorted(func(k key) bool {
-		inNamespace := c.Namespace == "" || c.Namespace == k.Namespace
-		return k.kind == c.kind.GroupKind() && inNamespace && byLabel.Matches(labels.Set(s.objects[k].GetLabels()))
+	found := a.store.sorted(func(k key) bool {
+		return k.kind == c.kind.GroupKind() &&
+			(c.Namespace == "" || c.Namespace == k.Namespace) &&
+			byLabel.Matches(labels.Set(a.store.objects[k].GetLabels()))
 	})
 	for i, obj := range found {
 		found[i] = inVersion(obj, c.kind)
 	}
 	for _, wanted := range byField.Requirements() {
-		valuesOf, err := s.extractor(c.kind, wanted.Field, found)
+		valuesOf, err := a.extractor(c.kind, wanted.Field, found)
 		if err != nil {
 			return nil, err
 		}
@@ -90,20 +74,24 @@ func (s *Server) selected(c *call) ([]*unstructured.Unstructured, error) {
 
 // extractor returns the index with this name or, if there is none, reads the one value at that path.
 // What an index would make of a list or an object cannot be known, and a wrong guess would find nothing in silence.
-func (s *Server) extractor(kind schema.GroupVersionKind, name string, among []*unstructured.Unstructured) (client.IndexerFunc, error) {
-	if extract := s.indexes[index{kind.GroupKind(), name}]; extract != nil {
+func (a *api) extractor(
+	kind schema.GroupVersionKind, name string, among []*unstructured.Unstructured,
+) (client.IndexerFunc, error) {
+	if extract := a.cache.indexes[index{kind.GroupKind(), name}]; extract != nil {
 		return extract, nil
 	}
 	path := strings.Split(strings.TrimPrefix(name, "."), ".")
-	t := s.kinds.fieldType(kind, path...)
+	t := a.kinds.fieldType(kind, path...)
 	holdsMany := func(obj *unstructured.Unstructured) bool {
 		value, _, err := unstructured.NestedFieldNoCopy(obj.Object, path...)
 		return err != nil || jsontree.AsObject(value) != nil || jsontree.AsList(value) != nil
 	}
-	isComposite := t != nil && !encodesItself(t) && (t.Kind() == reflect.Slice || t.Kind() == reflect.Map || t.Kind() == reflect.Struct)
+	isComposite := t != nil && !encodesItself(t) &&
+		slices.Contains([]reflect.Kind{reflect.Slice, reflect.Map, reflect.Struct}, t.Kind())
 	if t == nil || isComposite || slices.ContainsFunc(among, holdsMany) {
-		return nil, s.cannot("%s is listed by %q, which is neither a field nor an index: it must name a single value; "+
-			"register the index in Setup.New, with c.(client.FieldIndexer).IndexField", kind.Kind, name)
+		return nil, a.cannot("%s is listed by %q, which is neither a field nor an index: "+
+			"it must name a single value; register the index in Setup.New, with c.(client.FieldIndexer).IndexField",
+			kind.Kind, name)
 	}
 	var absent any = ""
 	if t.Kind() != reflect.Interface && t.Kind() != reflect.Struct {

@@ -15,12 +15,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
-func (s *Server) patch(c *call) (any, error) {
-	stored := s.objects[c.key()]
+func (a *api) patch(c *call, stored *unstructured.Unstructured) (any, error) {
 	if types.PatchType(c.contentType) == types.ApplyPatchType {
-		return s.apply(c, stored)
+		return a.apply(c, stored)
 	}
 	if stored == nil {
 		return nil, apierrors.NewNotFound(c.resource, c.Name)
@@ -32,7 +33,7 @@ func (s *Server) patch(c *call) (any, error) {
 	if data, err = patched(c, data); err != nil {
 		return nil, err
 	}
-	return s.update(c, stored, data)
+	return a.update(c, stored, data)
 }
 
 func patched(c *call, data []byte) ([]byte, error) {
@@ -55,7 +56,7 @@ func patched(c *call, data []byte) ([]byte, error) {
 		return data, refuse(http.StatusUnprocessableEntity, err)
 	}
 	// Only built-in kinds take a strategic merge patch.
-	typed, err := builtIn().New(c.kind)
+	typed, err := builtin.Scheme().New(c.kind)
 	if err != nil {
 		return nil, refuse(http.StatusUnsupportedMediaType, err)
 	}
@@ -65,16 +66,16 @@ func patched(c *call, data []byte) ([]byte, error) {
 
 // applier is one field manager's hold on one object.
 type applier struct {
-	object               key
+	object               types.UID
 	manager, subresource string
 }
 
 // apply is server-side apply without a schema and without conflicts. It sets the fields that are sent,
 // and removes those that the same manager sent last time and now leaves out.
-func (s *Server) apply(c *call, stored *unstructured.Unstructured) (answer any, err error) {
-	by := applier{c.key(), c.query.Get("fieldManager"), c.Subresource}
+func (a *api) apply(c *call, stored *unstructured.Unstructured) (answer any, err error) {
+	by := applier{"", c.query.Get("fieldManager"), c.Subresource}
 	if by.manager == "" {
-		return nil, invalid(c, field.Required(field.NewPath("fieldManager"), "is required for apply patch"))
+		return nil, c.invalid(field.Required(field.NewPath("fieldManager"), "is required for apply patch"))
 	}
 	var sent map[string]any
 	if err := yaml.Unmarshal(c.body, &sent); err != nil {
@@ -87,18 +88,20 @@ func (s *Server) apply(c *call, stored *unstructured.Unstructured) (answer any, 
 	var live map[string]any
 	if stored != nil {
 		live = stored.Object
+		by.object = stored.GetUID()
 	}
-	data, err := json.Marshal(mergeApplied("", live, s.applied[by], sent))
+	data, err := json.Marshal(mergeApplied("", live, a.applied[by], sent))
 	if err != nil {
 		return nil, err
 	}
 	if stored == nil {
-		answer, err = s.create(c, data)
+		answer, err = a.create(c, data)
 	} else {
-		answer, err = s.update(c, stored, data)
+		answer, err = a.update(c, stored, data)
 	}
-	if err == nil && !c.isDryRun() {
-		s.applied[by] = runtime.DeepCopyJSON(sent)
+	if err == nil && !c.dryRun {
+		by.object = answer.(*unstructured.Unstructured).GetUID()
+		a.applied[by] = runtime.DeepCopyJSON(sent)
 	}
 	return answer, err
 }

@@ -41,7 +41,8 @@ func (k *Kinds) HasStatusField(kind schema.GroupVersionKind, name string) bool {
 // anything is the type of what no Go type describes.
 var anything = reflect.TypeFor[any]()
 
-// fieldType returns the Go type of the field at a JSON path, or nil if there is none. A path does not lead into a list.
+// fieldType returns the Go type of the field at a JSON path, or nil if there is none.
+// A path does not lead into a list.
 func (k *Kinds) fieldType(kind schema.GroupVersionKind, path ...string) reflect.Type {
 	typed := k.newTyped(kind)
 	if typed == nil {

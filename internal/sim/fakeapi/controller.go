@@ -1,0 +1,176 @@
+package fakeapi
+
+import (
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/condkit/condkit/internal/object/jsontree"
+)
+
+// workloadController plays the controllers of workloads. It works on the store, because
+// an audit rolls each child out hundreds of times, and requests would take most of its time.
+type workloadController struct {
+	store   *store
+	madeFor map[types.UID]key // the workload of each pod that it has made
+
+	// rolledOut holds each workload as it was last left, and podRemovals how many pods had gone by then.
+	rolledOut   map[key]*unstructured.Unstructured
+	podRemovals int
+}
+
+func newWorkloadController(objects *store) *workloadController {
+	return &workloadController{
+		store:     objects,
+		madeFor:   map[types.UID]key{},
+		rolledOut: map[key]*unstructured.Unstructured{},
+	}
+}
+
+func (c *workloadController) now() string { return c.store.clock.Now().UTC().Format(time.RFC3339) }
+
+func (c *workloadController) workloadOf(obj *unstructured.Unstructured) workload {
+	w := workload{Unstructured: obj, replicas: countAt(obj, "spec", "replicas")}
+	for _, node := range c.store.sorted(func(k key) bool { return k.kind.Group == "" && k.kind.Kind == "Node" }) {
+		w.nodes = append(w.nodes, node.GetName())
+	}
+	if w.nodes == nil {
+		w.nodes = []string{"node"}
+	}
+	switch obj.GetKind() {
+	case "DaemonSet":
+		w.replicas = int64(len(w.nodes))
+	case "Job":
+		w.replicas = max(countAt(obj, "spec", "completions"), 1)
+	}
+	template, _ := json.Marshal([]any{obj.GetUID(), at(obj, "spec", "template")}) // what was decoded can be encoded
+	w.revision = fmt.Sprintf("%08x", crc32.ChecksumIEEE(template))
+	return w
+}
+
+func (c *workloadController) rollOut() {
+	if removals := c.store.removals[podKind.GroupKind()]; removals != c.podRemovals {
+		c.podRemovals = removals
+		clear(c.rolledOut) // a workload may have to replace a pod
+	}
+	hasChanged := func(k key) bool { return isWorkload(k) && c.rolledOut[k] != c.store.objects[k] }
+	for _, obj := range c.store.sorted(hasChanged) {
+		if !isAtRest(obj) {
+			w := c.workloadOf(obj)
+			c.runPods(w)
+			c.setStatus(obj, w.status(w.replicas, c.now()))
+		}
+		c.rolledOut[keyOf(obj)] = c.store.objects[keyOf(obj)]
+	}
+}
+
+// runPods gives w the pods that it asks for, unless someone else has given it some.
+func (c *workloadController) runPods(w workload) {
+	own, foreign := c.podsOf(w)
+	if len(foreign) > 0 {
+		return
+	}
+	wanted := w.pods()
+	revisionOf := func(pod *unstructured.Unstructured) any { return at(pod, "metadata", "labels", w.revisionLabel()) }
+	for _, pod := range own {
+		i := slices.IndexFunc(wanted, func(other *unstructured.Unstructured) bool {
+			return other.GetName() == pod.GetName() && revisionOf(other) == revisionOf(pod)
+		})
+		if i < 0 {
+			c.store.remove(byCluster("delete", pod), pod)
+		} else {
+			wanted = slices.Delete(wanted, i, i+1)
+		}
+	}
+	state := running
+	if w.GetKind() == "Job" {
+		state = succeeded
+	}
+	for _, pod := range wanted {
+		c.addPod(w, pod, state)
+	}
+}
+
+// podsOf returns the pods that this controller has made for w, and those of others that its selector matches.
+func (c *workloadController) podsOf(w workload) (own, foreign []*unstructured.Unstructured) {
+	name := keyOf(w.Unstructured)
+	isNear := func(k key) bool { return k.kind == podKind.GroupKind() && k.Namespace == name.Namespace }
+	for _, pod := range c.store.sorted(isNear) {
+		maker, isMade := c.madeFor[pod.GetUID()]
+		if maker == name {
+			own = append(own, pod)
+		} else if !isMade && w.selects(pod) {
+			foreign = append(foreign, pod)
+		}
+	}
+	return own, foreign
+}
+
+// addPod stores pod as a new one, in place of any that has its name.
+func (c *workloadController) addPod(w workload, pod *unstructured.Unstructured, state podState) {
+	if old := c.store.objects[keyOf(pod)]; old != nil {
+		c.store.remove(byCluster("delete", old), old)
+	}
+	copyFields(metadataOf(pod), nil, serverFields...)
+	c.store.initialize(pod)
+	pod.Object["status"] = podStatus(pod, state, c.store.created, c.now())
+	if state == unschedulable {
+		unstructured.RemoveNestedField(pod.Object, "spec", "nodeName")
+	}
+	c.store.commit(byCluster("create", pod), nil, pod)
+	c.madeFor[pod.GetUID()] = keyOf(w.Unstructured)
+}
+
+func (c *workloadController) setStatus(obj *unstructured.Unstructured, status any) {
+	if jsontree.Equal(obj.Object["status"], status) {
+		return
+	}
+	next := shallowCopy(obj)
+	next.Object = jsontree.With(next.Object, "status", status)
+	by := byCluster("update", obj)
+	by.Subresource = "status"
+	c.store.commit(by, obj, next)
+}
+
+// losePods replaces one pod of a workload with one that is starting, or all with ones that are unschedulable.
+func (c *workloadController) losePods(name key, state podState) (restore func()) {
+	w := c.workloadOf(c.store.objects[name])
+	own, foreign := c.podsOf(w)
+	lost := slices.Concat(own, foreign)
+	if len(lost) == 0 { // the test plays the workload's controller, and makes no pods
+		lost = w.pods()
+	}
+	var ready int64
+	if state == starting {
+		lost, ready = lost[:1], w.replicas-1
+	}
+	for _, pod := range lost {
+		c.addPod(w, pod.DeepCopy(), state)
+	}
+	c.setStatus(w.Unstructured, w.status(ready, c.now()))
+
+	return func() {
+		for _, was := range lost {
+			switch pod := c.store.objects[keyOf(was)]; {
+			case pod == nil:
+			case was.GetUID() == "":
+				c.store.remove(byCluster("delete", pod), pod)
+			default:
+				next := shallowCopy(pod)
+				copyFields(next.Object, was.Object, "spec", "status")
+				c.store.commit(byCluster("update", pod), pod, next)
+				if slices.Contains(foreign, was) {
+					delete(c.madeFor, pod.GetUID())
+				}
+			}
+		}
+		if obj := c.store.objects[name]; obj != nil {
+			c.setStatus(obj, w.Object["status"])
+		}
+	}
+}
