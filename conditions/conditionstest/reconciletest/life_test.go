@@ -150,6 +150,7 @@ func daemonSet() *appsv1.DaemonSet {
 func job() *batchv1.Job {
 	j := &batchv1.Job{ObjectMeta: web}
 	_, j.Spec.Template = podsFor("migrate")
+	j.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	return j
 }
 

@@ -114,7 +114,8 @@ func outline(value any, sorted bool) string {
 	var parts []string
 	switch value := value.(type) {
 	case map[string]any:
-		for _, name := range jsontree.Keys(jsontree.Without(value, "resourceVersion", "generation", "observedGeneration"), nil) {
+		content := jsontree.Without(value, "resourceVersion", "generation", "observedGeneration", "managedFields")
+		for _, name := range jsontree.Keys(content, nil) {
 			parts = append(parts, name+":"+outline(value[name], sorted))
 		}
 	case []any:

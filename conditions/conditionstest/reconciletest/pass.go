@@ -61,5 +61,6 @@ func contentOf(obj *unstructured.Unstructured) string {
 	}
 	obj = obj.DeepCopy()
 	obj.SetResourceVersion("")
+	obj.SetManagedFields(nil)
 	return golden.YAML(obj.Object)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -109,15 +108,35 @@ func SpecOf(obj *unstructured.Unstructured) map[string]any {
 	return spec
 }
 
-// NameRule returns the check of a kind's names. Where the rule is not known, any name passes.
-func NameRule(kind schema.GroupKind) validation.ValidateNameFunc {
+// These groups and kinds refuse an update that names no resourceVersion, as every custom kind does.
+var (
+	groupsThatNeedVersions = []string{"admissionregistration.k8s.io", "coordination.k8s.io", "node.k8s.io", "policy"}
+	kindsThatNeedVersions  = []string{"CSIDriver", "CSINode", "VolumeAttachment"}
+)
+
+// NeedsVersion reports whether an update must name a resourceVersion.
+func NeedsVersion(kind schema.GroupVersionKind) bool {
+	return !Has(kind) ||
+		slices.Contains(groupsThatNeedVersions, kind.Group) ||
+		slices.Contains(kindsThatNeedVersions, kind.Kind)
+}
+
+var kindsCreatedOnUpdate = []string{
+	"ClusterRole", "ClusterRoleBinding", "Endpoints", "Event", "Lease", "LimitRange", "Role", "RoleBinding", "Service",
+}
+
+// CreatesOnUpdate reports whether an update of an object that does not exist creates it.
+func CreatesOnUpdate(kind schema.GroupVersionKind) bool {
+	return Has(kind) && slices.Contains(kindsCreatedOnUpdate, kind.Kind)
+}
+
+// MetadataInStatus returns the fields of the metadata that a write of the status subresource stores too.
+func MetadataInStatus(kind schema.GroupVersionKind) []string {
 	switch {
-	case kind.String() == "Service":
-		return validation.NameIsDNS1035Label
-	case kind.String() == "Namespace", kind.String() == "StatefulSet.apps":
-		return validation.NameIsDNSLabel
-	case kind.String() != "Event" && slices.Contains([]string{"", "apps", "batch"}, kind.Group):
-		return validation.NameIsDNSSubdomain
+	case !Has(kind):
+		return nil
+	case kind.Kind == "Deployment":
+		return []string{"annotations", "finalizers"}
 	}
-	return func(string, bool) []string { return nil }
+	return []string{"annotations", "finalizers", "labels"}
 }

@@ -1,6 +1,7 @@
 package fakeapi
 
 import (
+	"slices"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -11,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
+
+	"github.com/condkit/condkit/internal/object/jsontree"
 )
 
 // This file serves the requests whose body is no stored object.
@@ -61,14 +64,15 @@ func (a *api) action(c *call, stored *unstructured.Unstructured) (any, error) {
 }
 
 func (a *api) scale(c *call, stored *unstructured.Unstructured) (any, error) {
-	data, err := json.Marshal(scaleOf(stored))
+	var data []byte
+	var err error
 	switch c.Verb {
 	case "get":
 		return scaleOf(stored), nil
 	case "update":
 		data = c.body
 	case "patch":
-		data, err = patched(c, data)
+		data, err = patched(c, scaleOf(stored))
 	default:
 		return nil, apierrors.NewMethodNotSupported(c.resource, c.Verb)
 	}
@@ -82,9 +86,18 @@ func (a *api) scale(c *call, stored *unstructured.Unstructured) (any, error) {
 	if err := checkVersion(c, stored, sent.UID, sent.ResourceVersion); err != nil {
 		return nil, err
 	}
+	stored = inVersion(stored, c.kind)
 	next := stored.DeepCopy()
 	if err := unstructured.SetNestedField(next.Object, int64(sent.Spec.Replicas), "spec", "replicas"); err != nil {
 		return nil, err
+	}
+	// The real server records who scales only if the count has had an owner.
+	ownsCount := func(entry any) bool {
+		_, owns, _ := unstructured.NestedFieldNoCopy(jsontree.AsObject(entry), "fieldsV1", "f:spec", "f:replicas")
+		return owns
+	}
+	if slices.ContainsFunc(entriesOf(stored), ownsCount) {
+		next = a.track(c, stored, next)
 	}
 	a.store.replace(c.origin, stored, next)
 	return scaleOf(next), nil

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/condkit/condkit/internal/sim/builtin"
@@ -21,15 +24,18 @@ type api struct {
 	store *store
 	cache *cache
 
-	applied     map[applier]map[string]any
+	given       map[types.UID]bool // the objects that a test has added
+	templates   templates
+	allocator   builtin.Allocator
 	exchanges   map[Request]exchange
 	unsupported error
 }
 
-func newAPI(kinds *Kinds, objects *store, reads *cache) *api {
+func newAPI(kinds *Kinds, objects *store, reads *cache, written templates) *api {
 	return &api{
 		kinds: kinds, store: objects, cache: reads,
-		applied:   map[applier]map[string]any{},
+		templates: written,
+		given:     map[types.UID]bool{},
 		exchanges: map[Request]exchange{},
 	}
 }
@@ -57,7 +63,7 @@ func (a *api) answer(c *call) ([]byte, error) {
 	}
 	before := len(a.store.changes)
 	result, err := a.route(c)
-	if len(a.store.changes) > before {
+	if slices.ContainsFunc(a.store.changes[before:], func(made Change) bool { return mayLeaveGarbage(a.store, made) }) {
 		collectGarbage(a.store)
 	}
 	if err != nil {
@@ -97,6 +103,8 @@ func (a *api) route(c *call) (any, error) {
 		return a.patch(c, stored)
 	case c.Verb == "create":
 		return a.create(c, c.body)
+	case stored == nil && c.Verb == "update" && c.Subresource == "" && builtin.CreatesOnUpdate(c.kind):
+		return a.create(c, c.body)
 	case stored == nil:
 		return nil, c.notFound()
 	case c.Verb == "update":
@@ -112,6 +120,12 @@ func (a *api) cannot(format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
 	a.unsupported = cmp.Or(a.unsupported, err)
 	return apierrors.NewBadRequest(err.Error())
+}
+
+// serverError is the answer for an error that the server has not foreseen. It has no reason.
+func serverError(message string) error {
+	status := metav1.Status{Status: metav1.StatusFailure, Code: http.StatusInternalServerError, Message: message}
+	return &apierrors.StatusError{ErrStatus: status}
 }
 
 // genericRefusal is the answer to a request that fails before it reaches an object.

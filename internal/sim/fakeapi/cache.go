@@ -1,20 +1,23 @@
 package fakeapi
 
 import (
+	"math/rand/v2"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// cache is what a manager's cache adds to reads: indexes, lag, and objects that are already decoded.
+// cache is what a manager's cache adds to reads: indexes, lag, lists in no order, and objects that are already decoded.
 type cache struct {
-	store   *store
-	indexes map[index]client.IndexerFunc
-	stale   *unstructured.Unstructured // what the next read of that object returns
-	decoded map[key]decoded
+	store    *store
+	indexes  map[index]client.IndexerFunc
+	stale    *unstructured.Unstructured // what the next read of that object returns
+	decoded  map[key]decoded
+	shuffler *rand.Rand // nil while lists keep the order of the API server
 }
 
 // index names a field index.
@@ -40,6 +43,20 @@ func (c *cache) read(k key) *unstructured.Unstructured {
 		return stale
 	}
 	return c.store.objects[k]
+}
+
+// shuffle reorders a list that a manager would have served from its cache. By default it holds no Unstructured objects.
+func (c *cache) shuffle(list client.ObjectList) error {
+	_, isUnstructured := list.(runtime.Unstructured)
+	if c.shuffler == nil || isUnstructured || meta.LenList(list) < 2 {
+		return nil
+	}
+	items, err := meta.ExtractListWithAlloc(list)
+	if err != nil {
+		return err
+	}
+	c.shuffler.Shuffle(len(items), reflect.Swapper(items))
+	return meta.SetList(list, items)
 }
 
 // copyInto serves a get without encoding the object, and reports whether it could.

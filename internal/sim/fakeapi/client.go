@@ -94,6 +94,14 @@ func (c *managerClient) List(ctx context.Context, list client.ObjectList, opts .
 	if err := c.Client.List(ctx, list, opts...); err != nil {
 		return err
 	}
+	// A cache serves no pages.
+	if options := (&client.ListOptions{}).ApplyOptions(opts); options.Limit == 0 && options.Continue == "" {
+		c.server.mu.Lock()
+		defer c.server.mu.Unlock()
+		if err := c.server.cache.shuffle(list); err != nil {
+			return err
+		}
+	}
 	kind.Kind = strings.TrimSuffix(kind.Kind, "List")
 	return meta.EachListItem(list, func(item runtime.Object) error {
 		item.GetObjectKind().SetGroupVersionKind(kind)

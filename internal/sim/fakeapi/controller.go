@@ -1,14 +1,11 @@
 package fakeapi
 
 import (
-	"fmt"
-	"hash/crc32"
 	"slices"
-	"time"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/condkit/condkit/internal/object/jsontree"
 )
@@ -16,23 +13,25 @@ import (
 // workloadController plays the controllers of workloads. It works on the store, because
 // an audit rolls each child out hundreds of times, and requests would take most of its time.
 type workloadController struct {
-	store   *store
-	madeFor map[types.UID]key // the workload of each pod that it has made
+	store     *store
+	templates templates
+	revisions map[types.UID]revision // the latest of each Deployment
+	madeFor   map[types.UID]key      // the workload of each pod that it has made
 
 	// rolledOut holds each workload as it was last left, and podRemovals how many pods had gone by then.
 	rolledOut   map[key]*unstructured.Unstructured
 	podRemovals int
 }
 
-func newWorkloadController(objects *store) *workloadController {
+func newWorkloadController(objects *store, written templates) *workloadController {
 	return &workloadController{
 		store:     objects,
+		templates: written,
+		revisions: map[types.UID]revision{},
 		madeFor:   map[types.UID]key{},
 		rolledOut: map[key]*unstructured.Unstructured{},
 	}
 }
-
-func (c *workloadController) now() string { return c.store.clock.Now().UTC().Format(time.RFC3339) }
 
 func (c *workloadController) workloadOf(obj *unstructured.Unstructured) workload {
 	w := workload{Unstructured: obj, replicas: countAt(obj, "spec", "replicas")}
@@ -48,8 +47,7 @@ func (c *workloadController) workloadOf(obj *unstructured.Unstructured) workload
 	case "Job":
 		w.replicas = max(countAt(obj, "spec", "completions"), 1)
 	}
-	template, _ := json.Marshal([]any{obj.GetUID(), at(obj, "spec", "template")}) // what was decoded can be encoded
-	w.revision = fmt.Sprintf("%08x", crc32.ChecksumIEEE(template))
+	w.revision = c.templates.revision(obj.GetUID())
 	return w
 }
 
@@ -63,7 +61,7 @@ func (c *workloadController) rollOut() {
 		if !isAtRest(obj) {
 			w := c.workloadOf(obj)
 			c.runPods(w)
-			c.setStatus(obj, w.status(w.replicas, c.now()))
+			c.setStatus(obj, w.status(w.replicas, c.store.now()))
 		}
 		c.rolledOut[keyOf(obj)] = c.store.objects[keyOf(obj)]
 	}
@@ -118,7 +116,7 @@ func (c *workloadController) addPod(w workload, pod *unstructured.Unstructured, 
 	}
 	copyFields(metadataOf(pod), nil, serverFields...)
 	c.store.initialize(pod)
-	pod.Object["status"] = podStatus(pod, state, c.store.created, c.now())
+	pod.Object["status"] = podStatus(pod, state, c.store.created, c.store.now())
 	if state == unschedulable {
 		unstructured.RemoveNestedField(pod.Object, "spec", "nodeName")
 	}
@@ -126,12 +124,39 @@ func (c *workloadController) addPod(w workload, pod *unstructured.Unstructured, 
 	c.madeFor[pod.GetUID()] = keyOf(w.Unstructured)
 }
 
-func (c *workloadController) setStatus(obj *unstructured.Unstructured, status any) {
-	if jsontree.Equal(obj.Object["status"], status) {
-		return
+const revisionAnnotation = "deployment.kubernetes.io/revision"
+
+// revision is a pod template of a Deployment, with its number.
+type revision struct {
+	name   string
+	number int
+}
+
+func (c *workloadController) revisionNumber(deployment *unstructured.Unstructured) string {
+	uid := deployment.GetUID()
+	latest, isKnown := c.revisions[uid]
+	if !isKnown { // a test may give a Deployment that has a past
+		given, _ := strconv.Atoi(deployment.GetAnnotations()[revisionAnnotation])
+		latest = revision{c.templates.revision(uid), max(given, 1)}
 	}
+	if name := c.templates.revision(uid); name != latest.name {
+		latest = revision{name, latest.number + 1}
+	}
+	c.revisions[uid] = latest
+	return strconv.Itoa(latest.number)
+}
+
+// setStatus also writes a Deployment's revision, as its controller does. Neither makes a new generation.
+func (c *workloadController) setStatus(obj *unstructured.Unstructured, status any) {
 	next := shallowCopy(obj)
 	next.Object = jsontree.With(next.Object, "status", status)
+	if obj.GetKind() == "Deployment" {
+		annotations := jsontree.AsObject(at(obj, "metadata", "annotations"))
+		metadataOf(next)["annotations"] = jsontree.With(annotations, revisionAnnotation, c.revisionNumber(obj))
+	}
+	if jsontree.Equal(obj.Object, next.Object) {
+		return
+	}
 	by := byCluster("update", obj)
 	by.Subresource = "status"
 	c.store.commit(by, obj, next)
@@ -152,7 +177,7 @@ func (c *workloadController) losePods(name key, state podState) (restore func())
 	for _, pod := range lost {
 		c.addPod(w, pod.DeepCopy(), state)
 	}
-	c.setStatus(w.Unstructured, w.status(ready, c.now()))
+	c.setStatus(w.Unstructured, w.status(ready, c.store.now()))
 
 	return func() {
 		for _, was := range lost {

@@ -1,19 +1,15 @@
 package fakeapi
 
 import (
-	"maps"
 	"reflect"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/meta/testrestmapper"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/internal/sim/builtin"
@@ -27,6 +23,7 @@ type Kinds struct {
 
 	resources  sync.Map // of schema.GroupVersionResource to schema.GroupVersionKind
 	namespaced sync.Map // of schema.GroupKind to bool
+	managers   sync.Map // of a kind and subresource to its field managers
 }
 
 // NewKinds returns the kinds of given, which it does not change.
@@ -128,60 +125,3 @@ func (k *Kinds) Typed(obj *unstructured.Unstructured) client.Object {
 
 // HasStatus reports whether the kind has a status, and so the subresource for it.
 func (k *Kinds) HasStatus(kind schema.GroupVersionKind) bool { return k.hasField(kind, "status") }
-
-// decode returns the object in data in the form in which it would be stored.
-func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error) {
-	var err error
-	typed := k.newTyped(c.kind)
-	if typed != nil {
-		err = json.Unmarshal(data, typed)
-	}
-	if err == nil && builtin.Has(c.kind) {
-		builtin.Default(typed)
-		data, err = json.Marshal(typed)
-	}
-	obj := &unstructured.Unstructured{}
-	if err == nil {
-		err = json.Unmarshal(data, &obj.Object)
-	}
-	if err != nil {
-		return nil, c.invalid(field.TypeInvalid(field.NewPath("<object>"), field.OmitValueType{}, err.Error()))
-	}
-	dropNulls(obj.Object)
-	if metadataOf(obj) == nil {
-		return nil, apierrors.NewBadRequest("the object has no metadata")
-	}
-	if c.Verb != "create" && obj.GetName() != c.Name {
-		return nil, apierrors.NewBadRequest("the name of the object does not match the name on the URL")
-	}
-	maps.DeleteFunc(metadataOf(obj), func(_ string, value any) bool { return isEmpty(value) })
-	obj.SetGroupVersionKind(c.kind)
-	obj.SetNamespace(c.Namespace)
-	return obj, nil
-}
-
-func dropNulls(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for name, inner := range value {
-			dropNulls(inner)
-			if inner == nil {
-				delete(value, name)
-			}
-		}
-	case []any:
-		for _, entry := range value {
-			dropNulls(entry)
-		}
-	}
-}
-
-func isEmpty(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return len(value) == 0
-	case []any:
-		return len(value) == 0
-	}
-	return false
-}

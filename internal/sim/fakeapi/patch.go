@@ -1,47 +1,58 @@
 package fakeapi
 
 import (
-	"maps"
+	"errors"
+	"fmt"
 	"net/http"
-	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/condkit/condkit/internal/object/jsontree"
 	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
 func (a *api) patch(c *call, stored *unstructured.Unstructured) (any, error) {
-	if types.PatchType(c.contentType) == types.ApplyPatchType {
+	switch {
+	case types.PatchType(c.contentType) == types.StrategicMergePatchType && !builtin.Has(c.kind):
+		return nil, genericRefusal(http.StatusUnsupportedMediaType, "")
+	case stored == nil && (!c.isApply() || c.Subresource != ""):
+		return nil, c.notFound()
+	case c.isApply():
 		return a.apply(c, stored)
 	}
-	if stored == nil {
-		return nil, apierrors.NewNotFound(c.resource, c.Name)
-	}
-	data, err := json.Marshal(stored)
+	data, err := patched(c, inVersion(stored, c.kind))
 	if err != nil {
-		return nil, err
-	}
-	if data, err = patched(c, data); err != nil {
 		return nil, err
 	}
 	return a.update(c, stored, data)
 }
 
-func patched(c *call, data []byte) ([]byte, error) {
+// patched returns obj as JSON, after a patch of any type but apply.
+func patched(c *call, obj any) (data []byte, err error) {
+	// This version of json-patch panics on some malformed patches, such as a test without a value.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = serverError(fmt.Sprint("the patch cannot be applied: ", cause))
+		}
+	}()
+	data, err = json.Marshal(obj)
+	if err != nil {
+		return nil, err
+	}
 	refuse := func(code int, err error) error {
 		if err == nil {
 			return nil
 		}
-		return apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", err.Error(), 0, false)
+		return genericRefusal(code, err.Error())
 	}
 	switch types.PatchType(c.contentType) {
 	case types.MergePatchType:
@@ -64,98 +75,64 @@ func patched(c *call, data []byte) ([]byte, error) {
 	return data, refuse(http.StatusBadRequest, err)
 }
 
-// applier is one field manager's hold on one object.
-type applier struct {
-	object               types.UID
-	manager, subresource string
-}
-
-// apply is server-side apply without a schema and without conflicts. It sets the fields that are sent,
-// and removes those that the same manager sent last time and now leaves out.
-func (a *api) apply(c *call, stored *unstructured.Unstructured) (answer any, err error) {
-	by := applier{"", c.query.Get("fieldManager"), c.Subresource}
-	if by.manager == "" {
-		return nil, c.invalid(field.Required(field.NewPath("fieldManager"), "is required for apply patch"))
+// apply is server-side apply. stored is nil if the object does not exist yet.
+func (a *api) apply(c *call, stored *unstructured.Unstructured) (any, error) {
+	sent, err := appliedBy(c)
+	if err != nil {
+		return nil, err
 	}
-	var sent map[string]any
-	if err := yaml.Unmarshal(c.body, &sent); err != nil {
-		return nil, apierrors.NewBadRequest(err.Error())
-	}
-	dropNulls(sent)
-	if stored == nil && c.Subresource != "" {
-		return nil, apierrors.NewNotFound(c.resource, c.Name)
-	}
-	var live map[string]any
+	live := blank(c.kind)
 	if stored != nil {
-		live = stored.Object
-		by.object = stored.GetUID()
+		live = inVersion(stored, c.kind)
+	} else if sent.GetUID() != "" {
+		err := fmt.Errorf("the UID in the request is %s, and the object does not exist", sent.GetUID())
+		return nil, apierrors.NewConflict(c.resource, c.Name, err)
 	}
-	data, err := json.Marshal(mergeApplied("", live, a.applied[by], sent))
+	merged, err := a.manage(c, live, func(m *managedfields.FieldManager, live *unstructured.Unstructured) (runtime.Object, error) {
+		return m.Apply(live, sent, c.manager(), c.query.Get("force") == "true")
+	})
+	if isRefusal(err) {
+		return nil, err
+	}
+	if err != nil { // such as a field that the schema lacks
+		return nil, serverError(err.Error())
+	}
+	if stored == nil {
+		merged.SetResourceVersion("")
+	}
+	data, err := json.Marshal(merged)
 	if err != nil {
 		return nil, err
 	}
 	if stored == nil {
-		answer, err = a.create(c, data)
-	} else {
-		answer, err = a.update(c, stored, data)
+		return a.create(c, data)
 	}
-	if err == nil && !c.dryRun {
-		by.object = answer.(*unstructured.Unstructured).GetUID()
-		a.applied[by] = runtime.DeepCopyJSON(sent)
-	}
-	return answer, err
+	return a.update(c, stored, data)
 }
 
-// sharedLists names the lists that several managers write, each with the field that tells its entries apart.
-// Any other list is replaced whole.
-var sharedLists = map[string]string{"conditions": "type", "ownerReferences": "uid", "finalizers": ""}
-
-// mergeApplied returns the new value of the field name, or nil to remove it. It modifies no argument.
-func mergeApplied(name string, live, last, sent any) any {
-	switch live := live.(type) {
-	case map[string]any:
-		lastFields, _ := last.(map[string]any)
-		sentFields, _ := sent.(map[string]any)
-		merged := map[string]any{}
-		maps.Copy(merged, live)
-		for _, fields := range []map[string]any{lastFields, sentFields} {
-			for name := range fields {
-				if merged[name] = mergeApplied(name, live[name], lastFields[name], sentFields[name]); merged[name] == nil {
-					delete(merged, name)
-				}
-			}
-		}
-		if len(merged) > 0 {
-			return merged
-		}
-	case []any:
-		if id, shared := sharedLists[name]; shared {
-			lastEntries, _ := last.([]any)
-			sentEntries, _ := sent.([]any)
-			return mergeEntries(id, live, lastEntries, sentEntries)
-		}
+// appliedBy returns the part of an applied object that the call's subresource takes.
+func appliedBy(c *call) (*unstructured.Unstructured, error) {
+	if c.query.Get("fieldManager") == "" {
+		return nil, c.invalid(field.Required(field.NewPath("fieldManager"), "is required for apply patch"))
 	}
-	return sent
+	sent := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal(c.body, &sent.Object); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	dropNulls(sent.Object)
+	if c.Subresource == "" {
+		delete(sent.Object, "status")
+		return sent, nil
+	}
+	part, metadata := object{}, object{}
+	copyFields(part, sent.Object, "apiVersion", "kind", "status")
+	copyFields(metadata, metadataOf(sent), "name", "namespace", "uid", "resourceVersion", "managedFields")
+	copyFields(metadata, metadataOf(sent), builtin.MetadataInStatus(c.kind)...)
+	return &unstructured.Unstructured{Object: jsontree.With(part, "metadata", metadata)}, nil
 }
 
-func mergeEntries(id string, live, last, sent []any) []any {
-	idOf := func(entry any) string {
-		if fields, ok := entry.(map[string]any); ok {
-			entry = fields[id]
-		}
-		text, _ := entry.(string)
-		return text
-	}
-	find := func(list []any, entry any) int {
-		return slices.IndexFunc(list, func(other any) bool { return idOf(other) == idOf(entry) })
-	}
-	merged := slices.DeleteFunc(slices.Clone(live), func(entry any) bool { return find(last, entry) >= 0 && find(sent, entry) < 0 })
-	for _, entry := range sent {
-		if i := find(merged, entry); i >= 0 {
-			merged[i] = entry
-		} else {
-			merged = append(merged, entry)
-		}
-	}
-	return merged
+// isRefusal reports whether err is an answer of the API server.
+func isRefusal(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status)
 }

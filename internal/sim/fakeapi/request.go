@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -46,6 +48,12 @@ type call struct {
 }
 
 func (c *call) isApply() bool { return types.PatchType(c.contentType) == types.ApplyPatchType }
+
+// defaultManager is what the server makes of client-go's User-Agent: the name of the program.
+var defaultManager = filepath.Base(os.Args[0])
+
+// manager returns the name under which managedFields records the call.
+func (c *call) manager() string { return cmp.Or(c.query.Get("fieldManager"), defaultManager) }
 
 func (c *call) notFound() error { return apierrors.NewNotFound(c.resource, c.Name) }
 

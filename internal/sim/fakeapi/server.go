@@ -10,6 +10,7 @@
 package fakeapi
 
 import (
+	"math/rand/v2"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,11 +32,12 @@ type Server struct {
 func New(kinds *Kinds, c clock.PassiveClock) *Server {
 	objects := newStore(c)
 	reads := newCache(objects)
+	written := templates{}
 	return &Server{
 		store:     objects,
-		api:       newAPI(kinds, objects, reads),
+		api:       newAPI(kinds, objects, reads, written),
 		cache:     reads,
-		workloads: newWorkloadController(objects),
+		workloads: newWorkloadController(objects, written),
 	}
 }
 
@@ -90,6 +92,7 @@ func (s *Server) Skip(n int) {
 	defer s.mu.Unlock()
 	s.store.created += n
 	s.store.version += n
+	s.api.allocator.Used += n
 }
 
 // ServeOnce makes the next read of obj by name return it, whatever is stored, as a cache that lags would.
@@ -98,6 +101,13 @@ func (s *Server) ServeOnce(obj *unstructured.Unstructured) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cache.stale = obj
+}
+
+// ShuffleLists makes each later list of a Go type come in another order, as it does from a manager's cache.
+func (s *Server) ShuffleLists(seed uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cache.shuffler = rand.New(rand.NewPCG(seed, seed))
 }
 
 // RaiseGeneration gives the object that r names a new generation, as an edit of its spec would.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,6 +42,7 @@ func byCluster(verb string, obj *unstructured.Unstructured) origin {
 type store struct {
 	clock    clock.PassiveClock
 	objects  map[key]*unstructured.Unstructured // each is replaced, and never modified
+	byUID    map[types.UID]key                  // of every object that has ever been stored
 	deleted  map[types.UID]bool                 // the objects that are gone, or are being deleted
 	removals map[schema.GroupKind]int
 	version  int
@@ -52,10 +54,13 @@ func newStore(c clock.PassiveClock) *store {
 	return &store{
 		clock:    c,
 		objects:  map[key]*unstructured.Unstructured{},
+		byUID:    map[types.UID]key{},
 		deleted:  map[types.UID]bool{},
 		removals: map[schema.GroupKind]int{},
 	}
 }
+
+func (s *store) now() string { return s.clock.Now().UTC().Format(time.RFC3339) }
 
 func (s *store) all() []*unstructured.Unstructured { return s.sorted(func(key) bool { return true }) }
 
@@ -103,21 +108,36 @@ func (s *store) commit(by origin, before, after *unstructured.Unstructured) {
 	s.version++
 	after.SetResourceVersion(strconv.Itoa(s.version))
 	s.objects[keyOf(after)] = after
+	s.byUID[after.GetUID()] = keyOf(after)
 	s.changes = append(s.changes, Change{by.Request, before, after, by.byCluster})
 }
 
 // replace stores next if it differs, or removes an object whose last finalizer has gone.
 func (s *store) replace(by origin, stored, next *unstructured.Unstructured) {
 	switch {
-	case stored.GetDeletionTimestamp() != nil && len(next.GetFinalizers()) == 0:
+	case stored.GetDeletionTimestamp() != nil && !s.isHeld(next):
 		s.remove(by, stored)
 	case !reflect.DeepEqual(stored.Object, next.Object):
-		changesSpec := !reflect.DeepEqual(builtin.SpecOf(stored), builtin.SpecOf(next))
+		changesSpec := by.Subresource != "status" && !reflect.DeepEqual(builtin.SpecOf(stored), builtin.SpecOf(next))
 		if changesSpec && builtin.CountsGenerations(stored.GroupVersionKind()) {
 			next.SetGeneration(stored.GetGeneration() + 1)
 		}
 		s.commit(by, stored, next)
 	}
+}
+
+var namespaceKind = schema.GroupKind{Kind: "Namespace"}
+
+// isHeld reports whether a finalizer keeps obj from going, or what a namespace contains.
+func (s *store) isHeld(obj *unstructured.Unstructured) bool {
+	return len(obj.GetFinalizers()) > 0 ||
+		keyOf(obj).kind == namespaceKind && len(s.sorted(func(k key) bool { return k.Namespace == obj.GetName() })) > 0
+}
+
+// isTerminating reports whether a namespace is being deleted. One that does not exist is taken to be there.
+func (s *store) isTerminating(namespace string) bool {
+	obj := s.objects[key{namespaceKind, types.NamespacedName{Name: namespace}}]
+	return obj != nil && obj.GetDeletionTimestamp() != nil
 }
 
 // propagation holds the finalizers with which the server asks the garbage collector to act first.
@@ -126,22 +146,27 @@ var propagation = map[metav1.DeletionPropagation]string{
 	metav1.DeletePropagationForeground: metav1.FinalizerDeleteDependents,
 }
 
-// startDeletion returns the object as it is then stored, or nil if no finalizer holds it.
+// startDeletion returns the object as it is then stored, or nil if nothing holds it.
 func (s *store) startDeletion(
 	by origin, stored *unstructured.Unstructured, policy metav1.DeletionPropagation,
 ) *unstructured.Unstructured {
-	if stored.GetDeletionTimestamp() != nil && len(stored.GetFinalizers()) > 0 {
+	if stored.GetDeletionTimestamp() != nil && s.isHeld(stored) {
 		return stored
 	}
 	next := shallowCopy(stored)
 	if finalizer := propagation[policy]; finalizer != "" && !slices.Contains(next.GetFinalizers(), finalizer) {
 		next.SetFinalizers(append(next.GetFinalizers(), finalizer))
 	}
-	if len(next.GetFinalizers()) == 0 {
+	if !s.isHeld(next) {
 		s.remove(by, stored)
 		return nil
 	}
 	next.SetDeletionTimestamp(ptr.To(metav1.NewTime(s.clock.Now())))
+	if keyOf(stored).kind == namespaceKind {
+		next.Object["status"] = object{"phase": "Terminating"}
+	} else {
+		next.SetDeletionGracePeriodSeconds(ptr.To[int64](0))
+	}
 	if stored.GetGeneration() > 0 {
 		next.SetGeneration(stored.GetGeneration() + 1)
 	}

@@ -4,17 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"github.com/condkit/condkit/internal/object/jsontree"
 	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
@@ -43,77 +47,135 @@ func (a *api) add(obj client.Object) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	added, err := a.kinds.decode(c, data)
+	added, err := decode(a.kinds, c, data)
 	if err != nil {
 		return Request{}, err
 	}
-	a.store.initialize(added)
-	a.store.commit(c.origin, nil, added)
+	a.store.initialize(added.Unstructured)
+	// A test's own objects may have faults that no server would take.
+	admitted, _ := admit(a.kinds, &a.allocator, nil, added.Unstructured)
+	a.store.commit(c.origin, nil, admitted)
+	a.given[admitted.GetUID()] = true
+	a.templates.note(added.template, nil, admitted)
 	return c.Request, nil
 }
 
 func (a *api) create(c *call, data []byte) (any, error) {
-	obj, err := a.kinds.decode(c, data)
+	sent, err := decode(a.kinds, c, data)
 	if err != nil {
 		return nil, err
 	}
+	obj := sent.Unstructured
 	if obj.GetName() == "" && obj.GetGenerateName() != "" {
 		obj.SetName(fmt.Sprintf("%.58s%05d", obj.GetGenerateName(), a.store.created))
 	}
-	switch {
-	case obj.GetName() == "":
-		return nil, c.invalid(field.Required(field.NewPath("metadata", "name"), "name or generateName is required"))
-	case obj.GetResourceVersion() != "":
-		return nil, apierrors.NewInternalError(errors.New("resourceVersion should not be set on objects to be created"))
-	case a.store.objects[keyOf(obj)] != nil:
-		return nil, apierrors.NewAlreadyExists(c.resource, obj.GetName())
+	if err := checkNew(a.kinds, a.store, c, obj); err != nil {
+		return nil, err
 	}
 	copyFields(metadataOf(obj), nil, serverFields...)
-	if faults := metadataFaults(obj); len(faults) > 0 {
-		return nil, c.invalid(faults...)
-	}
 	delete(obj.Object, "status")
+	if !c.isApply() {
+		obj = a.track(c, emptyOf(a.kinds, c.kind), obj)
+	}
+	obj.Object = jsontree.With(obj.Object, "status", builtin.FirstStatus(c.kind))
 	a.store.initialize(obj)
+	obj, _ = admit(a.kinds, &a.allocator, nil, obj) // checkNew has looked for faults
 	a.store.commit(c.origin, nil, obj)
+	a.templates.note(sent.template, nil, obj)
 	return obj, nil
 }
 
+// checkNew refuses an object that cannot be created. It uses up no UID and no address, as those are numbered.
+func checkNew(kinds *Kinds, s *store, c *call, obj *unstructured.Unstructured) error {
+	if s.isTerminating(c.Namespace) {
+		cause := fmt.Errorf("unable to create new content in namespace %s because it is being terminated", c.Namespace)
+		err := apierrors.NewForbidden(c.resource, c.Name, cause)
+		err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause}}
+		return err
+	}
+	trial := shallowCopy(obj)
+	copyFields(metadataOf(trial), nil, serverFields...)
+	trial.SetUID("unknown")
+	_, faults := admit(kinds, &builtin.Allocator{}, nil, trial)
+	switch {
+	case len(faults) > 0:
+		return c.invalid(faults...)
+	case obj.GetResourceVersion() != "":
+		return serverError("resourceVersion should not be set on objects to be created")
+	case s.objects[keyOf(obj)] != nil:
+		return apierrors.NewAlreadyExists(c.resource, obj.GetName())
+	}
+	return nil
+}
+
+// emptyOf returns what a creation is compared with, to see which fields it sets.
+func emptyOf(kinds *Kinds, kind schema.GroupVersionKind) *unstructured.Unstructured {
+	empty := blank(kind)
+	if builtin.Has(kind) {
+		content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(kinds.newTyped(kind)) // it is built in
+		empty.Object = jsontree.Without(content, "status")
+		empty.SetGroupVersionKind(kind)
+	}
+	return empty
+}
+
 func (a *api) update(c *call, stored *unstructured.Unstructured, data []byte) (any, error) {
-	sent, err := a.kinds.decode(c, data)
+	sent, err := decode(a.kinds, c, data)
 	if err != nil {
 		return nil, err
 	}
-	if sent.GetResourceVersion() == "" && c.Verb == "update" && !builtin.Has(c.kind) {
-		return nil, c.invalid(field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"))
-	}
-	if err := checkVersion(c, stored, sent.GetUID(), sent.GetResourceVersion()); err != nil {
+	if err := checkIdentity(c, stored, sent.Unstructured); err != nil {
 		return nil, err
 	}
 	stored = inVersion(stored, c.kind)
-	next := sent
+	next := sent.Unstructured
 	if c.Subresource == "status" {
 		next = shallowCopy(stored)
 		copyFields(next.Object, sent.Object, "status")
+		copyFields(metadataOf(next), metadataOf(sent.Unstructured), append(builtin.MetadataInStatus(c.kind), "managedFields")...)
 	} else {
 		copyFields(next.Object, stored.Object, "status")
 		copyFields(metadataOf(next), metadataOf(stored), serverFields...)
 	}
-	isNew := func(finalizer string) bool { return !slices.Contains(stored.GetFinalizers(), finalizer) }
-	if stored.GetDeletionTimestamp() != nil && slices.ContainsFunc(next.GetFinalizers(), isNew) {
-		return nil, c.invalid(field.Forbidden(field.NewPath("metadata", "finalizers"), "no new finalizers can be added if the object is being deleted"))
+	if !c.isApply() {
+		next = a.track(c, stored, next)
 	}
-	// A test's own objects may start with faults that no server would take.
-	if !reflect.DeepEqual(metadataOf(stored), metadataOf(next)) {
-		if faults := metadataFaults(next); len(faults) > len(metadataFaults(stored)) {
-			return nil, c.invalid(faults...)
-		}
+	next, faults := admit(a.kinds, &a.allocator, stored, next)
+	if len(faults) > 0 {
+		return nil, c.invalid(faults...)
+	}
+	// A write that would only move a time in managedFields is none.
+	timeless := func(obj *unstructured.Unstructured) object {
+		return withEntries(obj, withoutTimes(entriesOf(obj))).Object
+	}
+	if reflect.DeepEqual(timeless(stored), timeless(next)) {
+		next = stored
 	}
 	a.store.replace(c.origin, stored, next)
+	if !c.dryRun {
+		a.templates.note(sent.template, stored, next)
+	}
 	return next, nil
 }
 
-func metadataFaults(obj *unstructured.Unstructured) field.ErrorList {
-	return validation.ValidateObjectMetaAccessor(obj, obj.GetNamespace() != "", builtin.NameRule(keyOf(obj).kind), field.NewPath("metadata"))
+// checkIdentity refuses an update or a patch that was meant for another object, or for another version of it.
+func checkIdentity(c *call, stored, sent *unstructured.Unstructured) error {
+	uid, version := sent.GetUID(), strings.TrimLeft(sent.GetResourceVersion(), "0")
+	if version == "" && builtin.NeedsVersion(c.kind) {
+		return c.invalid(field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"))
+	}
+	if c.Verb == "update" {
+		return checkVersion(c, stored, uid, version)
+	}
+	if err := checkVersion(c, stored, "", version); err != nil {
+		return err
+	}
+	// The status subresource of a custom kind ignores the metadata.
+	ignoresUID := c.Subresource == "status" && !builtin.Has(c.kind)
+	if uid != "" && uid != stored.GetUID() && !ignoresUID {
+		return c.invalid(field.Invalid(field.NewPath("metadata", "uid"), uid, "field is immutable"))
+	}
+	return nil
 }
 
 var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
