@@ -1,12 +1,5 @@
 package reconciletest
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/condkit/condkit/internal/sim/golden"
-)
-
 // Check names one of the things that [Audit] asks of a reconciler.
 type Check string
 
@@ -47,66 +40,3 @@ const (
 	// KeepsOrder asks that no list or message is written in the order of a Go map.
 	KeepsOrder Check = "KeepsOrder"
 )
-
-// failure is one breach of a check.
-type failure struct {
-	check   Check
-	request Request
-	problem string // one line
-	detail  string
-	fix     string
-}
-
-// report is one message to the test: a failure in full, and a line for each later one that has the same fix.
-type report struct {
-	check     Check
-	fix, text string
-	also      []string
-}
-
-func (r *report) String() string {
-	if len(r.also) == 0 {
-		return r.text
-	}
-	return r.text + "\nAlso:\n  " + strings.Join(r.also, "\n  ")
-}
-
-// report notes f, unless it is excused or has been noted before.
-func (a *audit) report(c *controller, f failure) {
-	id := failure{check: f.check, request: f.request}
-	if f.check == PassesLint {
-		id.problem = f.problem
-	}
-	if c.err != nil || a.reported[id] {
-		return
-	}
-	a.reported[id] = true
-	if a.setup.Excuse != nil && a.setup.Excuse(f.check, f.request) {
-		return
-	}
-	for _, r := range a.reports {
-		if r.check == f.check && r.fix == f.fix {
-			r.also = append(r.also, f.problem)
-			return
-		}
-	}
-
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s\n%s", f.check, f.problem, f.detail)
-	if c.last.err != nil {
-		fmt.Fprintf(&b, "The last pass returned: %v\n", c.last.err)
-	}
-	fmt.Fprintf(&b, "%sFix: %s", showStatus(c), f.fix)
-	a.reports = append(a.reports, &report{check: f.check, fix: f.fix, text: b.String()})
-}
-
-func showStatus(c *controller) string {
-	status := statusOf(c.stored())
-	switch {
-	case c.stored() == nil:
-		return "The object is gone.\n"
-	case len(status) == 0:
-		return "The status is empty. Only a write through Status() changes it.\n"
-	}
-	return golden.YAML(map[string]any{"status": status})
-}

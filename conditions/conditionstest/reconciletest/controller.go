@@ -86,8 +86,11 @@ func newController(s Setup, kinds *fakeapi.Kinds, start time.Time) *controller {
 	if s.Reset != nil {
 		s.Reset()
 	}
-	c := &controller{setup: s, kinds: kinds, clock: clocktesting.NewFakePassiveClock(start), start: start, created: map[Request]bool{}}
-	c.onPass, c.onEdit, c.stop = func(pass) {}, func() {}, func() {}
+	c := &controller{
+		setup: s, kinds: kinds, clock: clocktesting.NewFakePassiveClock(start), start: start,
+		created: map[Request]bool{},
+		onPass:  func(pass) {}, onEdit: func() {}, stop: func() {},
+	}
 	c.server = fakeapi.New(kinds, c.clock)
 	object, err := c.server.Add(s.Object)
 	c.object = Request(object)
@@ -122,12 +125,15 @@ func (c *controller) listen(hear func(pass)) {
 func (c *controller) boot(cause string) {
 	c.stop()
 	own, err := c.server.Client(c.intercept)
-	if c.abort("Setup.Scheme", err); c.err != nil {
+	c.abort("Setup.Scheme", err)
+	if c.err != nil {
 		return
 	}
 	c.ctx, c.stop = context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
-	c.queue = newQueue(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: c.object.Namespace, Name: c.object.Name}}, c.clock)
-	if c.reconciler = c.setup.New(own, c.clock); access.IsNil(c.reconciler) {
+	name := client.ObjectKey{Namespace: c.object.Namespace, Name: c.object.Name}
+	c.queue = newQueue(reconcile.Request{NamespacedName: name}, c.clock)
+	c.reconciler = c.setup.New(own, c.clock)
+	if access.IsNil(c.reconciler) {
 		c.abort("Setup.New", errors.New("it returned nil"))
 		return
 	}
@@ -176,8 +182,17 @@ func (c *controller) wake(cause string) {
 }
 
 func (c *controller) drain() {
-	for c.err == nil && !c.isLooping() && c.queue.take() {
+	for c.err == nil && !c.isLooping() && c.queue.Len() > 0 {
+		c.queue.take()
 		c.runPass(byChange)
+	}
+}
+
+// resumeLoop goes on with a hot loop. The simulation has cut it short, but in a cluster it would still be running.
+func (c *controller) resumeLoop() {
+	if c.loop != nil {
+		c.loop = nil
+		c.wake(byChange)
 	}
 }
 
@@ -206,7 +221,8 @@ func (c *controller) advance(d time.Duration, done func() bool) {
 			}
 			return
 		case n == maxPasses:
-			c.abort("advancing by "+golden.Duration(d), fmt.Errorf("it takes more than %d requeues; take a shorter step, or requeue less often", maxPasses))
+			err := fmt.Errorf("it takes more than %d requeues; take a shorter step, or requeue less often", maxPasses)
+			c.abort("advancing by "+golden.Duration(d), err)
 		default:
 			c.clock.SetTime(due)
 			c.wake(byTimer)
@@ -232,7 +248,7 @@ func (c *controller) runPass(cause string) {
 	if crashed { // whatever it did after its death does not count
 		p.result, p.err, p.stack = reconcile.Result{}, nil, nil
 	}
-	c.schedule(p.result, p.err)
+	c.queue.schedule(p.result, p.err, c.shortestRequeue)
 
 	c.last = p
 	for _, change := range p.changes {
@@ -240,7 +256,8 @@ func (c *controller) runPass(cause string) {
 			c.created[Request(change.Request)] = true
 		}
 	}
-	if c.streak++; c.isLooping() && c.loop == nil {
+	c.streak++
+	if c.isLooping() && c.loop == nil {
 		c.loop = &p
 	}
 	if stale != nil { // the cache catches up, and that is an event
@@ -281,13 +298,15 @@ func (c *controller) wakes(change fakeapi.Change) bool {
 	if len(c.setup.Predicates) == 0 || !Request(change.Request).concerns(c.object) {
 		return true
 	}
-	switch all := predicate.And(c.setup.Predicates...); {
+	all := predicate.And(c.setup.Predicates...)
+	switch {
 	case change.Before == nil:
 		return all.Create(event.CreateEvent{Object: c.kinds.Typed(change.After)})
 	case change.After == nil:
 		return all.Delete(event.DeleteEvent{Object: c.kinds.Typed(change.Before)})
 	default:
-		return all.Update(event.UpdateEvent{ObjectOld: c.kinds.Typed(change.Before), ObjectNew: c.kinds.Typed(change.After)})
+		before, after := c.kinds.Typed(change.Before), c.kinds.Typed(change.After)
+		return all.Update(event.UpdateEvent{ObjectOld: before, ObjectNew: after})
 	}
 }
 
@@ -306,37 +325,17 @@ func (c *controller) reconcile(p *pass) {
 	p.result, p.err = c.reconciler.Reconcile(ctx, c.queue.request)
 }
 
-// schedule does with a pass's outcome what controller-runtime does.
-func (c *controller) schedule(result reconcile.Result, err error) {
-	request := c.queue.request
-	switch {
-	case isTerminal(err):
-	case err != nil:
-		c.queue.AddRateLimited(request)
-	case result.RequeueAfter > 0:
-		c.queue.Forget(request)
-		c.queue.AddAfter(request, max(result.RequeueAfter, c.shortestRequeue))
-	case result.Requeue:
-		c.queue.AddRateLimited(request)
-	default:
-		c.queue.Forget(request)
-	}
-}
-
 func isTerminal(err error) bool { return errors.Is(err, reconcile.TerminalError(nil)) }
 
 func (c *controller) elapsed() time.Duration { return c.clock.Since(c.start) }
 
 // stored returns the object, or nil if it is gone. It must not be modified.
-func (c *controller) stored() *unstructured.Unstructured {
-	return c.server.Stored(fakeapi.Request(c.object))
+func (c *controller) stored() *unstructured.Unstructured { return c.find(c.object) }
+
+// find is stored for the object that r names.
+func (c *controller) find(r Request) *unstructured.Unstructured {
+	return c.server.Stored(fakeapi.Request(r))
 }
 
-// statusOf returns the status of an object that may be nil.
-func statusOf(obj *unstructured.Unstructured) map[string]any {
-	if obj == nil {
-		return nil
-	}
-	status, _ := obj.Object["status"].(map[string]any)
-	return status
-}
+// remove deletes the object that r names, as a user would.
+func (c *controller) remove(r Request) { c.server.Delete(fakeapi.Request(r)) }

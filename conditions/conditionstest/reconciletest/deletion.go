@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/internal/sim/fakeapi"
-	"github.com/condkit/condkit/internal/sim/golden"
 )
 
-const finishCleanUp = "Take NotFound for success in a clean-up, retry it until it has worked, and only then remove the finalizer. " +
+const finishCleanUp = "Take NotFound for success in a clean-up, retry it until it has worked, " +
+	"and only then remove the finalizer. " +
 	"Children that have an owner reference go after the object, so do not wait for them without deleting them."
 
 // cleanUp is what follows a deletion when nothing disturbs the reconciler.
@@ -30,32 +30,40 @@ type cleanUp struct {
 
 // deletion is one deletion of the object.
 type deletion struct {
-	*controller
+	*scenario
 	usual *cleanUp
 	// A reconciler may make its object anew, as those of ClusterOperators do, so all goes by UID.
 	uid     types.UID
 	existed map[types.UID]bool
 }
 
-func (c *controller) deleteObject(usual *cleanUp) deletion {
-	d := deletion{controller: c, usual: usual, existed: map[types.UID]bool{}}
-	for _, obj := range c.server.Objects() {
-		d.existed[obj.GetUID()] = true
-	}
-	if obj := c.stored(); obj != nil {
-		d.uid = obj.GetUID()
-	}
-	c.edit(func() { c.server.Delete(fakeapi.Request(c.object)) })
+// deleteObject lets the reconciler settle, calls disturb, and deletes the object.
+func deleteObject(s *scenario, usual *cleanUp, disturb func()) deletion {
+	d := deletion{scenario: s, usual: usual, existed: map[types.UID]bool{}}
+	s.begin(inCleanUp, func() {
+		for _, obj := range s.server.Objects() {
+			d.existed[obj.GetUID()] = true
+		}
+		if obj := s.stored(); obj != nil {
+			d.uid = obj.GetUID()
+		}
+		disturb()
+	})
 	return d
 }
 
-// holds returns the finalizers, other than the foreign ones, that keep the object.
-func (d deletion) holds() []string {
+// finalizers returns those, other than the foreign ones, that keep the object.
+func (d deletion) finalizers() []string {
 	obj := d.stored()
 	if obj == nil || obj.GetUID() != d.uid {
 		return nil
 	}
-	return slices.DeleteFunc(obj.GetFinalizers(), func(finalizer string) bool { return slices.Contains(d.usual.foreign, finalizer) })
+	return without(obj.GetFinalizers(), d.usual.foreign)
+}
+
+// without returns the entries of list that are not among the others.
+func without[T comparable](list, others []T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(entry T) bool { return slices.Contains(others, entry) })
 }
 
 // remains returns the other objects that were there before the deletion, and still are.
@@ -70,125 +78,133 @@ func (d deletion) remains() (remains []Request) {
 
 // unfinished says what is left that an undisturbed deletion does not leave, or returns "".
 func (d deletion) unfinished() string {
-	if holds := d.holds(); len(holds) > 0 {
-		return "the object is still held by " + strings.Join(holds, " and ")
+	if finalizers := d.finalizers(); len(finalizers) > 0 {
+		return "the object is still held by " + strings.Join(finalizers, " and ")
 	}
-	remains := d.remains()
-	if len(remains) <= len(d.usual.remains) { // generated names may differ
-		return ""
+	if remains := d.remains(); len(remains) > len(d.usual.remains) { // generated names may differ
+		return fmt.Sprintf("the object has been let go, but %s is left behind", without(remains, d.usual.remains)[0].target())
 	}
-	r := remains[slices.IndexFunc(remains, func(r Request) bool { return !slices.Contains(d.usual.remains, r) })]
-	return fmt.Sprintf("the object has been let go, but %s is left behind", r.target())
-}
-
-func (d deletion) finish() string {
-	d.advance(patience, func() bool { return d.unfinished() == "" })
-	return d.unfinished()
+	return ""
 }
 
 // checkDeletion deletes the settled object: once in peace, and then with each fault and interruption of its clean-up.
-func (a *audit) checkDeletion() {
-	own, usual := a.ownFinalizers(), &cleanUp{versions: slices.Clone(a.ends)}
-	var finished bool
-	a.scenario(trial{during: " after the object is deleted"}, func(c *controller) {
-		a.rest(c)
-		// Without a finalizer the object goes at once, and has no status in which to show anything.
-		held := c.stored() != nil && len(c.stored().GetFinalizers()) > 0
-		c.listen(func(p pass) {
-			if held {
-				usual.note(p, c.object)
-			}
-			held = held && c.stored() != nil && c.stored().GetDeletionTimestamp() != nil
-		})
-		d := c.deleteObject(usual)
-		c.advance(patience, func() bool { return len(d.holds()) == 0 })
-		c.advance(time.Minute, never)
-		usual.foreign = slices.DeleteFunc(d.holds(), func(finalizer string) bool { return slices.Contains(own, finalizer) })
-		usual.remains = d.remains()
-		if looped, left := a.checkLoop(c), d.unfinished(); left != "" {
-			a.report(c, failure{
-				check: CleansUp, problem: fmt.Sprintf("%s after it was deleted, %s", golden.Duration(patience), left),
-				fix: finishCleanUp + " If the clean-up waits for another controller, play that in Setup.OtherControllers.",
-			})
-		} else {
-			finished = !looped
-		}
-	})
-	if !finished {
+func checkDeletion(a *audit) {
+	own := ownFinalizers(a)
+	var usual *cleanUp
+	a.play(trial{during: " after the object is deleted"}, func(s *scenario) { usual = checkCleanUp(s, own) })
+	if usual == nil {
 		return
 	}
+	for _, r := range usual.requests {
+		t := trial{failing: r, during: fmt.Sprintf(" while %q fails in the clean-up", r)}
+		a.play(t, func(s *scenario) { checkFailingCleanUp(s, usual, faultOf(r, inCleanUp)) })
+	}
+	play := func(s *scenario, disturb func()) string {
+		left := s.await(deleteObject(s, usual, disturb).unfinished)
+		if left == "" {
+			return ""
+		}
+		return "the deletion is not finished: " + left
+	}
+	checkInterruptions(a, stage{activity: usual.activity, since: inCleanUp, play: play, check: CleansUp, fix: finishCleanUp})
+}
+
+// checkCleanUp returns the undisturbed clean-up, or nil if it does not finish. own are the reconciler's finalizers.
+func checkCleanUp(s *scenario, own []string) *cleanUp {
+	usual := &cleanUp{versions: slices.Clone(s.audit.creation.ends)}
+	d := deleteObject(s, usual, func() {
+		// Without a finalizer the object goes at once, and has no status in which to show anything.
+		held := s.stored() != nil && len(s.stored().GetFinalizers()) > 0
+		s.listen(func(p pass) {
+			if held {
+				usual.note(p, s.object)
+			}
+			held = held && s.stored() != nil && s.stored().GetDeletionTimestamp() != nil
+		})
+	})
+	s.advance(patience, func() bool { return len(d.finalizers()) == 0 })
+	s.advance(time.Minute, never)
+	usual.foreign = without(d.finalizers(), own)
+	usual.remains = d.remains()
+	looped := s.checkLoop()
+	if left := d.unfinished(); left != "" {
+		s.report(failure{
+			check:   CleansUp,
+			problem: fmt.Sprintf("%s after it was deleted, %s", anHour, left),
+			fix:     finishCleanUp + " If the clean-up waits for another controller, play that in Setup.OtherControllers.",
+		})
+		return nil
+	}
+	if looped {
+		return nil
+	}
 	for _, write := range usual.writes {
-		if Request(write.Request).concerns(a.object) {
+		if Request(write.Request).concerns(s.object) {
 			usual.versions = append(usual.versions, write.After)
 		}
 	}
-	usual.signs = a.normal.allSigns(usual.versions)
-	for _, r := range usual.requests {
-		a.scenario(trial{r, fmt.Sprintf(" while %q fails in the clean-up", r)}, func(c *controller) { a.checkFailingCleanUp(c, r, usual) })
-	}
-	a.checkInterruptions(stage{writes: usual.writes, check: CleansUp, fix: finishCleanUp, play: func(c *controller, disturb func()) string {
-		a.rest(c)
-		disturb()
-		if left := c.deleteObject(usual).finish(); left != "" {
-			return "the deletion is not finished: " + left
-		}
-		return ""
-	}})
+	usual.signs = s.audit.creation.normal.allSigns(usual.versions)
+	return usual
 }
 
 // ownFinalizers returns those that the reconciler adds to an object which has none.
-func (a *audit) ownFinalizers() (own []string) {
-	writes := a.writes
+func ownFinalizers(a *audit) (own []string) {
+	writes := a.creation.writes
 	if len(a.setup.Object.GetFinalizers()) > 0 {
 		bare := a.setup
 		bare.Object = bare.Object.DeepCopyObject().(client.Object)
 		bare.Object.SetFinalizers(nil)
-		a.scenarioOf(bare, trial{}, func(c *controller) {
-			c.listen(func(p pass) { writes = slices.Concat(writes, p.changes) })
-			a.rest(c)
+		a.playWith(bare, trial{}, func(s *scenario) {
+			s.listen(func(p pass) { writes = slices.Concat(writes, p.changes) })
+			s.rest()
 		})
 	}
 	for _, write := range writes {
 		if Request(write.Request).concerns(a.object) && write.Before != nil && write.After != nil {
-			own = append(own, slices.DeleteFunc(write.After.GetFinalizers(), func(f string) bool { return slices.Contains(write.Before.GetFinalizers(), f) })...)
+			own = append(own, without(write.After.GetFinalizers(), write.Before.GetFinalizers())...)
 		}
 	}
 	return own
 }
 
-func (a *audit) checkFailingCleanUp(c *controller, r Request, usual *cleanUp) {
-	a.rest(c)
-	f := &fault{request: r, since: inCleanUp}
+func checkFailingCleanUp(s *scenario, usual *cleanUp, f *fault) {
+	n := &s.audit.creation.normal
 	var shown bool
-	c.listen(func(p pass) {
-		shown = shown || slices.ContainsFunc(p.changes, func(write fakeapi.Change) bool {
-			return Request(write.Request).concerns(c.object) && a.normal.showsTrouble(write.After, usual.signs)
-		})
+	shows := func(write fakeapi.Change) bool {
+		return Request(write.Request).concerns(s.object) && n.showsTrouble(write.After, usual.signs)
+	}
+	d := deleteObject(s, usual, func() {
+		s.listen(func(p pass) { shown = shown || slices.ContainsFunc(p.changes, shows) })
+		s.setFault(f.answer)
 	})
-	c.setFault(f.answer)
-	d := c.deleteObject(usual)
-	c.advance(outage, never)
-	if a.checkLoop(c); f.hits.Load() == 0 {
+	s.advance(outage, never)
+	s.checkLoop()
+	if f.hits.Load() == 0 {
 		return
 	}
-	held := len(d.holds()) > 0
+	held := len(d.finalizers()) > 0
 	if held {
 		// When only the removal of the finalizer fails, the clean-up itself is done.
-		if !r.concerns(c.object) && a.hidesTrouble(c.stored(), usual.signs) {
-			a.report(c, failure{
-				check: CleansUp, request: r, problem: f.String() + ", and the status shows no trouble",
-				fix: showTheError + "A clean-up needs that too, or nobody can tell why the object stays.",
+		if !f.request.concerns(s.object) && hidesTrouble(s, n, usual.signs) {
+			s.report(failure{
+				check:   CleansUp,
+				request: f.request,
+				problem: f.String() + ", and the status shows no trouble",
+				fix:     showTheError + "A clean-up needs that too, or nobody can tell why the object stays.",
 			})
 		}
-		a.checkCause(c, f, usual.versions)
-		a.checkRequestIDs(c, f)
+		checkCause(s, f, s.audit.creation.cluster, usual.versions)
+		checkRequestIDs(s, f)
 	}
-	c.endFault()
+	f.end(s)
+	left := s.await(d.unfinished)
 	// A reconciler may give up after a while, if it has said why.
-	if left := d.finish(); left != "" && (held || !shown) {
-		a.report(c, failure{
-			check: CleansUp, request: r, fix: finishCleanUp,
-			problem: fmt.Sprintf("%s, and %s after it worked again, %s", f, golden.Duration(patience), left),
+	if left != "" && (held || !shown) {
+		s.report(failure{
+			check:   CleansUp,
+			request: f.request,
+			problem: fmt.Sprintf("%s, and %s after it worked again, %s", f, anHour, left),
+			fix:     finishCleanUp,
 		})
 	}
 }

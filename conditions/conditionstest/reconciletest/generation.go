@@ -7,34 +7,38 @@ import (
 
 	"github.com/condkit/condkit/internal/sim/builtin"
 	"github.com/condkit/condkit/internal/sim/fakeapi"
-	"github.com/condkit/condkit/internal/sim/golden"
 	"github.com/condkit/condkit/reasons"
 )
 
-func (a *audit) checkGeneration(c *controller) {
-	if c.stored() == nil || !canAcknowledge(c.stored(), a.kinds) {
+// checkGeneration gives the settled object a new generation.
+func checkGeneration(s *scenario, n *normal) {
+	if s.stored() == nil || !canAcknowledge(s.stored(), s.kinds) {
 		return
 	}
-	c.raiseGeneration()
-	c.advance(patience, func() bool { return a.normal.unacknowledged(c.stored()) == "" })
-	if problem := a.normal.unacknowledged(c.stored()); problem != "" {
-		a.report(c, failure{
-			check: AcknowledgesGeneration, problem: fmt.Sprintf("%s after generation %d was made, %s", golden.Duration(patience), c.stored().GetGeneration(), problem),
-			fix: "Copy metadata.generation into each condition's observedGeneration, and into status.observedGeneration if there is one. " +
-				"Write the status even if nothing else in it has changed. Under a policy, observe every leaf in a good pass, or make it Optional.",
+	raiseGeneration(s)
+	problem := s.await(func() string { return n.unacknowledged(s.stored()) })
+	if problem != "" {
+		s.report(failure{
+			check:   AcknowledgesGeneration,
+			problem: fmt.Sprintf("%s after generation %d was made, %s", anHour, s.stored().GetGeneration(), problem),
+			fix: "Copy metadata.generation into each condition's observedGeneration, " +
+				"and into status.observedGeneration if there is one. " +
+				"Write the status even if nothing else in it has changed. " +
+				"Under a policy, observe every leaf in a good pass, or make it Optional.",
 		})
 	}
 }
 
 // raiseGeneration does what an edit of the spec would, apart from changing it.
-func (c *controller) raiseGeneration() {
-	c.edit(func() {
-		c.server.RaiseGeneration(fakeapi.Request(c.object))
-		c.playOthers() // the object may be a workload, and the predicates may let no pass follow
+func raiseGeneration(s *scenario) {
+	s.edit(func() {
+		s.server.RaiseGeneration(fakeapi.Request(s.object))
+		s.playOthers() // the object may be a workload, and the predicates may let no pass follow
 	})
 }
 
-// canAcknowledge reports whether the kind counts generations, and its status has a place for one that is the reconciler's to fill.
+// canAcknowledge reports whether the kind counts generations, and its status has a place for one
+// that is the reconciler's to fill.
 func canAcknowledge(obj *unstructured.Unstructured, kinds *fakeapi.Kinds) bool {
 	switch kind := obj.GroupVersionKind(); {
 	case builtin.Has(kind):

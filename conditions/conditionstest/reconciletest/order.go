@@ -15,101 +15,123 @@ import (
 	"github.com/condkit/condkit/internal/sim/golden"
 )
 
-// Go walks a map of two entries in its rarer order one time in eight, so 64 passes miss that about once in 5,000 audits.
+// Go walks a map of two entries in its rarer order one time in eight, so 64 passes miss that once in 5,000 audits.
 // They are spread over several reconcilers, because a FakeRecorder that the audit cannot empty blocks when it is full.
 const orderRuns, orderRounds = 4, 16
 
-const sortFirst = "Sort what comes from a map before writing it, as in slices.Sorted(maps.Keys(m)). Each new order is a write, and wakes the next pass."
+const sortFirst = "Sort what comes from a map before writing it, as in slices.Sorted(maps.Keys(m)). " +
+	"Each new order is a write, and wakes the next pass."
 
-// checkOrder repeats passes in each state that can have texts of its own: at rest, at new generations, in a wait, and in a fault.
-func (a *audit) checkOrder() {
-	wake := func(c *controller) { c.wake(byChange) }
-	a.repeat(trial{}, func(c *controller) {
-		a.rest(c)
-		// A hash of a map's order, or a list that is cut, changes in more than its order.
-		var writers int
-		c.listen(func(p pass) {
-			if slices.ContainsFunc(p.changes, func(change fakeapi.Change) bool { return !movesOnlyTimes(change) && !reorders(change) }) {
-				if writers++; writers == 2 {
-					a.reportRepeatedWrite(c, p)
-				}
-			}
-		})
+// checkOrder repeats passes in each state that can have texts of its own:
+// at rest, at new generations, in a wait, and in a fault.
+func checkOrder(a *audit) {
+	wake := func(s *scenario) { s.wake(byChange) }
+	repeatPasses(a, trial{}, func(s *scenario) {
+		s.rest()
+		watchRepeatedWrites(s)
 	}, wake)
-	if builtin.CountsGenerations(a.normal.settled.GroupVersionKind()) {
-		a.repeat(trial{during: " at new generations"}, a.rest, (*controller).raiseGeneration)
+	if builtin.CountsGenerations(a.creation.normal.settled.GroupVersionKind()) {
+		repeatPasses(a, trial{during: " at new generations"}, (*scenario).rest, raiseGeneration)
 	}
-	if a.awaitsOthers {
-		a.repeat(trial{during: " while it waits for other controllers"}, func(c *controller) {
-			c.setup.OtherControllers = nil
-			a.rest(c)
+	if a.creation.awaitsOthers {
+		repeatPasses(a, trial{during: " while it waits for other controllers"}, func(s *scenario) {
+			s.setup.OtherControllers = nil
+			s.rest()
 		}, wake)
 	}
 	// All requests of one verb and kind fail together, since it takes two errors to join them in the wrong order.
-	for i, first := range a.requests {
+	requests := a.creation.requests
+	for i, first := range requests {
 		isAlike := func(r Request) bool {
-			return r.Verb == first.Verb && r.Group == first.Group && r.Kind == first.Kind && r.Subresource == first.Subresource
+			r.Namespace, r.Name = first.Namespace, first.Name
+			return r == first
 		}
-		leadsGroup := !slices.ContainsFunc(a.requests[:i], isAlike) && slices.ContainsFunc(a.requests[i+1:], isAlike)
+		leadsGroup := !slices.ContainsFunc(requests[:i], isAlike) && slices.ContainsFunc(requests[i+1:], isAlike)
 		if i > 0 && !leadsGroup {
 			continue
 		}
-		a.repeat(failureOf(first), func(c *controller) {
-			a.startFault(c, a.onsets(first)[0], func(r Request) error {
-				if !isAlike(r) || !slices.Contains(a.requests, r) {
-					return nil
-				}
-				return (&fault{request: r}).answer(r)
-			})
-			c.advance(time.Second, never)
+		repeatPasses(a, failureOf(first), func(s *scenario) {
+			f := faultOf(first, onsetsOf(a.creation, first)[0])
+			f.covers = func(r Request) bool { return isAlike(r) && slices.Contains(requests, r) }
+			f.start(s)
+			s.advance(time.Second, never)
 		}, wake)
 	}
 }
 
-// repeat fails a reconciler that twice writes what it has written before, in another order. Once may be a change of habit.
-func (a *audit) repeat(t trial, prepare, round func(*controller)) {
+// watchRepeatedWrites finds a hash of a map's order, or a list that is cut. These change in more than their order.
+func watchRepeatedWrites(s *scenario) {
+	var writers int
+	changesContent := func(change fakeapi.Change) bool { return !movesOnlyTimes(change) && !reorders(change) }
+	s.listen(func(p pass) {
+		if !slices.ContainsFunc(p.changes, changesContent) {
+			return
+		}
+		writers++
+		if writers == 2 {
+			reportRepeatedWrite(s, p)
+		}
+	})
+}
+
+func repeatPasses(a *audit, t trial, prepare, round func(*scenario)) {
 	for range orderRuns {
-		a.scenario(t, func(c *controller) {
-			prepare(c)
-			last, reorderings := map[string]*unstructured.Unstructured{}, map[string]int{}
-			c.listen(func(p pass) {
-				for _, change := range p.changes {
-					if change.Before == nil || change.After == nil {
-						continue
-					}
-					last[unordered(change.Before)] = change.Before
-					content := unordered(change.After)
-					if change.Before = last[content]; !reorders(change) {
-						continue
-					}
-					if reorderings[content]++; reorderings[content] == 2 {
-						a.report(c, failure{
-							check: KeepsOrder, request: Request(change.Request), fix: sortFirst, detail: pass{changes: []fakeapi.Change{change}}.describe(),
-							problem: fmt.Sprintf("the audit repeated passes%s, and %q wrote the same things in another order", t.during, Request(change.Request)),
-						})
-					}
-				}
-			})
+		a.play(t, func(s *scenario) {
+			prepare(s)
+			watchOrder(s)
 			for range orderRounds {
-				if c.loop == nil {
-					round(c)
+				if s.loop == nil {
+					round(s)
 				}
 			}
 		})
 	}
+}
+
+// watchOrder fails a reconciler that twice writes what it has written before, in another order.
+// Once may be a change of habit.
+func watchOrder(s *scenario) {
+	last, reorderings := map[string]*unstructured.Unstructured{}, map[string]int{}
+	s.listen(func(p pass) {
+		for _, change := range p.changes {
+			if change.Before == nil || change.After == nil {
+				continue
+			}
+			last[unordered(change.Before)] = change.Before
+			content := unordered(change.After)
+			change.Before = last[content]
+			if change.Before == nil || ordered(change.Before) == ordered(change.After) {
+				continue
+			}
+			reorderings[content]++
+			if reorderings[content] == 2 {
+				s.report(failure{
+					check:   KeepsOrder,
+					request: Request(change.Request),
+					problem: fmt.Sprintf("the audit repeated passes%s, and %q wrote the same things in another order",
+						s.trial.during, Request(change.Request)),
+					detail: pass{changes: []fakeapi.Change{change}}.describe(),
+					fix:    sortFirst,
+				})
+			}
+		}
+	})
 }
 
 // reorders reports whether a change alters only the order of a list, or of the words of a text.
 func reorders(change fakeapi.Change) bool {
 	return change.Before != nil && change.After != nil && unordered(change.Before) == unordered(change.After) &&
-		outline(change.Before.Object, false) != outline(change.After.Object, false)
+		ordered(change.Before) != ordered(change.After)
 }
+
+func ordered(obj *unstructured.Unstructured) string { return outline(obj.Object, false) }
 
 func unordered(obj *unstructured.Unstructured) string { return outline(obj.Object, true) }
 
 var word = regexp.MustCompile(`[\pL\pN]+`)
 
-// outline renders a value without its times, versions and punctuation. If sorted, it sorts each list and the words of each text.
+// outline renders a value without its times, versions and punctuation.
+// If sorted, it sorts each list and the words of each text.
 func outline(value any, sorted bool) string {
 	var parts []string
 	switch value := value.(type) {

@@ -47,7 +47,8 @@ func (p pass) firstWrite() Request {
 func (p pass) describe() string {
 	var text string
 	for _, change := range p.changes {
-		text += fmt.Sprintf("%s:\n%s", Request(change.Request), golden.Diff("before", contentOf(change.Before), "after", contentOf(change.After)))
+		diff := golden.Diff("before", contentOf(change.Before), "after", contentOf(change.After))
+		text += fmt.Sprintf("%s:\n%s", Request(change.Request), diff)
 	}
 	if text == "" {
 		return "It wrote nothing; Setup.OtherControllers or its Source woke it.\n"
@@ -59,8 +60,5 @@ func contentOf(obj *unstructured.Unstructured) string {
 	if obj == nil {
 		return "absent\n"
 	}
-	obj = obj.DeepCopy()
-	obj.SetResourceVersion("")
-	obj.SetManagedFields(nil)
-	return golden.YAML(obj.Object)
+	return golden.YAML(withoutMetadata(obj, "resourceVersion", "managedFields").Object)
 }

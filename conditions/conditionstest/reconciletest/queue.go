@@ -11,7 +11,8 @@ import (
 
 // queue is a controller's work queue on the simulated clock. It serves one object, and drops requests for others.
 //
-// Like controller-runtime's priority queue, it holds one item for the object. So a pass that comes early uses the timer up.
+// Like controller-runtime's priority queue, it holds one item for the object.
+// So a pass that comes early uses the timer up.
 type queue struct {
 	workqueue.TypedInterface[reconcile.Request]
 	workqueue.TypedRateLimiter[reconcile.Request]
@@ -25,10 +26,10 @@ type queue struct {
 }
 
 func newQueue(request reconcile.Request, c clock.PassiveClock) *queue {
+	const firstDelay, longestDelay = 5 * time.Millisecond, 1000 * time.Second // controller-runtime's defaults
 	return &queue{
-		TypedInterface: workqueue.NewTyped[reconcile.Request](),
-		// These are controller-runtime's defaults.
-		TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](5*time.Millisecond, 1000*time.Second),
+		TypedInterface:   workqueue.NewTyped[reconcile.Request](),
+		TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstDelay, longestDelay),
 		request:          request,
 		clock:            c,
 	}
@@ -65,17 +66,29 @@ func (q *queue) AddAfter(request reconcile.Request, wait time.Duration) {
 	}
 }
 
-// take removes the request and its timer if it is waiting, and reports whether it was.
-func (q *queue) take() bool {
-	if q.Len() == 0 {
-		return false
+// schedule does with a pass's outcome what controller-runtime does. A RequeueAfter is stretched to shortest.
+func (q *queue) schedule(result reconcile.Result, err error, shortest time.Duration) {
+	switch {
+	case isTerminal(err):
+	case err != nil:
+		q.AddRateLimited(q.request)
+	case result.RequeueAfter > 0:
+		q.Forget(q.request)
+		q.AddAfter(q.request, max(result.RequeueAfter, shortest))
+	case result.Requeue:
+		q.AddRateLimited(q.request)
+	default:
+		q.Forget(q.request)
 	}
+}
+
+// take removes the request, which must be waiting, and its timer.
+func (q *queue) take() {
 	request, _ := q.Get()
 	q.Done(request)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.due, q.used = time.Time{}, q.due
-	return true
 }
 
 // dueBy returns the time of the timer, if that is not after end.

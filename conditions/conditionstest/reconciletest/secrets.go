@@ -19,7 +19,6 @@ import (
 
 	"github.com/condkit/condkit/internal/object/grade"
 	"github.com/condkit/condkit/internal/object/jsontree"
-	"github.com/condkit/condkit/internal/sim/fakeapi"
 	"github.com/condkit/condkit/internal/sim/golden"
 )
 
@@ -31,59 +30,70 @@ type secret struct {
 	forms []string // the value as Go prints and encodes it
 }
 
-// watchSecrets looks through each status and event of a scenario for the values of the Secrets that the reconciler has met.
-func (a *audit) watchSecrets(c *controller) {
-	given := c.server.Objects()
+// watchSecrets looks through each status and event for the values of the Secrets that the reconciler has met.
+func watchSecrets(s *scenario) {
+	given := s.server.Objects()
 	var known []secret
 	met := map[*unstructured.Unstructured]bool{nil: true}
-	recorded := watchRecorders(&c.setup)
-	c.listen(func(p pass) {
-		for _, obj := range secretsMet(c.server, p) {
-			if !met[obj] {
-				isGiven := slices.ContainsFunc(given, requestFor(obj).reaches)
-				met[obj], known = true, append(known, secretsIn(obj, isGiven)...)
+	recorded := watchRecorders(&s.setup)
+	check := func(place, text string) {
+		for _, value := range known {
+			isShown := slices.ContainsFunc(value.forms, func(form string) bool { return strings.Contains(text, form) })
+			if isShown && !isPublic(value.value, given, s.server.Objects()) {
+				s.report(failure{
+					check:   KeepsSecrets,
+					request: value.from,
+					problem: fmt.Sprintf("the value of %q in %s reached %s%s",
+						value.key, value.from.target(), place, s.trial.during),
+					fix: "More people can read a status or an event than a Secret. Name the Secret and its key instead, " +
+						"and pass an error that may quote the value through conditions.Redact.",
+				})
 			}
 		}
-		check := func(place, text string) {
-			for _, s := range known {
-				if slices.ContainsFunc(s.forms, func(form string) bool { return strings.Contains(text, form) }) && !isPublic(s.value, given, c.server.Objects()) {
-					a.report(c, failure{
-						check: KeepsSecrets, request: s.from,
-						problem: fmt.Sprintf("the value of %q in %s reached %s%s", s.key, s.from.target(), place, a.trial.during),
-						fix:     "More people can read a status or an event than a Secret. Name the Secret and its key instead, and pass an error that may quote the value through conditions.Redact.",
-					})
-				}
+	}
+	s.listen(func(p pass) {
+		for _, obj := range secretsMet(s.controller, p) {
+			if !met[obj] {
+				met[obj] = true
+				isGiven := slices.ContainsFunc(given, requestFor(obj).reaches)
+				known = append(known, secretsIn(obj, isGiven)...)
 			}
 		}
 		for _, event := range recorded() {
 			check("an event", event)
 		}
-		for _, change := range slices.Concat(p.changes, p.events) {
-			if len(known) == 0 || change.After == nil {
-				continue
-			}
-			r, root, shown := Request(change.Request), "status", any(statusOf(change.After))
-			if r.isAboutEvents() {
-				root, shown = "event", change.After.Object
-			} else if r.Subresource != "status" {
-				continue
-			}
-			walk(root, shown, func(path string, value any) {
-				text, _ := value.(string)
-				check(path+" of "+r.target(), path+" "+text) // the key of a map can hold it too
-			})
+		if len(known) > 0 {
+			eachShownText(p, check)
 		}
 	})
 }
 
+// eachShownText visits the texts in the statuses and Events that a pass has written.
+func eachShownText(p pass, visit func(place, text string)) {
+	for _, change := range slices.Concat(p.changes, p.events) {
+		r := Request(change.Request)
+		visitField := func(path string, value any) {
+			text, _ := value.(string)
+			visit(path+" of "+r.target(), path+" "+text) // the key of a map can hold a secret too
+		}
+		switch {
+		case change.After == nil:
+		case r.isAboutEvents():
+			walk("event", change.After.Object, visitField)
+		case r.Subresource == "status":
+			walk("status", statusOf(change.After), visitField)
+		}
+	}
+}
+
 // secretsMet returns the Secrets that a pass has asked for or written. Some entries may be nil.
-func secretsMet(server *fakeapi.Server, p pass) (met []*unstructured.Unstructured) {
+func secretsMet(c *controller, p pass) (met []*unstructured.Unstructured) {
 	isSecret := func(r Request) bool { return r.Group == "" && r.Kind == "Secret" }
 	for _, r := range p.requests {
 		if isSecret(r) && r.Verb == "list" {
-			met = append(met, slices.DeleteFunc(server.Objects(), func(obj *unstructured.Unstructured) bool { return !r.reaches(obj) })...)
+			met = append(met, r.among(c.server.Objects())...)
 		} else if isSecret(r) {
-			met = append(met, server.Stored(fakeapi.Request(r)))
+			met = append(met, c.find(r))
 		}
 	}
 	for _, change := range p.changes {
@@ -107,13 +117,14 @@ func secretsIn(obj *unstructured.Unstructured, isGiven bool) (found []secret) {
 			found = append(found, secret{requestFor(obj), key, trimmed, formsOf(value)})
 		}
 		var document map[string]any
-		if strings.Contains(value, ":") && yaml.Unmarshal([]byte(value), &document) == nil { // such as a kubeconfig
-			walk("", document, func(path string, inner any) {
-				if text, ok := inner.(string); ok {
-					add(key, fieldName(path), text, false)
-				}
-			})
+		if strings.Contains(value, ":") {
+			_ = yaml.Unmarshal([]byte(value), &document) // it may be a file such as a kubeconfig, and else stays empty
 		}
+		walk("", document, func(path string, inner any) {
+			if text, ok := inner.(string); ok {
+				add(key, fieldName(path), text, false)
+			}
+		})
 	}
 	data := jsontree.AsObject(obj.Object["data"])
 	for _, key := range jsontree.Keys(data, nil) {
@@ -135,41 +146,48 @@ var (
 	// setting matches two words such as read-only or ReadWrite, and a region.
 	setting = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}([-_ /][A-Za-z]|[A-Z])[a-z]{0,11}(-\d)?$`)
 	// address matches a host name, or a URL whose path has only plain words.
-	address = regexp.MustCompile(`^([\w+.:-]+://[a-z0-9.-]+|[a-z0-9-]+(\.[a-z0-9-]+)+|[a-z0-9-]+:\d+)(:\d+)?(/[a-z._-]*\d{0,2})*(\?sslmode=[a-z-]+)?$`)
+	address = regexp.MustCompile(`^([\w+.:-]+://[a-z0-9.-]+|[a-z0-9-]+(\.[a-z0-9-]+)+|[a-z0-9-]+:\d+)` +
+		`(:\d+)?(/[a-z._-]*\d{0,2})*(\?sslmode=[a-z-]+)?$`)
 	// descriptive holds the last words of the keys that say who or where, and prove nothing.
-	descriptive = strings.Fields(`account address bucket database db dbname domain email endpoint env environment host hostname id login mode
-		name namespace port project provider region server tenant type user username version zone`)
+	descriptive = strings.Fields(`account address bucket database db dbname domain email endpoint env environment
+		host hostname id login mode name namespace port project provider region server tenant type user username version zone`)
 )
 
 // isOrdinary reports whether a value may well be in a status for a good reason.
 func isOrdinary(key, value string) bool {
-	if len(value) < shortestSecret || plainValue.MatchString(value) || publicPEM.MatchString(value) && !strings.Contains(value, "PRIVATE KEY") {
+	isPublicKey := publicPEM.MatchString(value) && !strings.Contains(value, "PRIVATE KEY")
+	if len(value) < shortestSecret || plainValue.MatchString(value) || isPublicKey {
 		return true
 	}
 	words := grade.Words(key)
 	if len(words) > 0 && slices.Contains(descriptive, words[len(words)-1]) {
 		return true
 	}
-	return !credentialName.MatchString(key) && (address.MatchString(value) || setting.MatchString(value) && !credentialName.MatchString(value))
+	isSetting := setting.MatchString(value) && !credentialName.MatchString(value)
+	return !credentialName.MatchString(key) && (address.MatchString(value) || isSetting)
 }
 
 // isPublic reports whether a value is also in one of the test's other objects, or in the name of any.
 func isPublic(value string, given, cluster []*unstructured.Unstructured) bool {
-	return slices.ContainsFunc(given, func(obj *unstructured.Unstructured) bool {
+	holdsIt := func(obj *unstructured.Unstructured) bool {
 		return obj.GetKind() != "Secret" && strings.Contains(golden.JSON(obj.Object), value)
-	}) || slices.ContainsFunc(cluster, func(obj *unstructured.Unstructured) bool { return strings.Contains(obj.GetName(), value) })
+	}
+	isNamedSo := func(obj *unstructured.Unstructured) bool { return strings.Contains(obj.GetName(), value) }
+	return slices.ContainsFunc(given, holdsIt) || slices.ContainsFunc(cluster, isNamedSo)
 }
 
 func formsOf(value string) []string {
 	trimmed := strings.TrimSpace(value)
 	quoted, raw := strconv.Quote(trimmed), []byte(trimmed)
 	return []string{
-		trimmed, quoted[1 : len(quoted)-1], url.QueryEscape(trimmed), hex.EncodeToString(raw), strings.Trim(fmt.Sprintf("%d", raw), "[]"),
+		trimmed, quoted[1 : len(quoted)-1], url.QueryEscape(trimmed),
+		hex.EncodeToString(raw), strings.Trim(fmt.Sprintf("%d", raw), "[]"),
 		base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString(raw),
 	}
 }
 
-// watchRecorders returns a function that takes the events from Setup.Events, and from the FakeRecorders in the reconciler's exported fields.
+// watchRecorders returns a function that takes the events from Setup.Events,
+// and from the FakeRecorders in the reconciler's exported fields.
 func watchRecorders(s *Setup) (take func() []string) {
 	var channels []<-chan string
 	newReconciler := s.New
@@ -178,7 +196,8 @@ func watchRecorders(s *Setup) (take func() []string) {
 		channels = []<-chan string{s.Events}
 		eachPart(r, func(v reflect.Value) {
 			// client-go has one for each of the two APIs of events.
-			if v.Type().Name() == "FakeRecorder" && strings.HasPrefix(v.Type().PkgPath(), "k8s.io/client-go/") && v.CanInterface() {
+			isRecorder := v.Type().Name() == "FakeRecorder" && strings.HasPrefix(v.Type().PkgPath(), "k8s.io/client-go/")
+			if isRecorder && v.CanInterface() {
 				channels = append(channels, v.FieldByName("Events").Interface().(chan string))
 			}
 		})

@@ -11,14 +11,11 @@
 package reconciletest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/internal/object/access"
-	"github.com/condkit/condkit/internal/sim/fakeapi"
 )
 
 // Setup describes a reconciler and the cluster that it starts in. The objects are copied, not changed.
@@ -76,62 +72,4 @@ func (s Setup) validate() error {
 		return fmt.Errorf("Setup.Others[%d] is nil", i)
 	}
 	return nil
-}
-
-// Request is something that the reconciler asks of the API server.
-type Request struct {
-	// Verb is get, list, create, update, patch, delete or deletecollection. An apply is a patch.
-	Verb string
-	// Group is empty for the core group.
-	Group, Kind string
-	// Name is empty for a list. For a new object without a name, it is the generateName.
-	Namespace, Name string
-	// Subresource is empty, or one such as "status".
-	Subresource string
-}
-
-// String returns text such as "get Secret shop/credentials".
-func (r Request) String() string { return r.Verb + " " + r.describe(r.Subresource) }
-
-// target returns text such as "Secret shop/credentials".
-func (r Request) target() string { return r.describe("") }
-
-func (r Request) describe(subresource string) string {
-	text := r.Kind
-	if subresource != "" {
-		text += "/" + subresource
-	}
-	switch {
-	case r.Name != "":
-		return text + " " + path.Join(r.Namespace, r.Name)
-	case r.Namespace != "":
-		return text + " in " + r.Namespace
-	}
-	return text
-}
-
-// requestFor returns the request that reads obj.
-func requestFor(obj *unstructured.Unstructured) Request {
-	return Request(fakeapi.RequestFor("get", obj))
-}
-
-// concerns reports whether r and other name one object.
-func (r Request) concerns(other Request) bool {
-	r.Verb, r.Subresource = other.Verb, other.Subresource
-	return r == other
-}
-
-// covers reports whether other names the object that r names, or one that r lists.
-func (r Request) covers(other Request) bool {
-	if r.Name == "" {
-		r.Name, r.Namespace = other.Name, cmp.Or(r.Namespace, other.Namespace)
-	}
-	return r.concerns(other)
-}
-
-func (r Request) reaches(obj *unstructured.Unstructured) bool { return r.covers(requestFor(obj)) }
-
-// isAboutEvents reports whether r reads or records Events. By convention those are best effort, and wake nobody.
-func (r Request) isAboutEvents() bool {
-	return r.Kind == "Event" && slices.Contains([]string{"", "events.k8s.io"}, r.Group)
 }

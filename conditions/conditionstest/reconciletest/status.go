@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/condkit/condkit/internal/object/jsontree"
@@ -40,8 +41,37 @@ func conditionsOf(obj *unstructured.Unstructured) []condition {
 	return all
 }
 
+// statesOf returns the type and the status of each condition.
+func statesOf(obj *unstructured.Unstructured) (states []state) {
+	for _, c := range conditionsOf(obj) {
+		states = append(states, c.state)
+	}
+	return states
+}
+
 func hasTransition(change fakeapi.Change) bool {
-	return !slices.EqualFunc(conditionsOf(change.Before), conditionsOf(change.After), func(a, b condition) bool { return a.state == b.state })
+	return !slices.Equal(statesOf(change.Before), statesOf(change.After))
+}
+
+// statusOf returns the status of an object that may be nil.
+func statusOf(obj *unstructured.Unstructured) map[string]any {
+	if obj == nil {
+		return nil
+	}
+	return jsontree.AsObject(obj.Object["status"])
+}
+
+// owns reports whether child has an owner reference to owner, which may be nil.
+func owns(owner, child *unstructured.Unstructured) bool {
+	return owner != nil && slices.ContainsFunc(child.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return ref.UID == owner.GetUID()
+	})
+}
+
+// withoutMetadata returns a copy of obj that lacks some fields of the metadata, and shares all else.
+func withoutMetadata(obj *unstructured.Unstructured, names ...string) *unstructured.Unstructured {
+	metadata := jsontree.Without(jsontree.AsObject(obj.Object["metadata"]), names...)
+	return &unstructured.Unstructured{Object: jsontree.With(obj.Object, "metadata", metadata)}
 }
 
 // walk visits value and everything in it, with paths as the linter writes them.
@@ -71,8 +101,8 @@ func essence(obj *unstructured.Unstructured) string {
 	if obj == nil {
 		return ""
 	}
-	metadata := jsontree.Without(jsontree.AsObject(obj.Object["metadata"]), "uid", "resourceVersion", "generation", "managedFields")
-	return timestamp.ReplaceAllString(golden.JSON(jsontree.With(obj.Object, "metadata", metadata)), someTime)
+	obj = withoutMetadata(obj, "uid", "resourceVersion", "generation", "managedFields")
+	return timestamp.ReplaceAllString(golden.JSON(obj.Object), someTime)
 }
 
 // movesOnlyTimes reports whether a change is a heartbeat.
