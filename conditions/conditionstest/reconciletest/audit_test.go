@@ -276,7 +276,11 @@ func TestAuditOfAnUnstructuredObjectWithoutANamespace(t *testing.T) {
 				if err != nil && reports {
 					ready["status"] = "False"
 				}
-				fleet.Object["status"] = map[string]any{"conditions": []any{ready}}
+				list := []any{ready}
+				if stored, _, _ := unstructured.NestedSlice(fleet.Object, "status", "conditions"); len(stored) > 0 {
+					list = append(list, stored[1:]...)
+				}
+				fleet.Object["status"] = map[string]any{"conditions": list}
 				return reconcile.Result{}, errors.Join(err, c.Status().Update(ctx, fleet))
 			})
 		}}
@@ -328,6 +332,11 @@ func TestBadSetupIsRefusedWithItsCause(t *testing.T) {
 		"must name a single value":            func(s *reconciletest.Setup) { s.New = listBy("spec.imagePullSecrets") },
 		"Secret web is given twice":           func(s *reconciletest.Setup) { s.Others = append(s.Others, s.Others...) },
 		"neither a field nor an index":        func(s *reconciletest.Setup) { s.New = listBy(".metadata.controller") },
+		"Setup.Services[0] is nil":            func(s *reconciletest.Setup) { s.Services = []*reconciletest.Service{nil} },
+		"Setup.Services[0] has no name":       func(s *reconciletest.Setup) { s.Services = []*reconciletest.Service{{}} },
+		"Setup.Services has two named a": func(s *reconciletest.Setup) {
+			s.Services = []*reconciletest.Service{{Name: "a"}, {Name: "a"}}
+		},
 		"Setup.New: it returned nil": func(s *reconciletest.Setup) {
 			s.New = func(client.Client, clock.PassiveClock) reconcile.Reconciler { return nil }
 		},

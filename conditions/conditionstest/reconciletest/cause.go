@@ -37,7 +37,9 @@ func checkCause(s *scenario, f *fault, complete, usual []*unstructured.Unstructu
 		return
 	}
 	cluster := s.server.Objects()
-	if !slices.ContainsFunc(cluster, f.request.reaches) {
+	// What a call asks for is known to exist only if the reconciler had settled.
+	exists := slices.ContainsFunc(cluster, f.request.reaches) || f.request.isCall() && f.since == afterSettling
+	if !exists {
 		return
 	}
 	// While a fault holds up the work, the status may rightly say that a later child does not exist.

@@ -60,7 +60,7 @@ type controller struct {
 	// shortestRequeue stretches a shorter RequeueAfter.
 	shortestRequeue time.Duration
 	// crashed, if not nil, says whether the process has died during a pass. A new one then starts.
-	crashed func(pass) bool
+	crashed func() bool
 	// stale, if not nil, is the version of the object that the next pass reads first.
 	stale *unstructured.Unstructured
 
@@ -69,6 +69,8 @@ type controller struct {
 	ctx        context.Context
 	stop       context.CancelFunc
 	wallClock  wallClockDetector
+
+	startHoldings holdings // what the services held before the first pass
 
 	last    pass
 	streak  int // passes since time last moved
@@ -124,7 +126,7 @@ func (c *controller) listen(hear func(pass)) {
 // boot replaces the reconciler and its queue with new ones, and runs the first pass.
 func (c *controller) boot(cause string) {
 	c.stop()
-	own, err := c.server.Client(c.intercept)
+	own, err := c.server.Client(func(r fakeapi.Request) error { return c.intercept(Request(r)) })
 	c.abort("Setup.Scheme", err)
 	if c.err != nil {
 		return
@@ -137,22 +139,26 @@ func (c *controller) boot(cause string) {
 		c.abort("Setup.New", errors.New("it returned nil"))
 		return
 	}
-	c.wallClock.inspect(c.reconciler)
+	c.wallClock.inspect(c.reconciler, c.clock)
+	if c.startHoldings == nil { // not before, because New may make the fakes
+		c.startHoldings = c.holdings()
+	}
 	if r, ok := c.reconciler.(interface{ Source() source.Source }); ok {
 		c.abort("starting the reconciler's Source", r.Source().Start(c.ctx, c.queue))
 	}
 	c.wake(cause)
 }
 
-func (c *controller) intercept(r fakeapi.Request) error {
+// intercept sees each request of the reconciler first. An error is its answer.
+func (c *controller) intercept(r Request) error {
 	c.mu.Lock()
-	c.requests = append(c.requests, Request(r))
+	c.requests = append(c.requests, r)
 	fault := c.fault
 	c.mu.Unlock()
 	if fault == nil {
 		return nil
 	}
-	return fault(Request(r))
+	return fault(r)
 }
 
 func (c *controller) setFault(fault func(Request) error) {
@@ -236,15 +242,17 @@ func (c *controller) runPass(cause string) {
 	p, stale := pass{cause: cause}, c.stale
 	c.stale = nil
 	c.server.ServeOnce(stale)
+	held := c.holdings()
 	began := time.Now()
 	c.reconcile(&p)
+	p.changedHoldings = !held.equal(c.holdings())
 	c.server.ServeOnce(nil)
 	c.wallClock.noteRequeue(requeue{p.result.RequeueAfter, c.clock.Now(), began, time.Now()})
 	c.abort("the simulated server", c.server.Unsupported())
 	p.requests = c.takeRequests()
+	crashed := c.crashed != nil && c.crashed()
 	changes := c.server.TakeChanges()
 	p.changes, p.events = sortOut(changes)
-	crashed := c.crashed != nil && c.crashed(p)
 	if crashed { // whatever it did after its death does not count
 		p.result, p.err, p.stack = reconcile.Result{}, nil, nil
 	}
@@ -322,6 +330,9 @@ func (c *controller) reconcile(p *pass) {
 			c.abort(fmt.Sprintf("a pass took %s of real time", golden.Duration(passTimeout)), err)
 		}
 	}()
+	disconnect, err := connect(c.setup.Services, c)
+	defer disconnect()
+	c.abort("Setup.Services", err)
 	p.result, p.err = c.reconciler.Reconcile(ctx, c.queue.request)
 }
 
@@ -336,6 +347,8 @@ func (c *controller) stored() *unstructured.Unstructured { return c.find(c.objec
 func (c *controller) find(r Request) *unstructured.Unstructured {
 	return c.server.Stored(fakeapi.Request(r))
 }
+
+func (c *controller) holdings() holdings { return holdingsOf(c.setup.Services) }
 
 // remove deletes the object that r names, as a user would.
 func (c *controller) remove(r Request) { c.server.Delete(fakeapi.Request(r)) }

@@ -25,7 +25,8 @@ type cleanUp struct {
 	// foreign holds the finalizers that are not the reconciler's to remove.
 	foreign []string
 	// remains holds the objects that outlive the deletion.
-	remains []Request
+	remains  []Request
+	holdings holdings
 }
 
 // deletion is one deletion of the object.
@@ -84,6 +85,9 @@ func (d deletion) unfinished() string {
 	if remains := d.remains(); len(remains) > len(d.usual.remains) { // generated names may differ
 		return fmt.Sprintf("the object has been let go, but %s is left behind", without(remains, d.usual.remains)[0].target())
 	}
+	if surplus := d.holdings().surplus(d.usual.holdings); surplus != "" {
+		return "the object has been let go, but " + surplus
+	}
 	return ""
 }
 
@@ -106,7 +110,11 @@ func checkDeletion(a *audit) {
 		}
 		return "the deletion is not finished: " + left
 	}
-	checkInterruptions(a, stage{activity: usual.activity, since: inCleanUp, play: play, check: CleansUp, fix: finishCleanUp})
+	checkStage(a, stage{
+		activity: usual.activity, since: inCleanUp, playExactly: play, play: play,
+		survival: CleansUp, recovery: CleansUp, fix: finishCleanUp,
+	})
+	checkEarlyDeletions(a, usual.holdings)
 }
 
 // checkCleanUp returns the undisturbed clean-up, or nil if it does not finish. own are the reconciler's finalizers.
@@ -126,6 +134,10 @@ func checkCleanUp(s *scenario, own []string) *cleanUp {
 	s.advance(time.Minute, never)
 	usual.foreign = without(d.finalizers(), own)
 	usual.remains = d.remains()
+	if len(usual.foreign) == 0 && len(d.finalizers()) == 0 {
+		checkLeaks(s)
+	}
+	usual.holdings = s.holdings()
 	looped := s.checkLoop()
 	if left := d.unfinished(); left != "" {
 		s.report(failure{
@@ -193,7 +205,7 @@ func checkFailingCleanUp(s *scenario, usual *cleanUp, f *fault) {
 				fix:     showTheError + "A clean-up needs that too, or nobody can tell why the object stays.",
 			})
 		}
-		checkCause(s, f, s.audit.creation.cluster, usual.versions)
+		checkCause(s, f, s.audit.creation.end.cluster, usual.versions)
 		checkRequestIDs(s, f)
 	}
 	f.end(s)

@@ -100,7 +100,20 @@ func isDuration(text string) bool {
 
 // difference says how the status of obj differs from every undisturbed one, or returns "".
 func (e *ending) difference(obj *unstructured.Unstructured) string {
-	got, usual := e.factsOf(obj), e.samples[len(e.samples)-1]
+	return e.compare(e.factsOf(obj))
+}
+
+// loss is difference without what obj has in addition, such as a count of errors.
+func (e *ending) loss(obj *unstructured.Unstructured) string {
+	got := e.factsOf(obj)
+	maps.DeleteFunc(got, func(path string, _ fact) bool {
+		return !slices.ContainsFunc(e.samples, func(sample facts) bool { return sample[path].values != nil })
+	})
+	return e.compare(got)
+}
+
+func (e *ending) compare(got facts) string {
+	usual := e.samples[len(e.samples)-1]
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(got)), maps.Keys(usual))
 	slices.Sort(paths)
 	var differences []string
@@ -151,7 +164,8 @@ func (e *ending) hasChangingKeys(path string) bool {
 		return !slices.ContainsFunc(e.samples, func(sample facts) bool { _, has := sample[path]; return !has })
 	}
 	for i := strings.LastIndexByte(path, '.'); i > 0; i = strings.LastIndexByte(path, '.') {
-		if path = path[:i]; !inAll(path) {
+		path = path[:i]
+		if !inAll(path) {
 			continue
 		}
 		for other := range e.samples[0] {

@@ -12,7 +12,7 @@ import (
 // faultText is in every injected error, so that a status which quotes one can be told.
 const faultText = "fault injected by the audit"
 
-// fault makes requests fail with an internal server error.
+// fault makes requests fail with an internal server error, and calls with a plain one.
 type fault struct {
 	covers  func(Request) bool
 	request Request // the one that fails, or zero if several do
@@ -40,6 +40,9 @@ func (f *fault) answer(r Request) error {
 		id := rand.New(rand.NewPCG(n, n))
 		text += fmt.Sprintf(", request id: %08x-%04x-4%03x-a%03x-%012x",
 			id.Uint32(), id.UintN(1<<16), id.UintN(1<<12), id.UintN(1<<12), id.Uint64N(1<<48))
+	}
+	if r.isCall() {
+		return errors.New(text)
 	}
 	return apierrors.NewInternalError(errors.New(text))
 }

@@ -26,10 +26,10 @@ func checkFaults(a *audit, b *baseline) {
 
 // onsetsOf returns the points from which it is worth failing r.
 func onsetsOf(b *baseline, r Request) []onset {
-	if slices.Contains(b.restRequests, r) && b.normal.settled != nil {
+	if b.since == fromTheStart && slices.Contains(b.restRequests, r) && b.normal.settled != nil {
 		return []onset{afterSettling, fromTheStart}
 	}
-	return []onset{fromTheStart}
+	return []onset{b.since}
 }
 
 func checkFault(s *scenario, b *baseline, f *fault) {
@@ -60,7 +60,7 @@ func checkFault(s *scenario, b *baseline, f *fault) {
 			fix:     showTheError + "If the request does not matter to the object's health, excuse it in Setup.Excuse.",
 		})
 	}
-	checkCause(s, f, b.cluster, versions)
+	checkCause(s, f, b.end.cluster, versions)
 	checkRequestIDs(s, f)
 	checkRecovery(s, b, f)
 }
@@ -76,7 +76,7 @@ func fallsBack(p pass, read Request, atRest []Request) bool {
 // That is so for a list that only explains a wait, as of a Deployment's pods, for a finalizer that another request
 // has stored, and for an annotation that only keeps a record on a child.
 func hasOutgrown(s *scenario, b *baseline, r Request) bool {
-	if s.last.err != nil || !b.normal.isSettled(s.stored()) {
+	if s.last.err != nil || !b.normal.isSettled(s.stored()) || b.undone(s) != "" {
 		return false
 	}
 	// A child that is absent or wrong, under a status that says all is well, is trouble.
@@ -95,7 +95,7 @@ func hasOutgrown(s *scenario, b *baseline, r Request) bool {
 		}
 		return all
 	}
-	return r.Verb == "list" || slices.Equal(contents(s.server.Objects()), contents(b.cluster))
+	return r.Verb == "list" && !r.isCall() || slices.Equal(contents(s.server.Objects()), contents(b.end.cluster))
 }
 
 // hidesTrouble reports whether the object could show trouble, and shows none but the usual.
@@ -114,9 +114,9 @@ func checkRecovery(s *scenario, b *baseline, f *fault) {
 	var retried bool
 	s.listen(func(pass) { retried = true })
 	f.end(s)
-	s.advance(patience, func() bool { return retried && b.normal.leftOver(s.stored()) == "" })
+	s.advance(patience, func() bool { return retried && b.unhealthy(s) == "" && b.undone(s) == "" })
 
-	left := b.normal.leftOver(s.stored())
+	left, undone := b.unhealthy(s), b.undone(s)
 	switch {
 	case !retried && s.stored() != nil:
 		s.report(failure{
@@ -131,6 +131,14 @@ func checkRecovery(s *scenario, b *baseline, f *fault) {
 			request: f.request,
 			problem: fmt.Sprintf("%s, and %s after it worked again, %s", f, anHour, left),
 			fix:     resetOnSuccess,
+		})
+	case undone != "":
+		s.report(failure{
+			check:   Recovers,
+			request: f.request,
+			problem: fmt.Sprintf("%s, and %s after it worked again, %s", f, anHour, undone),
+			fix: "Record a step or a generation as done only after it is, and let a retry find what an earlier pass has made. " +
+				"Do not take a failure to look for something to mean that it is not there.",
 		})
 	}
 }

@@ -41,6 +41,21 @@ func newFindings(excuse func(Check, Request) bool) *findings {
 	return &findings{excuse: excuse, seen: map[failure]bool{}}
 }
 
+// has reports whether a check has failed, even if that was excused.
+func (all *findings) has(check Check) bool {
+	for id := range all.seen {
+		if id.check == check {
+			return true
+		}
+	}
+	return false
+}
+
+// hasFor is has for one request.
+func (all *findings) hasFor(check Check, r Request) bool {
+	return all.seen[failure{check: check, request: r}]
+}
+
 // add notes f with the state that c is in, unless it is excused or has been noted before.
 func (all *findings) add(f failure, c *controller) {
 	id := failure{check: f.check, request: f.request}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -24,6 +25,12 @@ import (
 
 	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
 )
+
+// Audits make much garbage and keep little, so the default would spend a fifth of the time on collecting it.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800)
+	m.Run()
+}
 
 type Shop struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -12,10 +12,16 @@ import (
 
 // checkGeneration gives the settled object a new generation.
 func checkGeneration(s *scenario, n *normal) {
-	if s.stored() == nil || !canAcknowledge(s.stored(), s.kinds) {
+	if canAcknowledge(s.stored(), s.kinds) {
+		raiseGeneration(s)
+		checkAcknowledged(s, n)
+	}
+}
+
+func checkAcknowledged(s *scenario, n *normal) {
+	if !canAcknowledge(s.stored(), s.kinds) {
 		return
 	}
-	raiseGeneration(s)
 	problem := s.await(func() string { return n.unacknowledged(s.stored()) })
 	if problem != "" {
 		s.report(failure{
@@ -40,6 +46,9 @@ func raiseGeneration(s *scenario) {
 // canAcknowledge reports whether the kind counts generations, and its status has a place for one
 // that is the reconciler's to fill.
 func canAcknowledge(obj *unstructured.Unstructured, kinds *fakeapi.Kinds) bool {
+	if obj == nil {
+		return false
+	}
 	switch kind := obj.GroupVersionKind(); {
 	case builtin.Has(kind):
 		// Its status is mostly that of Kubernetes' own controller, which is not here.

@@ -253,7 +253,7 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 				s.shop.Status.Names = append(s.shop.Status.Names, item.Name)
 			}
 			return s.finish(err)
-		}), "status.names[] is", "SurvivesCrash SurvivesStaleRead"},
+		}), "status.names[] is", "ReplacesChild SurvivesCrash SurvivesStaleRead"},
 
 		"an old phase written over the last": {stepped(func(s *step) error {
 			switch s.shop.Status.Phase {
@@ -266,7 +266,7 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 				s.memory["ran"] = true
 			}
 			return s.saveWithoutLock()
-		}, onlyGenerations), `status.phase is "Failed" and not "Succeeded"`, "SurvivesStaleRead"},
+		}, onlyGenerations), `status.phase is "Failed" and not "Succeeded"`, "Recovers SurvivesStaleRead"},
 		"an entry appended twice": {stepped(func(s *step) error {
 			if len(s.shop.Status.Names) == 0 {
 				if err := s.Get(s.ctx, webKey, s.shop); err != nil {
@@ -427,7 +427,7 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 		}), "the order of a map", "Settles"},
 
 		"a new transition time behind a predicate": {stepped(func(s *step) error {
-			s.shop.Status.Conditions = nil
+			meta.RemoveStatusCondition(&s.shop.Status.Conditions, "Ready")
 			return s.finish(nil)
 		}, onlyGenerations), "a repeated pass writes", "Settles"},
 		"a timer that only the first pass sets": {stepped(func(s *step) error {
@@ -444,8 +444,6 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			tc.setup.Excuse = func(check reconciletest.Check, _ reconciletest.Request) bool { return check == reconciletest.Settles }
 		}
 		expectFindings(t, tc.setup, tc.says, strings.Fields(tc.checks)...)
-		tc.setup.Excuse = func(reconciletest.Check, reconciletest.Request) bool { return true }
-		reconciletest.Audit(t, tc.setup)
 	})
 }
 

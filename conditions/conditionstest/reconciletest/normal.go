@@ -1,6 +1,7 @@
 package reconciletest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +23,10 @@ type normal struct {
 	options      lint.Options
 	everSigns    []sign
 	settledSigns []sign
+
+	// judged is the last version whose signs were asked for, and judgement holds those.
+	judged    *unstructured.Unstructured
+	judgement []sign
 }
 
 // state is a condition's type and status, or the path and value of another field.
@@ -49,6 +54,7 @@ func (n *normal) settle(obj *unstructured.Unstructured) {
 			n.options.Types = append(n.options.Types, conditions.Positive(c.name))
 		}
 	}
+	n.judged, n.judgement = nil, nil
 	n.settledSigns = n.signs(obj)
 	n.everSigns = n.allSigns(n.history)
 }
@@ -65,7 +71,8 @@ func (n *normal) causes(obj *unstructured.Unstructured) []lint.Cause {
 	if obj == nil {
 		return nil
 	}
-	assessment, _ := lint.Assess(obj, n.options) // it fails only on bad options, or on a subject that is no object
+	// Assess fails only on bad options, or on a subject that is no object.
+	assessment, _ := lint.Assess(withoutMetadata(obj, "managedFields"), n.options)
 	return assessment.Causes
 }
 
@@ -76,10 +83,18 @@ var (
 
 // signs returns what is amiss in a status. These count as trouble:
 //   - a condition that the linter finds failing or unknown;
-//   - one of a type that it cannot judge, whose status is not the settled one, and which names a failure or quotes the error;
+//   - one of a type that it cannot judge, whose status is not the settled one,
+//     and which names a failure or quotes the error;
 //   - a waiting one that quotes the error or admits a failure;
 //   - another field that quotes the error, has "error" in its name, or holds a word such as Failed.
 func (n *normal) signs(obj *unstructured.Unstructured) []sign {
+	if obj != n.judged { // most passes leave the object as it was
+		n.judged, n.judgement = obj, n.findSigns(obj)
+	}
+	return n.judgement
+}
+
+func (n *normal) findSigns(obj *unstructured.Unstructured) []sign {
 	var signs []sign
 	causes := n.causes(obj)
 	for _, c := range conditionsOf(obj) {
@@ -88,15 +103,18 @@ func (n *normal) signs(obj *unstructured.Unstructured) []sign {
 		i := slices.IndexFunc(causes, func(cause lint.Cause) bool { return cause.Path == c.path })
 		switch {
 		case i < 0:
-			// An error's text on a condition that looks healthy is no report, since readers go by the status. It must still clear.
+			// An error's text on a condition that looks healthy is no report, since readers go by the status.
+			// It must still clear.
 			namesFailure := quotes || failureWords.MatchString(c.reason)
-			if s.trouble = namesFailure && !n.looksHealthy(c); !s.trouble && !quotes {
+			s.trouble = namesFailure && !n.looksHealthy(c)
+			if !s.trouble && !quotes {
 				continue
 			}
 		case causes[i].Health == lint.Waiting:
-			// "Progressing: 0 reporting errors" is no trouble, but "not Ready: cannot read the Secret" is, and so is "Deleting: CleanUpFailed".
-			admits := c.value != string(metav1.ConditionTrue) && failureWords.MatchString(c.reason+" "+c.message) || failedPhase.MatchString(c.reason)
-			s.trouble = quotes || admits
+			// "Progressing: 0 reporting errors" is no trouble.
+			// "not Ready: cannot read the Secret" is, and so is "Deleting: CleanUpFailed".
+			admits := c.value != string(metav1.ConditionTrue) && failureWords.MatchString(c.reason+" "+c.message)
+			s.trouble = quotes || admits || failedPhase.MatchString(c.reason)
 		default:
 			s.trouble = true
 		}
@@ -120,7 +138,7 @@ func reportsFailure(path, text string) bool {
 // looksHealthy reports whether c has a status that the settled object has too, or that the linter knows to be good.
 func (n *normal) looksHealthy(c condition) bool {
 	alone, _ := lint.Assess([]metav1.Condition{{Type: c.name, Status: metav1.ConditionStatus(c.value)}}, n.options)
-	return alone.Health == lint.Healthy || slices.ContainsFunc(conditionsOf(n.settled), func(settled condition) bool { return settled.state == c.state })
+	return alone.Health == lint.Healthy || slices.Contains(statesOf(n.settled), c.state)
 }
 
 // showsTrouble reports whether obj says something bad that is not among the usual signs.
@@ -148,19 +166,36 @@ func (n *normal) leftOver(obj *unstructured.Unstructured) string {
 	case n.settled == nil:
 		return "the object is still there"
 	}
+	return cmp.Or(n.lingering(obj), n.lacking(obj))
+}
+
+// lingering returns a sign in obj that the settled object does not have, or "".
+func (n *normal) lingering(obj *unstructured.Unstructured) string {
 	for _, s := range n.signs(obj) {
 		if strings.Contains(s.message, faultText) {
 			return s.name + " still quotes the error"
 		}
-		if !slices.ContainsFunc(n.settledSigns, func(usual sign) bool { return usual.state == s.state && usual.reason == s.reason }) {
+		isSame := func(usual sign) bool { return usual.state == s.state && usual.reason == s.reason }
+		if !slices.ContainsFunc(n.settledSigns, isSame) {
 			return s.String()
 		}
 	}
+	return ""
+}
+
+// lacking says what obj does not have of the good news in the settled status, or returns "".
+func (n *normal) lacking(obj *unstructured.Unstructured) string {
 	now := conditionsOf(obj)
 	for _, c := range conditionsOf(n.settled) {
 		isGood := slices.Contains(n.options.Types, conditions.Type(conditions.Positive(c.name)))
 		if isGood && !slices.ContainsFunc(now, func(other condition) bool { return other.name == c.name }) {
 			return c.name + " is absent"
+		}
+	}
+	// Deeper fields may have names that differ from run to run.
+	for _, claim := range without(healthClaims(n.settled), healthClaims(obj)) {
+		if claim.name == "status."+fieldName(claim.name) {
+			return claim.name + " is not " + claim.value
 		}
 	}
 	return ""

@@ -20,7 +20,7 @@ import (
 const orderRuns, orderRounds = 4, 16
 
 const sortFirst = "Sort what comes from a map before writing it, as in slices.Sorted(maps.Keys(m)). " +
-	"Each new order is a write, and wakes the next pass."
+	"The items of a List come from one too, in a manager's cache. Each new order is a write, and wakes the next pass."
 
 // checkOrder repeats passes in each state that can have texts of its own:
 // at rest, at new generations, in a wait, and in a fault.
@@ -75,9 +75,10 @@ func watchRepeatedWrites(s *scenario) {
 }
 
 func repeatPasses(a *audit, t trial, prepare, round func(*scenario)) {
-	for range orderRuns {
+	for run := range uint64(orderRuns) {
 		a.play(t, func(s *scenario) {
 			prepare(s)
+			s.server.ShuffleLists(run)
 			watchOrder(s)
 			for range orderRounds {
 				if s.loop == nil {

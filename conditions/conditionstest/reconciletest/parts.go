@@ -15,11 +15,13 @@ func eachPart(r reconcile.Reconciler, visit func(reflect.Value)) {
 		for v.Kind() == reflect.Interface {
 			v = v.Elem()
 		}
-		if v = reflect.Indirect(v); v.Kind() != reflect.Struct || depth == maxDepth {
+		v = reflect.Indirect(v)
+		if v.Kind() != reflect.Struct || depth == maxDepth {
 			return
 		}
 		visit(v)
-		if v.Type().PkgPath() == within || reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[reconcile.Reconciler]()) {
+		isReconciler := reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[reconcile.Reconciler]())
+		if isReconciler || v.Type().PkgPath() == within {
 			for i := range v.NumField() {
 				enter(v.Field(i), v.Type().PkgPath(), depth+1)
 			}

@@ -2,6 +2,7 @@ package reconciletest
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -16,9 +17,11 @@ type pass struct {
 	requests []Request
 	changes  []fakeapi.Change // its writes, other than those of Events
 	events   []fakeapi.Change
-	result   reconcile.Result
-	err      error
-	stack    []byte // set if it panicked
+	// changedHoldings is set if a service holds something else than before.
+	changedHoldings bool
+	result          reconcile.Result
+	err             error
+	stack           []byte // set if it panicked
 }
 
 // sortOut returns the reconciler's own changes, with those of Events apart.
@@ -33,6 +36,11 @@ func sortOut(all []fakeapi.Change) (writes, events []fakeapi.Change) {
 		}
 	}
 	return writes, events
+}
+
+// makesProgress reports whether a pass has changed more than a time stamp.
+func (p pass) makesProgress() bool {
+	return p.changedHoldings || slices.ContainsFunc(p.changes, func(change fakeapi.Change) bool { return !movesOnlyTimes(change) })
 }
 
 // firstWrite returns the first request that changed something, or the zero Request.

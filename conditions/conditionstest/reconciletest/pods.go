@@ -38,7 +38,7 @@ func checkPods(a *audit) {
 
 // workloadsOf returns the children that have ready pods at the end of b.
 func workloadsOf(b *baseline) (workloads []Request) {
-	for _, child := range b.cluster {
+	for _, child := range b.end.cluster {
 		if r := requestFor(child); fakeapi.Serves(child) && (b.creates(r) || owns(b.normal.settled, child)) {
 			workloads = append(workloads, r)
 		}

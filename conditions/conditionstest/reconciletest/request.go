@@ -10,7 +10,8 @@ import (
 	"github.com/condkit/condkit/internal/sim/fakeapi"
 )
 
-// Request is something that the reconciler asks of the API server.
+// Request is something that the reconciler asks of the API server, or of a [Service].
+// For a call of a service, Verb is the operation, Group is "outside", and Kind is the service's name.
 type Request struct {
 	// Verb is get, list, create, update, patch, delete or deletecollection. An apply is a patch.
 	Verb string
@@ -73,6 +74,8 @@ func (r Request) among(objects []*unstructured.Unstructured) []*unstructured.Uns
 	return slices.DeleteFunc(slices.Clone(objects), func(obj *unstructured.Unstructured) bool { return !r.reaches(obj) })
 }
 
-func (r Request) isRead() bool { return r.Verb == "get" || r.Verb == "list" }
+func (r Request) isRead() bool { return !r.isCall() && (r.Verb == "get" || r.Verb == "list") }
 
-func (r Request) isEdit() bool { return r.Verb == "update" || r.Verb == "patch" }
+func (r Request) isEdit() bool { return !r.isCall() && (r.Verb == "update" || r.Verb == "patch") }
+
+func (r Request) isCall() bool { return r.Group == outside }

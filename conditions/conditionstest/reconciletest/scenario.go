@@ -13,12 +13,17 @@ type scenario struct {
 	*controller
 	audit *audit
 	trial trial
+	began world // as it was before the edit, if the scenario makes one, and else at the start
 }
 
 // trial says what a scenario does to the reconciler.
 type trial struct {
 	failing Request // zero if no request fails
 	during  string  // completes a sentence, as in ` while "get Secret demo/web" fails`
+	// combinesFaults drops the failures of a check that has failed before, as those have the same cause.
+	combinesFaults bool
+	// removesObjects marks a cluster that Setup.OtherControllers may not be written for. Its errors are then no findings.
+	removesObjects bool
 }
 
 func failureOf(r Request) trial { return trial{failing: r, during: fmt.Sprintf(" while %q fails", r)} }
@@ -29,6 +34,7 @@ type onset string
 const (
 	fromTheStart  onset = "from the start"
 	afterSettling onset = "after the reconciler had settled"
+	afterEdit     onset = "after an edit of the object"
 	inCleanUp     onset = "after the object was deleted"
 )
 
@@ -39,7 +45,8 @@ var (
 )
 
 func (s *scenario) report(f failure) {
-	if s.err == nil {
+	isRepeat := s.trial.combinesFaults && s.audit.findings.has(f.check)
+	if s.err == nil && !isRepeat {
 		s.audit.findings.add(f, s.controller)
 	}
 }
@@ -52,17 +59,27 @@ func (s *scenario) rest() {
 
 // begin plays the object's life up to a point, calls disturb, and runs the passes that follow from that point at once.
 func (s *scenario) begin(at onset, disturb func()) {
+	s.began.cluster = s.server.Objects()
 	if at != fromTheStart {
 		s.rest()
+	}
+	if at == afterEdit {
+		s.began = worldOf(s.controller)
 	}
 	disturb()
 	switch at {
 	case fromTheStart:
 		s.boot(byChange)
 	case afterSettling:
+		s.noteEdits()
 		s.wake(byChange)
+	case afterEdit:
+		editSpec(s)
 	case inCleanUp:
 		s.edit(func() { s.remove(s.object) })
+	}
+	if at != afterEdit {
+		s.began.holdings = s.startHoldings
 	}
 }
 

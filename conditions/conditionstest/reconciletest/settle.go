@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/condkit/condkit/internal/sim/fakeapi"
@@ -40,7 +41,7 @@ func checkSettling(a *audit) (settled bool) {
 	a.play(trial{}, func(s *scenario) {
 		a.object = s.object
 		a.creation.record(s)
-		settled = checkRest(s, a.creation) && checkRepeatedPass(s, &a.creation.normal)
+		settled = checkRest(s, a.creation) && checkRepeatedCalls(s) && checkRepeatedPass(s, &a.creation.normal)
 		if settled {
 			a.creation.settle(s)
 			checkGeneration(s, &a.creation.normal)
@@ -68,11 +69,11 @@ func checkRest(s *scenario, b *baseline) bool {
 			fix:     "Change a condition's status only when what it describes has changed.",
 		})
 	case s.last.err != nil && !isTerminal(s.last.err):
-		s.report(failure{
-			check:   Settles,
-			problem: "Reconcile still fails " + when,
-			fix:     "Put what it needs into Setup.Others, or make its children ready in Setup.OtherControllers.",
-		})
+		fix := "Put what it needs into Setup.Others, or make its children ready in Setup.OtherControllers."
+		if apierrors.IsInvalid(s.last.err) {
+			fix = "A real API server refuses this too. To change an immutable field, delete the child and create it anew."
+		}
+		s.report(failure{check: Settles, problem: "Reconcile still fails " + when, fix: fix})
 	case spins(s.controller, &b.normal):
 		s.report(failure{
 			check:   Settles,

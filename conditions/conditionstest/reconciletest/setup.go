@@ -3,11 +3,11 @@
 // It runs the reconciler as a controller would, against an API server in memory and on a simulated clock.
 // [Audit] looks for the common status bugs in one call. A [Timeline] plays a story of your own, and records it.
 //
-// An audit first plays the object's life with nothing amiss, and learns what is normal: the requests, the writes, and what
-// the status says on the way and at the end. Then it plays that life again many times, each in a new cluster and with one
-// thing wrong, and judges the status against the normal one. Say that a reconciler creates a Job and then stores its name.
-// One scenario fails the creation, and expects trouble that the normal status never shows. Another ends the process
-// between the two writes, and expects the name to be stored all the same.
+// An audit first plays the object's life with nothing amiss, and learns what is normal: the requests, the writes,
+// and what the status says on the way and at the end. Then it plays that life again many times, each in a new cluster
+// and with one thing wrong, and judges the status against the normal one. Say that a reconciler creates a Job and then
+// stores its name. One scenario fails the creation, and expects trouble that the normal status never shows.
+// Another ends the process between the two writes, and expects the name to be stored all the same.
 package reconciletest
 
 import (
@@ -43,8 +43,14 @@ type Setup struct {
 	// Reset, if not nil, is called before each scenario, and not at a restart. Make the fakes of outside services here,
 	// so that they outlive a crash of the reconciler as the real ones would.
 	Reset func()
+	// Services are the outside services whose fakes call [Service.Call].
+	Services []*Service
+	// Edit, if not nil, changes the spec of the object, such as its image. [Audit] gives it the settled object,
+	// and disturbs the work that follows. Without it, the audit only raises the generation.
+	Edit func(client.Object)
 
-	// Predicates are those of For(object, builder.WithPredicates(…)). A change to the object wakes the reconciler only if they all accept it.
+	// Predicates are those of For(object, builder.WithPredicates(…)).
+	// A change to the object wakes the reconciler only if they all accept it.
 	Predicates []predicate.Predicate
 	// OtherControllers plays the rest of the cluster, such as a cloud that gives a Service its address.
 	// It runs after each pass, and what it changes wakes the reconciler. A NotFound error from it is ignored.
@@ -59,7 +65,7 @@ type Setup struct {
 }
 
 func (s Setup) validate() error {
-	switch i := slices.IndexFunc(s.Others, func(obj client.Object) bool { return access.IsNil(obj) }); {
+	switch {
 	case s.Scheme == nil:
 		return errors.New("Setup.Scheme is nil")
 	case access.IsNil(s.Object):
@@ -68,8 +74,23 @@ func (s Setup) validate() error {
 		return errors.New("Setup.New is nil")
 	case slices.Contains(s.Predicates, nil):
 		return errors.New("Setup.Predicates holds a nil")
-	case i >= 0:
-		return fmt.Errorf("Setup.Others[%d] is nil", i)
+	}
+	for i, other := range s.Others {
+		if access.IsNil(other) {
+			return fmt.Errorf("Setup.Others[%d] is nil", i)
+		}
+	}
+	names := map[string]bool{}
+	for i, service := range s.Services {
+		switch {
+		case service == nil:
+			return fmt.Errorf("Setup.Services[%d] is nil", i)
+		case service.Name == "":
+			return fmt.Errorf("Setup.Services[%d] has no name", i)
+		case names[service.Name]:
+			return fmt.Errorf("Setup.Services has two named %s", service.Name)
+		}
+		names[service.Name] = true
 	}
 	return nil
 }

@@ -80,6 +80,7 @@ func (tl *Timeline) Edit(edit func(context.Context, client.Client) error) {
 
 // Fail shows fault each later request of the reconciler, and fails those for which it returns an error.
 // An error from k8s.io/apimachinery/pkg/api/errors is the server's answer, and any other is a broken connection.
+// For a call of a [Service], it is what Call returns.
 // Nil ends the fault. Neither wakes the reconciler.
 func (tl *Timeline) Fail(fault func(Request) error) {
 	if !tl.failed {
@@ -155,7 +156,8 @@ func (tl *Timeline) recordPass(p pass) {
 		tl.c.abort("the pass at "+golden.Duration(tl.c.elapsed()), fmt.Errorf("%w\n%s", p.err, p.stack))
 	}
 	e := golden.Event{At: tl.c.elapsed(), Cause: p.cause, Passes: 1, RequeueAfter: tl.c.queue.wait()}
-	e.Wrote = tl.compare(&e) || len(p.changes) > 0
+	changesStatus := tl.compare(&e)
+	e.Wrote = changesStatus || len(p.changes) > 0
 	// As in a timeline over a policy, the pass that a write wakes is left out if it writes nothing.
 	// It is shown if it drops or delays the timer, or the record would promise a pass that does not come.
 	followsWrite := tl.wrote && tl.c.streak > 1
@@ -168,7 +170,8 @@ func (tl *Timeline) recordPass(p pass) {
 
 func (tl *Timeline) recordEdit(cause string) {
 	e := golden.Event{At: tl.c.elapsed(), Cause: cause}
-	if tl.compare(&e) || cause == "edit" {
+	changesObject := tl.compare(&e)
+	if changesObject || cause == "edit" {
 		tl.record.Append(e)
 	}
 	tl.wrote = false

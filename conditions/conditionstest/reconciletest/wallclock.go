@@ -12,12 +12,14 @@ import (
 )
 
 const (
-	mergerOnWallClock = "the reconciler's Merger is not on the simulated clock, so its grace periods and deadlines never end"
-	timerOnWallClock  = "the reconciler's RequeueAfter counts down by the wall clock, so what it waits for never comes"
-	useTheClock       = "Give the clock that Setup.New receives to merge.Policy.Clock, and to anything else that measures a wait."
+	mergerOnWallClock = "the reconciler's Merger is not on the simulated clock, " +
+		"so its grace periods and deadlines never end"
+	timerOnWallClock = "the reconciler's RequeueAfter counts down by the wall clock, so what it waits for never comes"
+	useTheClock      = "Give the clock that Setup.New receives to merge.Policy.Clock, and to anything else that measures a wait."
 )
 
-// wallClockDetector finds timers that the simulated clock does not move. Stamping a wall-clock time is harmless, and is not found.
+// wallClockDetector finds timers that the simulated clock does not move.
+// Stamping a wall-clock time is harmless, and is not found.
 type wallClockDetector struct {
 	problem atomic.Value // a string
 
@@ -40,14 +42,12 @@ func (d *wallClockDetector) listener(simulated clock.PassiveClock) func(clock.Pa
 	}
 }
 
-// inspect looks among the reconciler's fields for a Merger, since Merger.Apply takes no context to report through.
-func (d *wallClockDetector) inspect(r reconcile.Reconciler) {
+// inspect looks among the reconciler's exported fields for a Merger, since Merger.Apply takes no context
+// to report through. Any other Merger shows by its timers, in noteRequeue.
+func (d *wallClockDetector) inspect(r reconcile.Reconciler, simulated clock.PassiveClock) {
 	eachPart(r, func(v reflect.Value) {
-		if v.Type() != reflect.TypeFor[merge.Merger]() {
-			return
-		}
-		if c := v.FieldByName("policy").FieldByName("Clock"); !c.IsNil() && reflect.Indirect(c.Elem()).Type() == reflect.TypeFor[clock.RealClock]() {
-			d.problem.Store(mergerOnWallClock)
+		if v.Type() == reflect.TypeFor[merge.Merger]() && v.CanAddr() && v.CanInterface() && !v.IsZero() {
+			d.listener(simulated)(v.Addr().Interface().(*merge.Merger).Policy().Clock)
 		}
 	})
 }
@@ -58,8 +58,8 @@ type requeue struct {
 	at, began, ended time.Time
 }
 
-// noteRequeue finds a wait that has been served in full and is asked for again, shorter by just the real time that has passed.
-// It takes three in a row, because a random jitter can look like one.
+// noteRequeue finds a wait that has been served in full and is asked for again, shorter by just the real time
+// that has passed. It takes three in a row, because a random jitter can look like one.
 func (d *wallClockDetector) noteRequeue(next requeue) {
 	last := d.last
 	d.last = next
@@ -70,7 +70,10 @@ func (d *wallClockDetector) noteRequeue(next requeue) {
 	served := next.wait > 0 && next.at.Sub(last.at) >= last.wait
 	if !served || shrunk <= 0 || shrunk < next.began.Sub(last.ended) || shrunk > next.ended.Sub(last.began) {
 		d.countdowns = 0
-	} else if d.countdowns++; d.countdowns == 3 {
+		return
+	}
+	d.countdowns++
+	if d.countdowns == 3 {
 		d.problem.CompareAndSwap(nil, timerOnWallClock)
 	}
 }

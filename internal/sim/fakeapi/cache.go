@@ -8,7 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
 // cache is what a manager's cache adds to reads: indexes, lag, lists in no order, and objects that are already decoded.
@@ -16,7 +19,7 @@ type cache struct {
 	store    *store
 	indexes  map[index]client.IndexerFunc
 	stale    *unstructured.Unstructured // what the next read of that object returns
-	decoded  map[key]decoded
+	copies   map[key]*copies
 	shuffler *rand.Rand // nil while lists keep the order of the API server
 }
 
@@ -26,14 +29,15 @@ type index struct {
 	field string
 }
 
-// decoded is a stored object in its Go type.
-type decoded struct {
+// copies holds a stored object as JSON, and perhaps in its Go type.
+type copies struct {
 	stored *unstructured.Unstructured
-	typed  client.Object
+	data   []byte
+	typed  runtime.Object
 }
 
 func newCache(objects *store) *cache {
-	return &cache{store: objects, indexes: map[index]client.IndexerFunc{}, decoded: map[key]decoded{}}
+	return &cache{store: objects, indexes: map[index]client.IndexerFunc{}, copies: map[key]*copies{}}
 }
 
 // read returns what a get finds, or nil.
@@ -59,19 +63,31 @@ func (c *cache) shuffle(list client.ObjectList) error {
 	return meta.SetList(list, items)
 }
 
-// copyInto serves a get without encoding the object, and reports whether it could.
+// copyInto serves a get of a Go type without a request, and reports whether it could.
 func (c *cache) copyInto(obj client.Object, kind schema.GroupVersionKind, k key) bool {
 	stored := c.store.objects[k]
 	if stored == nil || c.stale != nil || stored.GroupVersionKind() != kind {
 		return false
 	}
-	if c.decoded[k].stored != stored {
-		typed := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, typed); err != nil {
+	if c.copies[k] == nil || c.copies[k].stored != stored {
+		data, err := json.Marshal(stored.Object)
+		if err != nil {
 			return false
 		}
-		c.decoded[k] = decoded{stored, typed}
+		c.copies[k] = &copies{stored: stored, data: data}
 	}
-	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(c.decoded[k].typed.DeepCopyObject()).Elem())
+	known, target := c.copies[k], reflect.ValueOf(obj).Elem()
+	if known.typed != nil && reflect.TypeOf(known.typed) == reflect.TypeOf(obj) {
+		target.Set(reflect.ValueOf(known.typed.DeepCopyObject()).Elem())
+		return true
+	}
+	target.SetZero()
+	if err := json.Unmarshal(known.data, obj); err != nil {
+		return false
+	}
+	// Only built-in types are copied, because a DeepCopyObject that a test writes by hand may share memory.
+	if target.Type() == builtin.Scheme().AllKnownTypes()[kind] {
+		known.typed = obj.DeepCopyObject()
+	}
 	return true
 }

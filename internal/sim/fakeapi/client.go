@@ -11,8 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
 // Client returns a client of s that is also a client.FieldIndexer. intercept, if not nil, sees each request first.
@@ -64,9 +62,9 @@ func (c *managerClient) Get(
 		return err
 	}
 	namespaced := key.Name != "" && c.kinds.learnScope(kind, key.Namespace)
-	// Only built-in types are copied, because a DeepCopyObject that a test writes by hand may share memory.
-	isBuiltIn := reflect.TypeOf(obj).Elem() == builtin.Scheme().AllKnownTypes()[kind]
-	if isBuiltIn && namespaced && key.Namespace != "" && ctx.Err() == nil {
+	_, isUnstructured := obj.(runtime.Unstructured)
+	isTyped := !isUnstructured && reflect.TypeOf(obj).Elem() == c.kinds.scheme.AllKnownTypes()[kind]
+	if isTyped && namespaced && key.Namespace != "" && ctx.Err() == nil {
 		r := Request{Verb: "get", Group: kind.Group, Kind: kind.Kind, Namespace: key.Namespace, Name: key.Name}
 		verdict := c.intercept(r)
 		if verdict == nil {

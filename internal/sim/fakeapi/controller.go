@@ -162,6 +162,20 @@ func (c *workloadController) setStatus(obj *unstructured.Unstructured, status an
 	c.store.commit(by, obj, next)
 }
 
+// stall replaces as many pods as the strategy allows with ones that never get ready.
+func (c *workloadController) stall(name key) {
+	w := c.workloadOf(c.store.objects[name])
+	old, updated := w.stalledCounts()
+	own, _ := c.podsOf(w)
+	for _, pod := range own[min(int(old), len(own)):] {
+		c.store.remove(byCluster("delete", pod), pod)
+	}
+	for _, pod := range w.pods()[w.replicas-updated:] {
+		c.addPod(w, pod, starting)
+	}
+	c.setStatus(w.Unstructured, w.stalledStatus(old, updated, c.store.now()))
+}
+
 // losePods replaces one pod of a workload with one that is starting, or all with ones that are unschedulable.
 func (c *workloadController) losePods(name key, state podState) (restore func()) {
 	w := c.workloadOf(c.store.objects[name])

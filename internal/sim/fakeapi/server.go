@@ -11,6 +11,7 @@ package fakeapi
 
 import (
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -121,6 +122,22 @@ func (s *Server) RaiseGeneration(r Request) {
 	}
 }
 
+// Touch gives the object that r names a new resourceVersion, as another writer would, and returns that change.
+// It is not among those of TakeChanges. The change is empty if there is no such object.
+func (s *Server) Touch(r Request) Change {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stored := s.store.objects[r.key()]
+	if stored == nil {
+		return Change{}
+	}
+	s.store.commit(byCluster("update", stored), stored, shallowCopy(stored))
+	last := len(s.store.changes) - 1
+	change := s.store.changes[last]
+	s.store.changes = slices.Clip(s.store.changes[:last])
+	return change
+}
+
 // Delete deletes the object that r names, as kubectl would.
 func (s *Server) Delete(r Request) {
 	s.mu.Lock()
@@ -137,6 +154,13 @@ func (s *Server) RollOut() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.workloads.rollOut()
+}
+
+// Stall starts to roll out the workload that r names, and stops where a new pod would have to get ready.
+func (s *Server) Stall(r Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.workloads.stall(r.key())
 }
 
 // LoseAllPods replaces the pods of the workload that r names with ones that find no node, until restore is called.

@@ -149,13 +149,58 @@ func (w workload) status(ready int64, now string) object {
 	return status
 }
 
+// ReplacesPods reports whether a new pod template makes the controller of a workload replace all its pods.
+func ReplacesPods(obj *unstructured.Unstructured) bool {
+	strategy := []string{"spec", "updateStrategy"}
+	return !isAtRest(obj) && at(obj, append(strategy, "type")...) != "OnDelete" &&
+		countAt(obj, append(strategy, "rollingUpdate", "partition")...) == 0
+}
+
+// stalledCounts returns how many old pods are left, and how many new ones made, when no new pod gets ready.
+func (w workload) stalledCounts() (old, updated int64) {
+	switch {
+	case w.replicas == 0:
+		return 0, 0
+	case w.GetKind() != "Deployment":
+		return w.replicas - 1, 1
+	case w.spec("strategy", "type") == "Recreate":
+		return 0, w.replicas
+	}
+	limit := intstr.Parse(fmt.Sprint(w.spec("strategy", "rollingUpdate", "maxSurge")))
+	surge, _ := intstr.GetScaledValueFromIntOrPercent(&limit, int(w.replicas), true) // a malformed limit allows none
+	old = w.replicas - w.maxUnavailable()
+	if surge <= 0 {
+		old = min(old, w.replicas-1)
+	}
+	return old, min(w.replicas, w.replicas+int64(max(surge, 0))-old)
+}
+
+// stalledStatus returns the status of w with so many old pods that are ready, and new ones that are not.
+func (w workload) stalledStatus(old, updated int64, now string) object {
+	status := w.status(old, now)
+	switch w.GetKind() {
+	case "Deployment":
+		setCounts(status, old+updated, "replicas")
+		setCounts(status, updated, "updatedReplicas", "unavailableReplicas")
+		progressing := fmt.Sprintf("ReplicaSet %q is progressing.", w.revisionName())
+		setConditions(status, now, condition("Progressing", "True", "ReplicaSetUpdated", progressing))
+	case "StatefulSet":
+		setCounts(status, old, "currentReplicas")
+		setCounts(status, updated, "updatedReplicas")
+		status["currentRevision"] = cmp.Or[any](at(w.Unstructured, "status", "currentRevision"), w.GetName()+"-old")
+	case "DaemonSet":
+		setCounts(status, updated, "updatedNumberScheduled")
+	}
+	return status
+}
+
 func (w workload) maxUnavailable() int64 {
 	if w.spec("strategy", "type") == "Recreate" {
 		return 0
 	}
-	limit := intstr.Parse(fmt.Sprint(cmp.Or[any](w.spec("strategy", "rollingUpdate", "maxUnavailable"), "25%")))
+	limit := intstr.Parse(fmt.Sprint(w.spec("strategy", "rollingUpdate", "maxUnavailable")))
 	count, _ := intstr.GetScaledValueFromIntOrPercent(&limit, int(w.replicas), false) // a malformed limit allows none
-	return min(int64(count), max(w.replicas-1, 0))
+	return min(int64(max(count, 0)), max(w.replicas-1, 0))
 }
 
 // setCounts adds no zero, as the Go types leave out most.

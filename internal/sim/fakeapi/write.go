@@ -56,6 +56,7 @@ func (a *api) add(obj client.Object) (Request, error) {
 	admitted, _ := admit(a.kinds, &a.allocator, nil, added.Unstructured)
 	a.store.commit(c.origin, nil, admitted)
 	a.given[admitted.GetUID()] = true
+	delete(a.store.deleted, admitted.GetUID()) // it may be coming back
 	a.templates.note(added.template, nil, admitted)
 	return c.Request, nil
 }

@@ -1,0 +1,105 @@
+package reconciletest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/condkit/condkit/internal/object/jsontree"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
+)
+
+// checkStalledRollOuts plays the edit again for each workload that it gives a new pod template. No new pod gets ready.
+func checkStalledRollOuts(a *audit, edited *baseline) {
+	for _, r := range workloadsOf(a.creation) {
+		before, after := edited.start.find(r), edited.end.find(r)
+		// A reconciler that does not look at the workload at all has been told so, or is excused.
+		if !hasNewTemplate(before, after) || !fakeapi.ReplacesPods(after) || a.findings.hasFor(ShowsLostPods, r) {
+			continue
+		}
+		t := trial{during: " while the roll-out of " + r.target() + " is stalled"}
+		a.play(t, func(s *scenario) { checkStalledRollOut(s, edited, r) })
+	}
+}
+
+func hasNewTemplate(before, after *unstructured.Unstructured) bool {
+	templateOf := func(obj *unstructured.Unstructured) any { return jsontree.AsObject(obj.Object["spec"])["template"] }
+	return before != nil && after != nil && before.GetUID() == after.GetUID() &&
+		!jsontree.Equal(templateOf(before), templateOf(after))
+}
+
+func checkStalledRollOut(s *scenario, edited *baseline, workload Request) {
+	var stalled bool
+	isRolling := func() bool { return hasNewTemplate(s.began.find(workload), s.find(workload)) }
+	check := func() {
+		if claim := readsAsDone(s.stored(), &edited.normal); claim != "" && isRolling() {
+			s.report(failure{
+				check:   ShowsStalledRollOut,
+				request: workload,
+				problem: fmt.Sprintf("an edit gave %s a new pod template, no new pod got ready, "+
+					"and the status says that generation %d is done: %s", workload.target(), s.stored().GetGeneration(), claim),
+				fix: "Old pods count as ready and available. Wait until the workload's observedGeneration is its generation " +
+					"and all its pods are updated, as workload.Check and conditions.CheckRollout do. " +
+					"Until then, set Ready to False or Progressing to True.",
+			})
+		}
+	}
+	s.begin(afterEdit, func() {
+		// The other controllers stand still from the stall on, or they would finish the roll-out.
+		others := s.setup.OtherControllers
+		s.setup.OtherControllers = func(ctx context.Context, c client.Client) error {
+			if !isRolling() {
+				return others(ctx, c)
+			}
+			if !stalled {
+				stalled = true
+				s.server.Stall(fakeapi.Request(workload))
+			}
+			return nil
+		}
+		// A status that names the new generation ends a user's wait at once, even if the next pass takes it back.
+		s.listen(func(pass) {
+			if edited.acknowledges && edited.behind(s) == "" {
+				check()
+			}
+		})
+	})
+	s.advance(outage, never)
+	s.checkLoop()
+	if edited.behind(s) == "" {
+		check()
+	}
+}
+
+// readsAsDone returns the claim of a status that differs in no word from the one after the roll-out, or returns "".
+func readsAsDone(obj *unstructured.Unstructured, done *normal) string {
+	claim := done.stillAllWell(obj)
+	if claim == "" || !slices.Equal(wordsOf(obj), wordsOf(done.settled)) {
+		return ""
+	}
+	// Available alone says only that something serves, which the old pods do.
+	saysMore := func(c state) bool { return !strings.HasSuffix(strings.ToLower(c.name), "available") }
+	if slices.ContainsFunc(healthClaims(obj), saysMore) || slices.Contains(statesOf(obj), state{"Progressing", "False"}) {
+		return claim
+	}
+	return ""
+}
+
+// wordsOf returns the reasons in a status, and its own texts and flags, such as a phase or a version.
+func wordsOf(obj *unstructured.Unstructured) (words []string) {
+	for _, c := range conditionsOf(obj) {
+		words = append(words, c.name+" "+c.reason)
+	}
+	for name, value := range statusOf(obj) {
+		switch value.(type) {
+		case string, bool:
+			words = append(words, name+" "+timestamp.ReplaceAllString(fmt.Sprint(value), someTime))
+		}
+	}
+	slices.Sort(words)
+	return words
+}
