@@ -71,9 +71,12 @@ func runChecks(a *audit) {
 	if a.creation.loops {
 		return
 	}
-	checkStage(a, stageOf(a, a.creation))
-	if a.creation.normal.settled != nil {
+	remains := a.creation.normal.settled != nil
+	if remains {
 		checkOrder(a)
+	}
+	checkStage(a, stageOf(a, a.creation))
+	if remains {
 		checkPods(a)
 		checkDependencies(a)
 		checkDeletedChildren(a)

@@ -54,6 +54,41 @@ func ExampleAudit_silentFailure() {
 	// Output: ShowsTrouble: "get Secret demo/web" failed for 10m after the reconciler had settled, and the status shows no trouble
 }
 
+// fakeRegistry stands in for the client of an outside service.
+type fakeRegistry struct {
+	service      reconciletest.Service
+	repositories []string
+}
+
+func (f *fakeRegistry) Create(name string) error {
+	if err := f.service.Call("Create"); err != nil {
+		return err
+	}
+	f.repositories = append(f.repositories, name)
+	return nil
+}
+
+func ExampleService_Call() {
+	registry := &fakeRegistry{}
+	// This reconciler creates a repository unless its status says that it has. It never deletes one.
+	setup := stepped(func(s *step) (err error) {
+		if s.reason() != "Done" {
+			err = registry.Create(s.shop.Name)
+		}
+		return s.finish(err)
+	})
+
+	registry.service.Name = "registry"
+	registry.service.Holds = func() []string { return registry.repositories }
+	setup.Services = []*reconciletest.Service{&registry.service}
+	setup.Reset = func() { registry.repositories = nil }
+	reconciletest.Audit(t, setup)
+	// Output:
+	// SurvivesCrash: the process died after a call, "Create registry", and 1h after a new one started, registry holds 2 (web, web) and not 1
+	// SurvivesStaleRead: one pass read the object as it was before its write 1, "update Shop/status demo/web", and 1h later, registry holds 2 (web, web) and not 1
+	// CleansUp: 1h after the object was deleted, registry holds 1 (web) and not 0
+}
+
 func ExampleRollOut() {
 	setup := handWritten(nil) // it creates a Deployment, and is Ready once that has a pod
 	setup.OtherControllers = reconciletest.RollOut

@@ -2,6 +2,7 @@ package reconciletest_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -83,6 +84,43 @@ func TestAuditPassesAFinalizerThatEndStores(t *testing.T) {
 		return inner(given, clk)
 	}
 	reconciletest.Audit(t, s)
+}
+
+// This is the recipe for a finalizer, over an outside service.
+func TestAuditPassesAPublisherWithAService(t *testing.T) {
+	published := func(merger func(clock.PassiveClock) *merge.Merger, o publish.Options) reconciletest.Setup {
+		var body func(*step, *fakeCloud) error
+		s := withCloud(func(s *step, c *fakeCloud) error { return body(s, c) }, scalingUp)
+		inner := s.New
+		s.New = func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+			status := publish.New[*Shop](c, merger(clk), o)
+			body = func(s *step, cloud *fakeCloud) (err error) {
+				pass := status.Begin(s.shop)
+				defer pass.End(s.ctx, &s.result, &err)
+				if s.shop.DeletionTimestamp != nil {
+					if err := deprovision(s, cloud); err != nil {
+						return err
+					}
+					controllerutil.RemoveFinalizer(s.shop, finalizer)
+					return nil
+				}
+				if controllerutil.AddFinalizer(s.shop, finalizer) {
+					if err := pass.Flush(s.ctx); err != nil {
+						return client.IgnoreNotFound(err)
+					}
+				}
+				pass.Step(SecretReady, errors.Join(s.readSecret(), s.configure(false), provision(s, cloud)))
+				return nil
+			}
+			return inner(c, clk)
+		}
+		return s
+	}
+	expectVerdicts(t, map[string]verdict{
+		"with a policy":          {setup: published(newMerger, publish.Options{})},
+		"with server-side apply": {setup: published(newMerger, publish.Options{ServerSideApply: true, FieldManager: "shop"})},
+		"without a policy":       {setup: published(func(clock.PassiveClock) *merge.Merger { return nil }, publish.Options{})},
+	})
 }
 
 func TestPublisherOnAnotherClockIsNoticedAtOnce(t *testing.T) {

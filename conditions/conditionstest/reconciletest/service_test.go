@@ -180,6 +180,7 @@ func TestAuditOfAnOutsideService(t *testing.T) {
 			return nil
 		}, deprovision), `"CreateBucket cloud" failed for 10m from the start, and the status shows no trouble`, "ShowsTrouble"},
 		"an edit that is tried once": {guarded(func(s *step, c *fakeCloud) error {
+			s.result.RequeueAfter = 10 * time.Minute
 			if s.shop.Generation > 1 && s.was.ObservedGeneration == s.shop.Generation {
 				return nil
 			}

@@ -2,6 +2,7 @@ package reconciletest
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -83,6 +84,10 @@ func (r *replay) sample(runs int) {
 
 // judge gives the reconciler an hour, and returns what inStatus or elsewhere then finds.
 func (r *replay) judge(s *scenario, inStatus func(*unstructured.Unstructured) string, elsewhere func() string) string {
+	// A status that changes by itself has no end to compare with.
+	if slices.ContainsFunc(r.audit.findings.reports, func(found *report) bool { return found.check == Settles }) {
+		return s.await(elsewhere)
+	}
 	s.await(func() string { return cmp.Or(inStatus(s.stored()), elsewhere()) })
 	found := elsewhere() // before more samples, which reset the fakes
 	if inStatus(s.stored()) != "" && !r.confirmed {

@@ -82,6 +82,26 @@ func TestWallClockIsNoticed(t *testing.T) {
 	}
 }
 
+// Its timers are dropped, so only the Merger itself can tell.
+func TestMergerInAnExportedFieldIsAskedForItsClock(t *testing.T) {
+	t.Parallel()
+	type exported struct {
+		reconcile.Func
+		Merger *merge.Merger
+	}
+	for _, onWallClock := range []bool{true, false} {
+		spied := &spy{}
+		reconciletest.NewTimeline(spied, setupOf(func(_ client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+			if onWallClock {
+				clk = nil
+			}
+			idle := func(context.Context, reconcile.Request) (reconcile.Result, error) { return reconcile.Result{}, nil }
+			return &exported{idle, newMerger(clk)}
+		})).Reconcile()
+		assert.Equal(t, onWallClock, len(spied.failures) == 1, "%s", spied.failures)
+	}
+}
+
 func TestJitterIsNoWallClockTimer(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))

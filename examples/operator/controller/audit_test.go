@@ -43,6 +43,7 @@ func simulated(t *testing.T) reconciletest.Setup {
 			require.NoError(t, err)
 			return r
 		},
+		Edit: func(obj client.Object) { obj.(*v1.Site).Spec.Port = 8443 },
 		OtherControllers: func(ctx context.Context, c client.Client) error {
 			svc := &corev1.Service{}
 			if err := c.Get(ctx, client.ObjectKeyFromObject(site), svc); err != nil {

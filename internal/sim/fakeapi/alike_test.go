@@ -2,6 +2,7 @@ package fakeapi_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -250,8 +251,19 @@ func TestGarbageIsCollectedAsByTheRealCollector(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts kube-controller-manager")
 	}
+	t.Parallel() // it mostly waits, and its controllers start only once the other tests are done
 	server := realServer(t)
-	testenv.RunComponent(t, server.Environment, "kube-controller-manager", "--flex-volume-plugin-dir="+t.TempDir(), "--controllers=garbagecollector")
+	testenv.RunComponent(t, server.Environment, "kube-controller-manager", "--flex-volume-plugin-dir="+t.TempDir(), "--controllers=garbagecollector,namespace")
+	// The real namespace controller waits five seconds, so this comes first.
+	simulatedScopes := playScopes(t, newClient(t, server.Scheme), "scopes-simulated")
+	actualScopes := playScopes(t, server.Client, "scopes-actual")
+	defer func() {
+		assert.Equal(t, []string{"role there", "copy gone", "child gone", "free gone", "held going", "namespace going", "Forbidden"},
+			simulatedScopes())
+		assert.EventuallyWithT(t, func(t *assert.CollectT) {
+			assert.Equal(t, actualScopes(), simulatedScopes())
+		}, time.Minute, 50*time.Millisecond)
+	}()
 	play := func(c client.Client, policy metav1.DeletionPropagation) *player {
 		p := &player{Client: c, ctx: t.Context(), namespace: server.Namespace(t)}
 		create := func(name string, finalizers []string, owners ...client.Object) client.Object {
@@ -290,11 +302,51 @@ func TestGarbageIsCollectedAsByTheRealCollector(t *testing.T) {
 	}
 }
 
+// playScopes gives an owner dependents outside its namespace, and deletes it. It also deletes a namespace.
+// It returns a function that says what has become of each object.
+func playScopes(t *testing.T, c client.Client, name string) func() []string {
+	create := func(obj client.Object, namespace, name string, owner client.Object) client.Object {
+		obj.SetNamespace(namespace)
+		obj.SetName(name)
+		if owner != nil {
+			obj.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Secret", Name: owner.GetName(), UID: owner.GetUID()}})
+		}
+		require.NoError(t, c.Create(t.Context(), obj))
+		return obj
+	}
+	owner, lasting := create(&corev1.Secret{}, "default", name, nil), create(&corev1.Secret{}, "default", name+"-2", nil)
+	namespace := create(&corev1.Namespace{}, "", name, nil)
+	labels := []string{"role", "copy", "child", "free", "held", "namespace"}
+	objects := []client.Object{
+		create(&rbacv1.ClusterRole{}, "", name, owner),
+		create(&corev1.ConfigMap{}, "kube-public", name, lasting),
+		create(&corev1.ConfigMap{}, "default", name, owner),
+		create(&corev1.ConfigMap{}, name, "free", nil),
+		create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{"example.com/hold"}}}, name, "held", nil),
+		namespace,
+	}
+	require.NoError(t, errors.Join(c.Delete(t.Context(), owner), c.Delete(t.Context(), namespace)))
+	return func() (states []string) {
+		for i, obj := range objects {
+			state := "there"
+			if err := c.Get(t.Context(), client.ObjectKeyFromObject(obj), obj); err != nil {
+				state = "gone"
+			} else if obj.GetDeletionTimestamp() != nil {
+				state = "going"
+			}
+			states = append(states, labels[i]+" "+state)
+		}
+		late := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name, GenerateName: "late-"}}
+		return append(states, string(apierrors.ReasonForError(c.Create(t.Context(), late, client.DryRunAll))))
+	}
+}
+
 // The test plays the kubelet for the real controllers.
 func TestWorkloadsReportAsUnderTheRealControllers(t *testing.T) {
 	if testing.Short() {
 		t.Skip("starts kube-controller-manager")
 	}
+	t.Parallel() // it mostly waits, and its controllers start only once the other tests are done
 	server := realServer(t)
 	testenv.RunComponent(t, server.Environment, "kube-controller-manager", "--flex-volume-plugin-dir="+t.TempDir(), "--controllers=deployment,replicaset,statefulset,job")
 	actual := &player{Client: server.Client, ctx: t.Context(), namespace: server.Namespace(t)}
@@ -324,6 +376,17 @@ func TestWorkloadsReportAsUnderTheRealControllers(t *testing.T) {
 	restoreWeb()
 	restoreDB()
 	agree(corev1.ConditionTrue)
+
+	// The kubelet starts no pod of this image. The Deployment loses its annotations too, and must get its revision back.
+	const broken = `{"metadata":{"annotations":null},"spec":{"template":{"spec":{"containers":[{"name":"app","image":"broken"}]}}}}`
+	for _, p := range []*player{actual, simulated} {
+		for _, obj := range []client.Object{&appsv1.Deployment{ObjectMeta: p.named("web")}, &appsv1.StatefulSet{ObjectMeta: p.named("db")}} {
+			require.NoError(t, p.Patch(p.ctx, obj, client.RawPatch(types.MergePatchType, []byte(broken))))
+		}
+	}
+	cluster.Stall(fakeapi.Request{Group: "apps", Kind: "Deployment", Namespace: actual.namespace, Name: "web"})
+	cluster.Stall(fakeapi.Request{Group: "apps", Kind: "StatefulSet", Namespace: actual.namespace, Name: "db"})
+	agree(corev1.ConditionTrue)
 }
 
 // playKubelet ignores errors, since it is called until the result is right.
@@ -331,6 +394,9 @@ func (p *player) playKubelet(ready corev1.ConditionStatus) {
 	pods := &corev1.PodList{}
 	_ = p.List(p.ctx, pods, client.InNamespace(p.namespace))
 	for _, pod := range pods.Items {
+		if pod.Spec.Containers[0].Image == "broken" {
+			continue
+		}
 		pod.Status.Phase, pod.Status.Conditions = corev1.PodRunning, []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}
 		if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 			pod.Status.Phase, pod.Status.Conditions = corev1.PodSucceeded, nil
@@ -350,6 +416,7 @@ func (p *player) workloadStatuses() []string {
 		fmt.Sprint("Deployment ", a.ObservedGeneration == d.Generation, a.Replicas, a.UpdatedReplicas, a.ReadyReplicas, a.AvailableReplicas, a.UnavailableReplicas),
 		fmt.Sprint("StatefulSet ", b.ObservedGeneration, b.Replicas, b.CurrentReplicas, b.UpdatedReplicas, b.ReadyReplicas, b.AvailableReplicas, b.CurrentRevision == b.UpdateRevision),
 		fmt.Sprint("Job ", job.Status.Succeeded, job.Status.Active, job.Status.CompletionTime != nil), fmt.Sprint("pods ", len(pods.Items)),
+		fmt.Sprint("revision ", d.Generation, d.Annotations),
 	}
 	for _, c := range a.Conditions {
 		lines = append(lines, fmt.Sprint(c.Type, c.Status, c.Reason))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/utils/clock"
+	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/condkit/condkit/examples/operator/api/v1"
@@ -147,4 +149,46 @@ func TestScopeIsLearntAfterAList(t *testing.T) {
 	require.NoError(t, c.List(t.Context(), list))
 	require.NoError(t, c.Create(t.Context(), fleet))
 	require.NoError(t, c.Status().Update(t.Context(), fleet))
+}
+
+func TestMalformedPatchIsRefused(t *testing.T) {
+	c, m := newClient(t, scheme.Scheme), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "web"}}
+	require.NoError(t, c.Create(t.Context(), m))
+	err := c.Patch(t.Context(), m, client.RawPatch(types.JSONPatchType, []byte(`[{"op":"test","path":"/data"}]`)))
+	assert.ErrorContains(t, err, "the patch cannot be applied")
+}
+
+// Nothing says who has written a test's own objects, and they may have faults that no server would take.
+func TestGivenObjectsAreTakenAsTheyAre(t *testing.T) {
+	now := time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC)
+	server := fakeapi.New(fakeapi.NewKinds(scheme.Scheme), clocktesting.NewFakePassiveClock(now))
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "web"}, Type: corev1.SecretTypeTLS}
+	secret.Data = map[string][]byte{"a": []byte("old")}
+	_, err := server.Add(secret)
+	require.NoError(t, err)
+	c, err := server.Client(nil)
+	require.NoError(t, err)
+	apply := func(manager, data string) error {
+		body := "{apiVersion: v1, kind: Secret, metadata: {name: web}, data: " + data + "}"
+		return c.Patch(t.Context(), secret, client.RawPatch(types.ApplyPatchType, []byte(body)), client.FieldOwner(manager))
+	}
+
+	require.NoError(t, apply("one", "{a: bmV3}"))
+	require.Len(t, secret.ManagedFields, 1)
+	assert.Equal(t, "one", secret.ManagedFields[0].Manager)
+	assert.Equal(t, now, secret.ManagedFields[0].Time.UTC())
+	assert.True(t, apierrors.IsConflict(apply("two", "{a: b2xk}")))
+	assert.True(t, apierrors.IsInvalid(apply("one", "{a/b: bmV3}")))
+}
+
+// Without its CRD, a list of conditions that repeats a type can only be atomic.
+func TestConditionsThatRepeatATypeAreApplied(t *testing.T) {
+	c, fleet := newClient(t, runtime.NewScheme()), &unstructured.Unstructured{}
+	fleet.SetGroupVersionKind(v1.GroupVersion.WithKind("Fleet"))
+	fleet.SetName("all")
+	require.NoError(t, c.Create(t.Context(), fleet))
+	const body = "{apiVersion: demo.example.com/v1, kind: Fleet, status: {conditions: [{type: A}, {type: A}, {}]}}"
+	require.NoError(t, c.Status().Patch(t.Context(), fleet, client.RawPatch(types.ApplyPatchType, []byte(body)), client.FieldOwner("one")))
+	conditions, _, _ := unstructured.NestedSlice(fleet.Object, "status", "conditions")
+	assert.Len(t, conditions, 3)
 }

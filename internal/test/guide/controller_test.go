@@ -45,6 +45,12 @@ func TestAudit(t *testing.T) {
 	reconciletest.Audit(t, shopSetup(t))
 }
 
+func TestAuditWithANewImage(t *testing.T) {
+	setup := shopSetup(t)
+	setup.Edit = func(obj client.Object) { obj.(*Shop).Spec.Image = "shop:2" }
+	reconciletest.Audit(t, setup)
+}
+
 func BenchmarkAuditOfTheGuide(b *testing.B) {
 	for b.Loop() {
 		reconciletest.Audit(b, shopSetup(b))
