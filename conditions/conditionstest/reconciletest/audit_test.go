@@ -67,11 +67,15 @@ func TestAuditPassesCorrectReconcilers(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
 	together(t, map[string]plant{
-		"plain":                               nil,
-		"polls":                               func(o *outcome) { o.result.RequeueAfter = 30 * time.Second },
-		"retries by RequeueAfter":             onError(func(o *outcome) { o.err, o.result.RequeueAfter = nil, time.Minute }),
-		"says Unknown":                        onError(func(o *outcome) { o.replace("Ready", metav1.ConditionUnknown, "NoAnswer", "") }),
-		"admits it in a wait":                 onError(func(o *outcome) { o.replace("Ready", isFalse, "Pending", "cannot deploy") }),
+		"plain":                   nil,
+		"polls":                   func(o *outcome) { o.result.RequeueAfter = 30 * time.Second },
+		"retries by RequeueAfter": onError(func(o *outcome) { o.err, o.result.RequeueAfter = nil, time.Minute }),
+		"says Unknown": onError(
+			func(o *outcome) { o.replace("Ready", metav1.ConditionUnknown, "NoAnswer", "") },
+		),
+		"admits it in a wait": onError(
+			func(o *outcome) { o.replace("Ready", isFalse, "Pending", "cannot deploy") },
+		),
 		"has a negative type":                 func(o *outcome) { reportAs(o, "Degraded", isTrue, isFalse) },
 		"has a type of unknown name":          func(o *outcome) { reportAs(o, "Wired", isFalse, isTrue) },
 		"has a negative type of unknown name": func(o *outcome) { reportAs(o, "Stuck", isTrue, isFalse) },
@@ -134,9 +138,17 @@ func TestAuditCatchesPlantedFaults(t *testing.T) {
 			},
 			[]string{"Settles"}, "still flips a condition",
 		},
-		"a busy poll":     {func(o *outcome) { o.result.RequeueAfter = 900 * time.Millisecond }, []string{"Settles"}, "run again at once"},
+		"a busy poll": {
+			func(o *outcome) { o.result.RequeueAfter = 900 * time.Millisecond },
+			[]string{"Settles"},
+			"run again at once",
+		},
 		"endless retries": {func(o *outcome) { o.result.Requeue = true }, []string{"Settles"}, "run again at once"},
-		"endless errors":  {func(o *outcome) { o.err = errors.New("no licence") }, []string{"Settles"}, "The last pass returned: no licence"},
+		"endless errors": {
+			func(o *outcome) { o.err = errors.New("no licence") },
+			[]string{"Settles"},
+			"The last pass returned: no licence",
+		},
 		"an error that is only returned": {
 			onError(func(o *outcome) { o.shop.Status = o.was }),
 			[]string{"ShowsTrouble"}, `"get Secret demo/web" failed for 10m after the reconciler had settled`,
@@ -167,13 +179,21 @@ func TestAuditCatchesPlantedFaults(t *testing.T) {
 			onError(func(o *outcome) { o.shop.Status.Passes, o.err = o.was.Passes+1, nil }),
 			[]string{"Settles"}, "Setup.Predicates",
 		},
-		"no retry":         {onError(func(o *outcome) { o.err = nil }), []string{"Recovers"}, "did not try again"},
-		"a terminal error": {onError(func(o *outcome) { o.err = reconcile.TerminalError(o.err) }), []string{"Recovers"}, "did not try again"},
+		"no retry": {onError(func(o *outcome) { o.err = nil }), []string{"Recovers"}, "did not try again"},
+		"a terminal error": {
+			onError(func(o *outcome) { o.err = reconcile.TerminalError(o.err) }),
+			[]string{"Recovers"},
+			"did not try again",
+		},
 		"an alarm that stays": {
 			onError(func(o *outcome) { o.set("Degraded", isTrue, "DeployError", "see the log") }),
 			[]string{"Recovers"}, "after it worked again, Degraded is True (DeployError)",
 		},
-		"a phase that stays": {onError(func(o *outcome) { o.shop.Status.Phase = "Failed" }), []string{"Recovers"}, "status.phase is Failed"},
+		"a phase that stays": {
+			onError(func(o *outcome) { o.shop.Status.Phase = "Failed" }),
+			[]string{"Recovers"},
+			"status.phase is Failed",
+		},
 		"no generation": {
 			func(o *outcome) {
 				o.shop.Status.ObservedGeneration, o.shop.Status.Conditions[0].ObservedGeneration = 0, 0
@@ -261,29 +281,39 @@ func TestOneBugIsShownInFullOnce(t *testing.T) {
 func TestAuditOfAnUnstructuredObjectWithoutANamespace(t *testing.T) {
 	t.Parallel()
 	blank := func() *unstructured.Unstructured {
-		return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "other.example.com/v1", "kind": "Fleet", "metadata": map[string]any{"name": "all"}}}
+		return &unstructured.Unstructured{
+			Object: map[string]any{
+				"apiVersion": "other.example.com/v1",
+				"kind":       "Fleet",
+				"metadata":   map[string]any{"name": "all"},
+			},
+		}
 	}
 	setup := func(reports bool) reconciletest.Setup {
-		return reconciletest.Setup{Scheme: runtime.NewScheme(), Object: blank(), New: func(c client.Client, _ clock.PassiveClock) reconcile.Reconciler {
-			return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-				fleet, ships := blank(), &unstructured.UnstructuredList{}
-				if err := c.Get(ctx, req.NamespacedName, fleet); err != nil {
-					return reconcile.Result{}, err
-				}
-				ships.SetGroupVersionKind(fleet.GroupVersionKind().GroupVersion().WithKind("ShipList"))
-				err := c.List(ctx, ships)
-				ready := map[string]any{"type": "Ready", "status": "True", "observedGeneration": fleet.GetGeneration()}
-				if err != nil && reports {
-					ready["status"] = "False"
-				}
-				list := []any{ready}
-				if stored, _, _ := unstructured.NestedSlice(fleet.Object, "status", "conditions"); len(stored) > 0 {
-					list = append(list, stored[1:]...)
-				}
-				fleet.Object["status"] = map[string]any{"conditions": list}
-				return reconcile.Result{}, errors.Join(err, c.Status().Update(ctx, fleet))
-			})
-		}}
+		return reconciletest.Setup{
+			Scheme: runtime.NewScheme(),
+			Object: blank(),
+			New: func(c client.Client, _ clock.PassiveClock) reconcile.Reconciler {
+				return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+					fleet, ships := blank(), &unstructured.UnstructuredList{}
+					if err := c.Get(ctx, req.NamespacedName, fleet); err != nil {
+						return reconcile.Result{}, err
+					}
+					ships.SetGroupVersionKind(fleet.GroupVersionKind().GroupVersion().WithKind("ShipList"))
+					err := c.List(ctx, ships)
+					ready := map[string]any{"type": "Ready", "status": "True", "observedGeneration": fleet.GetGeneration()}
+					if err != nil && reports {
+						ready["status"] = "False"
+					}
+					list := []any{ready}
+					if stored, _, _ := unstructured.NestedSlice(fleet.Object, "status", "conditions"); len(stored) > 0 {
+						list = append(list, stored[1:]...)
+					}
+					fleet.Object["status"] = map[string]any{"conditions": list}
+					return reconcile.Result{}, errors.Join(err, c.Status().Update(ctx, fleet))
+				})
+			},
+		}
 	}
 	reconciletest.Audit(t, setup(true))
 	_, checks := audit(t, setup(false))

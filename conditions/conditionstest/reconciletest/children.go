@@ -62,7 +62,8 @@ func checkReplaced(s *scenario, b *baseline, child Request, deed string) {
 			return ""
 		}
 		// To make a store of data anew would hide its loss. Any other child's NotFound is a stumble, and no decision.
-		holdsData := child.Kind == "Secret" || child.Kind == "PersistentVolumeClaim" || !builtin.Has(usual.GroupVersionKind())
+		holdsData := child.Kind == "Secret" || child.Kind == "PersistentVolumeClaim" ||
+			!builtin.Has(usual.GroupVersionKind())
 		stumbles := apierrors.IsNotFound(s.last.err) && !isTerminal(s.last.err) && !holdsData
 		switch {
 		case stumbles:
@@ -84,8 +85,9 @@ func checkReplaced(s *scenario, b *baseline, child Request, deed string) {
 			check:   ReplacesChild,
 			request: child,
 			problem: fmt.Sprintf("%s, and %s later, %s", deed, anHour, problem),
-			fix: "Look for each child on every pass, whatever the phase or observedGeneration says, and create it if it is " +
-				"not found. If it must not be made twice, say in the status that it is gone.",
+			fix: "Look for each child on every pass, whatever the phase or observedGeneration says, " +
+				"and create it if it is not found. If it must not be made twice, " +
+				"say in the status that it is gone.",
 		})
 	}
 }

@@ -21,9 +21,11 @@ func checkConflicts(a *audit, st stage) {
 				s.report(failure{
 					check:   st.recovery,
 					request: r,
-					problem: fmt.Sprintf("another writer got in before %q %s, and %s later, %s", r, st.since, anHour, difference),
-					fix: "Return a Conflict like any other error, or a RequeueAfter, and do the work again. The other write " +
-						"wakes the reconciler only if it is to a child with an owner reference, or gets past the predicates.",
+					problem: fmt.Sprintf("another writer got in before %q %s, and %s later, %s",
+						r, st.since, anHour, difference),
+					fix: "Return a Conflict like any other error, or a RequeueAfter, and do the work again. " +
+						"The other write wakes the reconciler only if it is to a child with an owner reference, " +
+						"or gets past the predicates.",
 				})
 			}
 		})

@@ -83,7 +83,8 @@ func (d deletion) unfinished() string {
 		return "the object is still held by " + strings.Join(finalizers, " and ")
 	}
 	if remains := d.remains(); len(remains) > len(d.usual.remains) { // generated names may differ
-		return fmt.Sprintf("the object has been let go, but %s is left behind", without(remains, d.usual.remains)[0].target())
+		left := without(remains, d.usual.remains)[0]
+		return fmt.Sprintf("the object has been let go, but %s is left behind", left.target())
 	}
 	if surplus := d.holdings().surplus(d.usual.holdings); surplus != "" {
 		return "the object has been let go, but " + surplus
@@ -143,7 +144,8 @@ func checkCleanUp(s *scenario, own []string) *cleanUp {
 		s.report(failure{
 			check:   CleansUp,
 			problem: fmt.Sprintf("%s after it was deleted, %s", anHour, left),
-			fix:     finishCleanUp + " If the clean-up waits for another controller, play that in Setup.OtherControllers.",
+			fix: finishCleanUp +
+				" If the clean-up waits for another controller, play that in Setup.OtherControllers.",
 		})
 		return nil
 	}

@@ -33,12 +33,17 @@ func checkDependencies(a *audit) {
 	}
 }
 
-// isDependency leaves out the object, its namespace, and the objects that it owns or whose content the reconciler writes.
+// isDependency leaves out the object, its namespace, what it owns, and what the reconciler fills in.
 func isDependency(obj *unstructured.Unstructured, b *baseline, object Request) bool {
 	r := requestFor(obj)
+	content := func(obj *unstructured.Unstructured) any {
+		if obj == nil {
+			return nil
+		}
+		return jsontree.Without(obj.Object, "metadata")
+	}
 	writesContent := func(write fakeapi.Change) bool {
-		return Request(write.Request).concerns(r) && (write.Before == nil || write.After == nil ||
-			!jsontree.Equal(jsontree.Without(write.Before.Object, "metadata"), jsontree.Without(write.After.Object, "metadata")))
+		return Request(write.Request).concerns(r) && !jsontree.Equal(content(write.Before), content(write.After))
 	}
 	isNamespace := r.Kind == "Namespace" && builtin.Has(obj.GroupVersionKind()) && r.Name == object.Namespace
 	return r != object && !isNamespace && !owns(b.normal.settled, obj) && !slices.ContainsFunc(b.writes, writesContent)

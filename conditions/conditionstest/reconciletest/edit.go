@@ -27,7 +27,7 @@ func checkEdit(a *audit) {
 	if !settled {
 		return
 	}
-	// An edit that takes only the requests of any pass, and changes only the status, has been through each of their faults.
+	// If the edit only changes the status, with the requests of a pass at rest, each of its faults has been played.
 	isOfStatus := func(write fakeapi.Change) bool { return write.Request.Subresource == "status" }
 	changesMore := len(slices.DeleteFunc(slices.Clone(edited.writes), isOfStatus)) > 0
 	if changesMore || len(a.setup.Services) > 0 || len(without(edited.requests, a.creation.restRequests)) > 0 {

@@ -14,8 +14,8 @@ import (
 	"github.com/condkit/condkit/internal/sim/golden"
 )
 
-// confirmingRuns is how many more undisturbed runs must agree before a difference counts. A random choice between two values
-// looks fixed in two runs half of the time, and in all of these less than once in a thousand.
+// confirmingRuns is how many more undisturbed runs must agree before a difference counts. A random choice
+// between two values looks fixed in two runs half of the time, and in all of these less than once in a thousand.
 const confirmingRuns = 10
 
 // ending is how the status ends when nothing disturbs the reconciler.
@@ -51,7 +51,8 @@ func (e *ending) add(obj *unstructured.Unstructured) { e.samples = append(e.samp
 var (
 	listIndex = regexp.MustCompile(`\[\d+\]`)
 	// narrative matches the fields that are meant to tell how things went, and not where they stand.
-	narrative = regexp.MustCompile(`(?i)message|reason|history|attempt|retr(y|ies)|restarts|failures|conflicts|duration|elapsed`)
+	narrative = regexp.MustCompile(
+		`(?i)message|reason|history|attempt|retr(y|ies)|restarts|failures|conflicts|duration|elapsed`)
 )
 
 func (e *ending) factsOf(obj *unstructured.Unstructured) facts {

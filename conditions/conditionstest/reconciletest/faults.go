@@ -137,7 +137,8 @@ func checkRecovery(s *scenario, b *baseline, f *fault) {
 			check:   Recovers,
 			request: f.request,
 			problem: fmt.Sprintf("%s, and %s after it worked again, %s", f, anHour, undone),
-			fix: "Record a step or a generation as done only after it is, and let a retry find what an earlier pass has made. " +
+			fix: "Record a step or a generation as done only after it is, " +
+				"and let a retry find what an earlier pass has made. " +
 				"Do not take a failure to look for something to mean that it is not there.",
 		})
 	}
@@ -155,10 +156,12 @@ func checkRequestIDs(s *scenario, f *fault) {
 		s.report(failure{
 			check:   IgnoresRequestIDs,
 			request: f.request,
-			problem: fmt.Sprintf("when %s fails with a new request id each time, the reconciler is in a hot loop", f.subject),
-			detail:  "One pass of the loop:\n" + s.loop.describe(),
+			problem: fmt.Sprintf("when %s fails with a new request id each time, the reconciler is in a hot loop",
+				f.subject),
+			detail: "One pass of the loop:\n" + s.loop.describe(),
 			fix: "Each write wakes the next pass, which bypasses the backoff. Set conditions with conditions.Set " +
-				"or a Publisher, which ignore such a change, or keep the error's text out of the status." + statePredicates,
+				"or a Publisher, which ignore such a change, or keep the error's text out of the status." +
+				statePredicates,
 		})
 	}
 	s.resumeLoop()

@@ -58,7 +58,11 @@ func (s *Shop) DeepCopyObject() runtime.Object {
 	out := *s
 	s.DeepCopyInto(&out.ObjectMeta)
 	out.Status.Conditions = slices.Clone(s.Status.Conditions)
-	out.Status.Names, out.Status.Members, out.Status.Since = slices.Clone(s.Status.Names), maps.Clone(s.Status.Members), s.Status.Since.DeepCopy()
+	out.Status.Names, out.Status.Members, out.Status.Since = slices.Clone(
+		s.Status.Names,
+	), maps.Clone(
+		s.Status.Members,
+	), s.Status.Since.DeepCopy()
 	return &out
 }
 
@@ -146,7 +150,8 @@ func handWritten(bug plant) reconciletest.Setup {
 }
 
 func deploy(ctx context.Context, c client.Client, shop *Shop) (available bool, err error) {
-	if withFinalizer := shop.DeepCopyObject().(*Shop); controllerutil.AddFinalizer(withFinalizer, "example.com/shop") {
+	withFinalizer := shop.DeepCopyObject().(*Shop)
+	if controllerutil.AddFinalizer(withFinalizer, "example.com/shop") {
 		if err := c.Update(ctx, withFinalizer); err != nil {
 			return false, err
 		}

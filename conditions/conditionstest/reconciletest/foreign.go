@@ -43,7 +43,8 @@ func checkForeignCondition(a *audit) {
 	})
 }
 
-// addForeignCondition reports whether it could. The new entry has the fields of one that is there, so that it fits the type.
+// addForeignCondition reports whether it could.
+// The new entry has the fields of one that is there, so that it fits the type.
 func addForeignCondition(s *scenario) bool {
 	model := jsontree.AsObject(jsontree.At(jsontree.Conditions(statusOf(s.stored())), 0))
 	if jsontree.TypeOf(model) == "" {
@@ -58,7 +59,8 @@ func addForeignCondition(s *scenario) bool {
 	}
 	operations := golden.JSON([]any{jsontree.Object{"op": "add", "path": "/status/conditions/-", "value": entry}})
 	patch := client.RawPatch(types.JSONPatchType, []byte(operations))
-	err := s.others.Status().Patch(context.Background(), s.stored().DeepCopy(), patch, client.FieldOwner("another-controller"))
+	owner := client.FieldOwner("another-controller")
+	err := s.others.Status().Patch(context.Background(), s.stored().DeepCopy(), patch, owner)
 	return err == nil
 }
 
@@ -71,8 +73,8 @@ func checkForeignSurvives(s *scenario, p pass) {
 				request: Request(write.Request),
 				problem: fmt.Sprintf("another controller set %s to True, and %q removed or changed that",
 					foreign.name, Request(write.Request)),
-				fix: "Set and remove your own conditions by type, as meta.SetStatusCondition does, and never replace the list. " +
-					"If the schema allows no other type, excuse this in Setup.Excuse.",
+				fix: "Set and remove your own conditions by type, as meta.SetStatusCondition does, " +
+					"and never replace the list. If the schema allows no other type, excuse this in Setup.Excuse.",
 			})
 		}
 	}

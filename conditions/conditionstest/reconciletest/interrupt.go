@@ -40,7 +40,9 @@ func checkInterruptions(a *audit, st stage) {
 		}
 		repeats[write.Request]++
 		a.play(crash, func(s *scenario) {
-			checkCrash(s, st, fmt.Sprint("write ", i+1), func(whileDown func(Request)) { crashAfterWrite(s, i+1, whileDown) })
+			checkCrash(s, st, fmt.Sprint("write ", i+1), func(whileDown func(Request)) {
+				crashAfterWrite(s, i+1, whileDown)
+			})
 		})
 		if isOfObject {
 			a.play(trial{during: " after a stale read"}, func(s *scenario) { checkStaleRead(s, st, ofObject) })
@@ -113,8 +115,9 @@ func checkCrash(s *scenario, st stage, what string, crash func(whileDown func(Re
 	s.report(failure{
 		check:   st.survival,
 		request: last,
-		problem: fmt.Sprintf("the process died after %s, %q, and %s after a new one started, %s", what, last, anHour, difference),
-		fix:     fix + newLosesFakes,
+		problem: fmt.Sprintf("the process died after %s, %q, and %s after a new one started, %s",
+			what, last, anHour, difference),
+		fix: fix + newLosesFakes,
 	})
 }
 

@@ -16,7 +16,8 @@ func checkFreshFakes(s *scenario) {
 		a.startHoldings = s.startHoldings
 	}
 	if surplus := s.startHoldings.surplus(a.startHoldings); surplus != "" {
-		s.abort("Setup.Services", fmt.Errorf("at the start of a scenario, %s; make the fake afresh in Setup.Reset", surplus))
+		err := fmt.Errorf("at the start of a scenario, %s; make the fake afresh in Setup.Reset", surplus)
+		s.abort("Setup.Services", err)
 	}
 }
 
@@ -51,7 +52,8 @@ func checkLeaks(s *scenario) {
 			check:   CleansUp,
 			request: requestOfHolds(s.holdings().exceeding(s.startHoldings)),
 			problem: fmt.Sprintf("%s after the object was deleted, %s", anHour, surplus),
-			fix: "Add a finalizer before creating anything outside the cluster, and remove it once all of that is gone. " +
+			fix: "Add a finalizer before creating anything outside the cluster, " +
+				"and remove it once all of that is gone. " +
 				"If it is meant to outlive the object, excuse this in Setup.Excuse.",
 		})
 	}
@@ -85,7 +87,8 @@ func checkEarlyDeletions(a *audit, usual holdings) {
 					request: call.Request,
 					problem: fmt.Sprintf("the process died after %q, the object was deleted before it had a finalizer, "+
 						"and %s later, %s", call.Request, anHour, surplus),
-					fix: "Store the finalizer before creating anything outside the cluster. With a Publisher, Flush does that.",
+					fix: "Store the finalizer before creating anything outside the cluster. " +
+						"With a Publisher, Flush does that.",
 				})
 			}
 		})

@@ -125,7 +125,10 @@ func (s *step) ensure(child client.Object) error {
 func podsFor(name string) (*metav1.LabelSelector, corev1.PodTemplateSpec) {
 	labels := map[string]string{"app": name}
 	return &metav1.LabelSelector{MatchLabels: labels}, corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "shop:1"}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Labels: labels,
+		},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "shop:1"}}},
 	}
 }
 
@@ -243,7 +246,8 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 		"a second generated child": {stepped(func(s *step) error {
 			var err error
 			if s.shop.Status.Phase == "" {
-				if err = s.Create(s.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", GenerateName: "data-"}}); err == nil {
+				err = s.Create(s.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", GenerateName: "data-"}})
+				if err == nil {
 					s.shop.Status.Phase = "Created"
 				}
 			}
@@ -260,7 +264,8 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			case "":
 				s.shop.Status.Phase, s.result.RequeueAfter = "Creating", time.Second
 			case "Creating":
-				if s.shop.Status.Phase = "Succeeded"; s.memory["ran"] {
+				s.shop.Status.Phase = "Succeeded"
+				if s.memory["ran"] {
 					s.shop.Status.Phase = "Failed"
 				}
 				s.memory["ran"] = true
@@ -277,10 +282,18 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			return s.finish(nil)
 		}), `one pass read the object as it was before its write 1, "update Shop/status demo/web"`, "SurvivesStaleRead"},
 
-		"a finalizer that stays": {stepped(finalizing(func(*step) error { return nil })), "still held by example.com/shop", "CleansUp"},
+		"a finalizer that stays": {
+			stepped(finalizing(func(*step) error { return nil })),
+			"still held by example.com/shop",
+			"CleansUp",
+		},
 		"a given finalizer that stays": {
-			stepped(finalizing(func(*step) error { return nil }), func(s *reconciletest.Setup) { s.Object.SetFinalizers([]string{finalizer}) }),
-			"still held by example.com/shop", "CleansUp",
+			stepped(
+				finalizing(func(*step) error { return nil }),
+				func(s *reconciletest.Setup) { s.Object.SetFinalizers([]string{finalizer}) },
+			),
+			"still held by example.com/shop",
+			"CleansUp",
 		},
 		"a silent clean-up": {stepped(finalizing(func(s *step) error {
 			if err := s.deleteData(); err != nil {
@@ -307,7 +320,8 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 
 		"ready once the child is written": {
 			stepped(func(s *step) error { return s.finish(s.ensure(statefulSet())) }),
-			"StatefulSet demo/web had no pods for 10m, and the status still says that all is well: Ready is True", "ShowsLostPods",
+			"StatefulSet demo/web had no pods for 10m, and the status still says that all is well: Ready is True",
+			"ShowsLostPods",
 		},
 		"a phase that never goes back": {stepped(func(s *step) error {
 			switch err := s.runWeb(); {
@@ -325,8 +339,13 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			return s.finish(err)
 		}), "a pod of Deployment demo/web was replaced within a minute, and Degraded turned True", "ToleratesReplacedPod"},
 		"Stalled after a short deadline": {
-			withPolicy(merge.Leaf{Deadline: 30 * time.Second}, merge.ReadyRollups(time.Hour), func() client.Object { return daemonSet() }),
-			"Stalled turned True", "ToleratesReplacedPod",
+			withPolicy(
+				merge.Leaf{Deadline: 30 * time.Second},
+				merge.ReadyRollups(time.Hour),
+				func() client.Object { return daemonSet() },
+			),
+			"Stalled turned True",
+			"ToleratesReplacedPod",
 		},
 		"an alarm that outlasts the loss": {stepped(func(s *step) error {
 			err := s.runWeb()
@@ -341,16 +360,28 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			`the value of "password" in Secret demo/web reached status.names[0] of Shop demo/web`, "KeepsSecrets",
 		},
 		"a password in base64": {
-			stepped(showing(func(data map[string][]byte) string { return base64.StdEncoding.EncodeToString(data["password"]) }), password),
-			"status.names[0]", "KeepsSecrets",
+			stepped(
+				showing(func(data map[string][]byte) string { return base64.StdEncoding.EncodeToString(data["password"]) }),
+				password,
+			),
+			"status.names[0]",
+			"KeepsSecrets",
 		},
 		"the password of a URL": {
-			stepped(showing(func(data map[string][]byte) string { return string(data["host"][15:27]) }), secretOf(map[string]string{"host": "postgres://app:c0rrect-h0rs@db"})),
-			`"host"`, "KeepsSecrets",
+			stepped(
+				showing(func(data map[string][]byte) string { return string(data["host"][15:27]) }),
+				secretOf(map[string]string{"host": "postgres://app:c0rrect-h0rs@db"}),
+			),
+			`"host"`,
+			"KeepsSecrets",
 		},
 		"the token in a file": {
-			stepped(showing(func(map[string][]byte) string { return "zX81-k2Lm-99aQ" }), secretOf(map[string]string{"config": "user:\n  token: zX81-k2Lm-99aQ\n"})),
-			`"config"`, "KeepsSecrets",
+			stepped(
+				showing(func(map[string][]byte) string { return "zX81-k2Lm-99aQ" }),
+				secretOf(map[string]string{"config": "user:\n  token: zX81-k2Lm-99aQ\n"}),
+			),
+			`"config"`,
+			"KeepsSecrets",
 		},
 		"a password in an Event, in a fault": {stepped(func(s *step) error {
 			list := &corev1.SecretList{}
@@ -384,7 +415,8 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 		}), `Ready says that something does not exist: "SecretNotFound"`, "NamesRightCause"},
 		"a failed list taken for an empty one": {stepped(func(s *step) error {
 			list := &corev1.SecretList{}
-			if _ = s.List(s.ctx, list); len(list.Items) == 0 {
+			_ = s.List(s.ctx, list)
+			if len(list.Items) == 0 {
 				s.set("Ready", isFalse, "Misconfigured", "the login doesn't exist")
 				s.result.RequeueAfter = time.Minute
 				return s.save()
@@ -393,7 +425,12 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 		}), "the login doesn't exist", "NamesRightCause"},
 
 		"a list of two in a map's order": {
-			stepped(func(s *step) error { s.shop.Status.Names = pair(); return s.finish(nil) }, onlyGenerations), "in another order", "KeepsOrder",
+			stepped(
+				func(s *step) error { s.shop.Status.Names = pair(); return s.finish(nil) },
+				onlyGenerations,
+			),
+			"in another order",
+			"KeepsOrder",
 		},
 		"a map's order at each generation": {stepped(func(s *step) error {
 			if s.was.ObservedGeneration != s.shop.Generation {
@@ -463,7 +500,13 @@ func withPolicy(leaf merge.Leaf, rollups []merge.Rollup, newChild func() client.
 			pass := status.Begin(s.shop)
 			defer pass.End(ctx, &result, &err)
 			if s.shop.DeletionTimestamp != nil {
-				if err := s.Delete(ctx, child, client.PropagationPolicy(metav1.DeletePropagationForeground)); !apierrors.IsNotFound(err) {
+				if err := s.Delete(
+					ctx,
+					child,
+					client.PropagationPolicy(metav1.DeletePropagationForeground),
+				); !apierrors.IsNotFound(
+					err,
+				) {
 					pass.Step(childReady, reasons.Deleting.Errorf("the child is being deleted"))
 					return result, err
 				}
@@ -519,7 +562,8 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 			err := s.runWeb()
 			ready := meta.FindStatusCondition(s.was.Conditions, "Ready")
 			s.result.RequeueAfter = time.Minute
-			if err != nil && ready != nil && ready.Status == isFalse && s.clock.Since(ready.LastTransitionTime.Time) >= time.Minute {
+			if err != nil && ready != nil && ready.Status == isFalse &&
+				s.clock.Since(ready.LastTransitionTime.Time) >= time.Minute {
 				s.set("Degraded", isTrue, "NoPods", "")
 			} else {
 				meta.RemoveStatusCondition(&s.shop.Status.Conditions, "Degraded")
@@ -565,13 +609,17 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 			return s.finish(nil)
 		}, onlyGenerations),
 		"writes its child when it cannot check it": stepped(func(s *step) error {
-			if list := (&corev1.ConfigMapList{}); s.List(s.ctx, list) == nil && list.Items[0].Data != nil {
+			list := &corev1.ConfigMapList{}
+			err := s.List(s.ctx, list)
+			if err == nil && list.Items[0].Data != nil {
 				return s.finish(nil)
 			}
 			return s.finish(s.Update(s.ctx, &corev1.ConfigMap{ObjectMeta: web, Data: map[string]string{"a": "b"}}))
 		}, with(configMap("web"))),
 		"works on a schedule": stepped(func(s *step) error {
-			s.shop.Status.Passes, s.result.RequeueAfter = int(s.clock.Since(s.shop.CreationTimestamp.Time)/(10*time.Minute)), 10*time.Minute
+			s.shop.Status.Passes, s.result.RequeueAfter = int(
+				s.clock.Since(s.shop.CreationTimestamp.Time)/(10*time.Minute),
+			), 10*time.Minute
 			return s.finish(nil)
 		}),
 		"leaves a conflict to the watch": stepped(func(s *step) error {
@@ -596,7 +644,10 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 		}, func(s *reconciletest.Setup) { s.Reset = func() { cloud = map[string]bool{} } }),
 
 		"cleans up": stepped(finalizing(cleanUp)),
-		"shares its object with another finalizer": stepped(finalizing(cleanUp), func(s *reconciletest.Setup) { s.Object.SetFinalizers([]string{"example.com/backup"}) }),
+		"shares its object with another finalizer": stepped(
+			finalizing(cleanUp),
+			func(s *reconciletest.Setup) { s.Object.SetFinalizers([]string{"example.com/backup"}) },
+		),
 		"tidies what would be collected anyway": stepped(finalizing(func(s *step) error {
 			_ = s.Delete(s.ctx, configMap("owned"))
 			return cleanUp(s)
@@ -627,8 +678,15 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 		"shows what is ordinary in a Secret": stepped(showing(func(data map[string][]byte) string {
 			return fmt.Sprintf("%s", data)
 		}), secretOf(map[string]string{
-			"password": "password", "pin": "1234", "username": "shop_admin", "url": "postgres://db.demo.svc:5432/shop", "primary": "db-0.example.com",
-			"ca.crt": "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----", "AWS_REGION": "eu-central-1", "tier": "production", "access": "read-only",
+			"password":   "password",
+			"pin":        "1234",
+			"username":   "shop_admin",
+			"url":        "postgres://db.demo.svc:5432/shop",
+			"primary":    "db-0.example.com",
+			"ca.crt":     "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
+			"AWS_REGION": "eu-central-1",
+			"tier":       "production",
+			"access":     "read-only",
 		})),
 		"shows a hash of a password": stepped(showing(func(data map[string][]byte) string {
 			return fmt.Sprintf("%x", sha256.Sum256(data["password"]))
@@ -666,20 +724,27 @@ func TestAuditAsksNothingThatAKindCannotHold(t *testing.T) {
 		"ConfigMap": configMap("web"), "Ingress": &networkingv1.Ingress{ObjectMeta: web},
 		"ClusterOperator": &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: "web"}},
 	}, func(t *testing.T, obj client.Object) {
-		reconciletest.Audit(t, reconciletest.Setup{Scheme: kinds, Object: obj, New: func(c client.Client, _ clock.PassiveClock) reconcile.Reconciler {
-			return reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-				switch obj.(type) {
-				case *corev1.ConfigMap, *networkingv1.Ingress:
-					return reconcile.Result{}, c.List(ctx, &corev1.SecretList{})
-				default: // like the operator of a ClusterOperator, it makes its object anew
-					err := c.Get(ctx, client.ObjectKeyFromObject(obj), obj.DeepCopyObject().(client.Object))
-					if apierrors.IsNotFound(err) {
-						err = c.Create(ctx, obj.DeepCopyObject().(client.Object))
-					}
-					return reconcile.Result{}, err
-				}
-			})
-		}})
+		reconciletest.Audit(
+			t,
+			reconciletest.Setup{
+				Scheme: kinds,
+				Object: obj,
+				New: func(c client.Client, _ clock.PassiveClock) reconcile.Reconciler {
+					return reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+						switch obj.(type) {
+						case *corev1.ConfigMap, *networkingv1.Ingress:
+							return reconcile.Result{}, c.List(ctx, &corev1.SecretList{})
+						default: // like the operator of a ClusterOperator, it makes its object anew
+							err := c.Get(ctx, client.ObjectKeyFromObject(obj), obj.DeepCopyObject().(client.Object))
+							if apierrors.IsNotFound(err) {
+								err = c.Create(ctx, obj.DeepCopyObject().(client.Object))
+							}
+							return reconcile.Result{}, err
+						}
+					})
+				},
+			},
+		)
 	})
 }
 
@@ -738,8 +803,16 @@ func BenchmarkAuditOfThirtyChildren(b *testing.B) {
 	apply := func(s *step, child client.Object) error {
 		kind, err := s.GroupVersionKindFor(child)
 		child.GetObjectKind().SetGroupVersionKind(kind)
-		return errors.Join(err, controllerutil.SetControllerReference(s.shop, child, s.Scheme()),
-			s.Patch(s.ctx, child, client.Apply, client.FieldOwner("shop"))) //nolint:staticcheck // the oldest supported client has no Apply
+		return errors.Join(
+			err,
+			controllerutil.SetControllerReference(s.shop, child, s.Scheme()),
+			s.Patch(
+				s.ctx,
+				child,
+				client.Apply,
+				client.FieldOwner("shop"),
+			),
+		) //nolint:staticcheck // the oldest supported client has no Apply
 	}
 	for _, bc := range []struct {
 		name  string
@@ -764,7 +837,8 @@ func BenchmarkAuditOfThirtyChildren(b *testing.B) {
 							waiting = errWaiting
 						}
 					}
-					if s.result.RequeueAfter = bc.poll; failed != nil {
+					s.result.RequeueAfter = bc.poll
+					if failed != nil {
 						return s.finish(failed)
 					}
 					return s.finish(waiting)

@@ -17,7 +17,9 @@ import (
 // see checkDependencies and checkVanishingChildren.
 func checkNotFound(a *audit, st stage) {
 	for _, r := range st.requests {
-		isWritten := slices.ContainsFunc(st.writes, func(write fakeapi.Change) bool { return Request(write.Request) == r })
+		isWritten := slices.ContainsFunc(st.writes, func(write fakeapi.Change) bool {
+			return Request(write.Request) == r
+		})
 		cleansUp := isWritten && (r.Verb == "delete" || r.isEdit() && st.since == inCleanUp)
 		switch {
 		case r.concerns(a.object) || r.Subresource != "":
@@ -49,9 +51,11 @@ func checkLaggingChild(s *scenario, st stage, get Request) {
 		s.report(failure{
 			check:   SurvivesStaleRead,
 			request: get,
-			problem: fmt.Sprintf("%q met a NotFound once, just after its creation, and %s later, %s", get, anHour, difference),
+			problem: fmt.Sprintf("%q met a NotFound once, just after its creation, and %s later, %s",
+				get, anHour, difference),
 			fix: "A cache shows a new child only after a while. Do not take one NotFound for its loss, " +
-				"and take AlreadyExists for success. If the reconciler does not read it from a cache, excuse this in Setup.Excuse.",
+				"and take AlreadyExists for success. " +
+				"If the reconciler does not read it from a cache, excuse this in Setup.Excuse.",
 		})
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// eachPart visits r and the structs in its fields. It enters only reconcilers, and the types of the package that it is in.
+// eachPart visits r and the structs in its fields.
+// It enters only reconcilers, and the types of the package that it is in.
 // Other values, such as clients, may be in use by other goroutines.
 func eachPart(r reconcile.Reconciler, visit func(reflect.Value)) {
 	const maxDepth = 8

@@ -40,7 +40,8 @@ func sortOut(all []fakeapi.Change) (writes, events []fakeapi.Change) {
 
 // makesProgress reports whether a pass has changed more than a time stamp.
 func (p pass) makesProgress() bool {
-	return p.changedHoldings || slices.ContainsFunc(p.changes, func(change fakeapi.Change) bool { return !movesOnlyTimes(change) })
+	changesContent := func(change fakeapi.Change) bool { return !movesOnlyTimes(change) }
+	return p.changedHoldings || slices.ContainsFunc(p.changes, changesContent)
 }
 
 // firstWrite returns the first request that changed something, or the zero Request.

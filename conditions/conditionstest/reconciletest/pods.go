@@ -32,7 +32,9 @@ const replacement = 55 * time.Second
 func checkPods(a *audit) {
 	for _, r := range workloadsOf(a.creation) {
 		a.play(trial{during: " while " + r.target() + " has no pods"}, func(s *scenario) { checkLostPods(s, r) })
-		a.play(trial{during: " while a pod of " + r.target() + " is replaced"}, func(s *scenario) { checkReplacedPod(s, r) })
+		a.play(trial{during: " while a pod of " + r.target() + " is replaced"}, func(s *scenario) {
+			checkReplacedPod(s, r)
+		})
 	}
 }
 

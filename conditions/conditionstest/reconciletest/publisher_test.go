@@ -22,7 +22,10 @@ import (
 )
 
 // withPass is a reconciler between Begin and End. Its finalizer is written by End.
-func withPass(merger func(clock.PassiveClock) *merge.Merger, report func(*publish.Pass[*Shop], *Shop, error) error) reconciletest.Setup {
+func withPass(
+	merger func(clock.PassiveClock) *merge.Merger,
+	report func(*publish.Pass[*Shop], *Shop, error) error,
+) reconciletest.Setup {
 	return setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
 		status := publish.New[*Shop](c, merger(clk), publish.Options{})
 		return reconcile.Func(func(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
@@ -71,7 +74,9 @@ func TestAuditPassesAFinalizerThatEndStores(t *testing.T) {
 	t.Parallel()
 	var c client.Client
 	s := withPass(newMerger, func(pass *publish.Pass[*Shop], shop *Shop, err error) error {
-		if stored := (&Shop{}); c.Get(t.Context(), webKey, stored) == nil && stored.Finalizers == nil {
+		stored := &Shop{}
+		readErr := c.Get(t.Context(), webKey, stored)
+		if readErr == nil && stored.Finalizers == nil {
 			if err := c.Update(t.Context(), shop); err != nil {
 				return err
 			}
@@ -127,7 +132,8 @@ func TestPublisherOnAnotherClockIsNoticedAtOnce(t *testing.T) {
 	t.Parallel()
 	for _, other := range []clock.PassiveClock{nil, clocktesting.NewFakePassiveClock(time.Now())} {
 		spied := &spy{}
-		reconciletest.NewTimeline(spied, withPass(func(clock.PassiveClock) *merge.Merger { return newMerger(other) }, byStep)).Reconcile()
+		reconciletest.NewTimeline(spied, withPass(func(clock.PassiveClock) *merge.Merger { return newMerger(other) }, byStep)).
+			Reconcile()
 		if assert.Len(t, spied.failures, 1) {
 			assert.Contains(t, spied.failures[0], "Merger is not on the simulated clock")
 		}

@@ -27,9 +27,10 @@ type queue struct {
 
 func newQueue(request reconcile.Request, c clock.PassiveClock) *queue {
 	const firstDelay, longestDelay = 5 * time.Millisecond, 1000 * time.Second // controller-runtime's defaults
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstDelay, longestDelay)
 	return &queue{
 		TypedInterface:   workqueue.NewTyped[reconcile.Request](),
-		TypedRateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstDelay, longestDelay),
+		TypedRateLimiter: backoff,
 		request:          request,
 		clock:            c,
 	}

@@ -45,7 +45,8 @@ func watchSecrets(s *scenario) {
 					request: value.from,
 					problem: fmt.Sprintf("the value of %q in %s reached %s%s",
 						value.key, value.from.target(), place, s.trial.during),
-					fix: "More people can read a status or an event than a Secret. Name the Secret and its key instead, " +
+					fix: "More people can read a status or an event than a Secret. " +
+						"Name the Secret and its key instead, " +
 						"and pass an error that may quote the value through conditions.Redact.",
 				})
 			}
@@ -150,7 +151,8 @@ var (
 		`(:\d+)?(/[a-z._-]*\d{0,2})*(\?sslmode=[a-z-]+)?$`)
 	// descriptive holds the last words of the keys that say who or where, and prove nothing.
 	descriptive = strings.Fields(`account address bucket database db dbname domain email endpoint env environment
-		host hostname id login mode name namespace port project provider region server tenant type user username version zone`)
+		host hostname id login mode name namespace port project provider region
+		server tenant type user username version zone`)
 )
 
 // isOrdinary reports whether a value may well be in a status for a good reason.

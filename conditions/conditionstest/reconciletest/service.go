@@ -48,7 +48,8 @@ func connect(services []*Service, c *controller) (disconnect func(), err error) 
 	}
 	for _, s := range services {
 		if !s.caller.CompareAndSwap(nil, c) {
-			return disconnect, fmt.Errorf("%s is in use by another test; give each parallel test a Service of its own", s.Name)
+			const advice = "give each parallel test a Service of its own"
+			return disconnect, fmt.Errorf("%s is in use by another test; %s", s.Name, advice)
 		}
 	}
 	return disconnect, nil

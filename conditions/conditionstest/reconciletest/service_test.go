@@ -163,7 +163,7 @@ func TestAuditOfAnOutsideService(t *testing.T) {
 			}
 			return err
 		}, deprovision), `died after a call, "CreateBucket cloud", and 1h after a new one started, cloud holds 2 (`, "SurvivesCrash SurvivesStaleRead"},
-		"a failed search is taken for an empty one": {guarded(func(s *step, c *fakeCloud) error {
+		"a failed search is taken for an empty one": {guarded(func(_ *step, c *fakeCloud) error {
 			id, err := c.find("web")
 			if id == "" {
 				_, _ = c.create("web")

@@ -59,8 +59,8 @@ type Setup struct {
 	// Events, if not nil, is the channel of the FakeRecorder to which the reconciler reports. [Audit] empties it after
 	// each pass, and looks for secrets. It finds a FakeRecorder in an exported field of the reconciler by itself.
 	Events <-chan string
-	// Excuse, if not nil, is asked about each failure that [Audit] finds. If it returns true, the failure is not reported.
-	// The Request is the zero value where the failure concerns none.
+	// Excuse, if not nil, is asked about each failure that [Audit] finds. If it returns true,
+	// the failure is not reported. The Request is the zero value where the failure concerns none.
 	Excuse func(Check, Request) bool
 }
 

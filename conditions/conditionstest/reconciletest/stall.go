@@ -41,8 +41,10 @@ func checkStalledRollOut(s *scenario, edited *baseline, workload Request) {
 				check:   ShowsStalledRollOut,
 				request: workload,
 				problem: fmt.Sprintf("an edit gave %s a new pod template, no new pod got ready, "+
-					"and the status says that generation %d is done: %s", workload.target(), s.stored().GetGeneration(), claim),
-				fix: "Old pods count as ready and available. Wait until the workload's observedGeneration is its generation " +
+					"and the status says that generation %d is done: %s",
+					workload.target(), s.stored().GetGeneration(), claim),
+				fix: "Old pods count as ready and available. " +
+					"Wait until the workload's observedGeneration is its generation " +
 					"and all its pods are updated, as workload.Check and conditions.CheckRollout do. " +
 					"Until then, set Ready to False or Progressing to True.",
 			})

@@ -19,9 +19,11 @@ func checkStatusWrites(a *audit, st stage) {
 				s.report(failure{
 					check:   st.recovery,
 					request: write.Request,
-					problem: fmt.Sprintf("%q failed once %s, and %s later, %s", write.Request, st.since, anHour, difference),
+					problem: fmt.Sprintf("%q failed once %s, and %s later, %s",
+						write.Request, st.since, anHour, difference),
 					fix: "Return the error of a status write, so that the pass is retried. " +
-						"Compare the new status with the stored one, and not with what the reconciler remembers having written.",
+						"Compare the new status with the stored one, " +
+						"and not with what the reconciler remembers having written.",
 				})
 			}
 		})

@@ -66,8 +66,8 @@ func (tl *Timeline) Advance(d time.Duration) {
 	tl.step(func() { tl.c.advance(d, func() bool { return tl.problem() != "" }) })
 }
 
-// Edit changes the cluster as a user or another controller would. A change wakes the reconciler, unless a predicate refuses it.
-// An error from edit fails the test.
+// Edit changes the cluster as a user or another controller would. A change wakes the reconciler,
+// unless a predicate refuses it. An error from edit fails the test.
 func (tl *Timeline) Edit(edit func(context.Context, client.Client) error) {
 	tl.t.Helper()
 	if edit == nil {
@@ -193,7 +193,8 @@ func (tl *Timeline) problem() string {
 	case c.wallClock.found() != "":
 		return c.wallClock.found() + ". " + useTheClock
 	case c.loop != nil:
-		return fmt.Sprintf("the reconciler does not settle at %s: it ran %d times in a row. One pass of the loop:\n%s", golden.Duration(c.elapsed()), c.streak, c.loop.describe())
+		return fmt.Sprintf("the reconciler does not settle at %s: it ran %d times in a row. One pass of the loop:\n%s",
+			golden.Duration(c.elapsed()), c.streak, c.loop.describe())
 	}
 	return ""
 }

@@ -84,7 +84,10 @@ func (s *scripted) Source() source.Source {
 	})
 }
 
-func script(t *testing.T, answer func(*scripted, reconcile.Request) (reconcile.Result, error)) (*reconciletest.Timeline, *[]time.Duration) {
+func script(
+	t *testing.T,
+	answer func(*scripted, reconcile.Request) (reconcile.Result, error),
+) (*reconciletest.Timeline, *[]time.Duration) {
 	passes := new([]time.Duration)
 	return reconciletest.NewTimeline(t, setupOf(func(_ client.Client, c clock.PassiveClock) reconcile.Reconciler {
 		return &scripted{clock: c, start: time0.Time, passes: passes, answer: answer}

@@ -61,7 +61,8 @@ func milestonesOf(v activity, end world) (all []milestone) {
 	return slices.DeleteFunc(all, func(m milestone) bool { return m.earlier[0] == m.final })
 }
 
-// undone says what a scenario has left undone of the work that b has recorded, or has done twice. It returns "" if nothing.
+// undone says what a scenario has left undone of the work that b has recorded, or has done twice.
+// It returns "" if nothing.
 //
 // Two runs may differ in random values and generated names. So an object counts as unfinished
 // only if it is just as it was at an earlier point, and what the services hold is compared by number.

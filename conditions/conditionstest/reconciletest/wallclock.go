@@ -15,7 +15,8 @@ const (
 	mergerOnWallClock = "the reconciler's Merger is not on the simulated clock, " +
 		"so its grace periods and deadlines never end"
 	timerOnWallClock = "the reconciler's RequeueAfter counts down by the wall clock, so what it waits for never comes"
-	useTheClock      = "Give the clock that Setup.New receives to merge.Policy.Clock, and to anything else that measures a wait."
+	useTheClock      = "Give the clock that Setup.New receives to merge.Policy.Clock, " +
+		"and to anything else that measures a wait."
 )
 
 // wallClockDetector finds timers that the simulated clock does not move.

@@ -53,7 +53,10 @@ func (r *applier) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 
 func TestMergerOnTheSimulatedClockPasses(t *testing.T) {
 	t.Parallel()
-	reconciletest.Audit(t, setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler { return &applier{c, newMerger(clk)} }))
+	reconciletest.Audit(
+		t,
+		setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler { return &applier{c, newMerger(clk)} }),
+	)
 }
 
 func TestWallClockIsNoticed(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -145,9 +146,11 @@ func TestAuditOfAStalledRollOut(t *testing.T) {
 	newWeb := func() *appsv1.Deployment { return deployment("web") }
 	const says = "no new pod got ready, and the status says that generation 2 is done: Ready is True"
 	expectVerdicts(t, map[string]verdict{
-		"a sound Deployment":  {setup: rolling(newWeb, func(d *appsv1.Deployment) error { return conditions.CheckRollout(d) })},
-		"a sound StatefulSet": {setup: rolling(statefulSet, func(s *appsv1.StatefulSet) error { return conditions.CheckRollout(s) })},
-		"a sound DaemonSet":   {setup: rolling(daemonSet, func(s *appsv1.DaemonSet) error { return conditions.CheckRollout(s) })},
+		"a sound Deployment": {setup: rolling(newWeb, func(d *appsv1.Deployment) error { return conditions.CheckRollout(d) })},
+		"a sound StatefulSet": {
+			setup: rolling(statefulSet, func(s *appsv1.StatefulSet) error { return conditions.CheckRollout(s) }),
+		},
+		"a sound DaemonSet": {setup: rolling(daemonSet, func(s *appsv1.DaemonSet) error { return conditions.CheckRollout(s) })},
 		"Available while old pods serve": {setup: stepped(func(s *step) error {
 			d := deployment("web")
 			err := s.keep(d, func() { d.Spec.Template.Spec.Containers[0].Image = fmt.Sprint("shop:", s.shop.Generation) })
@@ -180,21 +183,14 @@ func TestAuditOfALateDependency(t *testing.T) {
 			return s.finish(err)
 		})},
 		"optional, and read once": {setup: stepped(func(s *step) error {
-			if s.reason() == "Done" {
-				return s.finish(nil)
+			var err error
+			if s.reason() != "Done" {
+				err = s.readSecret()
 			}
-			err := s.readSecret()
-			if err == nil {
+			if s.reason() != "Done" && err == nil || meta.IsStatusConditionTrue(s.was.Conditions, "Customized") {
 				s.set("Customized", isTrue, "Found", "")
 			}
-			if meta.IsStatusConditionTrue(s.shop.Status.Conditions, "Customized") && s.was.Conditions == nil {
-				return s.finish(nil)
-			}
 			return s.finish(client.IgnoreNotFound(err))
-		}, func(s *reconciletest.Setup) {
-			s.Excuse = func(check reconciletest.Check, _ reconciletest.Request) bool {
-				return check == reconciletest.AcknowledgesGeneration // Customized stays at its generation
-			}
 		})},
 		"makes its own": {setup: stepped(func(s *step) error { return s.finish(s.ensure(&corev1.Secret{ObjectMeta: web})) })},
 		"a failure that latches": {stepped(func(s *step) error {
@@ -255,17 +251,19 @@ func TestAuditOfADeletedChild(t *testing.T) {
 		"a password that is not made twice": {setup: once(
 			func(s *step) error { return s.ensure(&corev1.Secret{ObjectMeta: web}) }, (*step).readSecret, with(),
 		)},
-		"a controller that plays its part once": {setup: stepped(func(s *step) error { return s.finish(s.runWeb()) }, func(s *reconciletest.Setup) {
-			s.Reset = func() { played = false }
-			s.OtherControllers = func(ctx context.Context, c client.Client) error {
-				if played {
-					return nil
+		"a controller that plays its part once": {
+			setup: stepped(func(s *step) error { return s.finish(s.runWeb()) }, func(s *reconciletest.Setup) {
+				s.Reset = func() { played = false }
+				s.OtherControllers = func(ctx context.Context, c client.Client) error {
+					if played {
+						return nil
+					}
+					err := markAvailable(ctx, c)
+					played = err == nil
+					return err
 				}
-				err := markAvailable(ctx, c)
-				played = err == nil
-				return err
-			}
-		})},
+			}),
+		},
 		"never looked at again": {
 			once(makeData, nothing),
 			"ConfigMap demo/data was deleted, and 1h later, it is not back, and the status shows no trouble", "ReplacesChild",
@@ -295,7 +293,8 @@ func TestAuditOfConflictsAndNotFound(t *testing.T) {
 		}, scalingUp, onlyGenerations)},
 		"a conflict on another object is not retried": {
 			swallowing(false),
-			`another writer got in before "update ConfigMap demo/config" after an edit of the object, and 1h later, Ready is False`, "Recovers",
+			`another writer got in before "update ConfigMap demo/config" after an edit of the object, and 1h later, Ready is False`,
+			"Recovers",
 		},
 		"a conflict on the status is left to a watch that ignores it": {stepped(func(s *step) error {
 			if err := s.finish(nil); !apierrors.IsConflict(err) {
@@ -315,6 +314,14 @@ func TestAuditOfConflictsAndNotFound(t *testing.T) {
 			}
 			return s.finish(err)
 		}), `"get ConfigMap demo/web" met a NotFound once, just after its creation`, "SurvivesStaleRead"},
+		"an update that meets a NotFound gives up": {stepped(func(s *step) error {
+			if s.memory["gone"] {
+				return s.finish(nil)
+			}
+			err := s.configure(true)
+			s.memory["gone"] = apierrors.IsNotFound(err)
+			return s.finish(client.IgnoreNotFound(err))
+		}, scalingUp), `was deleted just before "update ConfigMap demo/config", and 1h later, it is not back`, "ReplacesChild"},
 		"a clean-up that takes NotFound for a failure": {stepped(finalizing(func(s *step) error {
 			err := s.Get(s.ctx, client.ObjectKeyFromObject(configMap("data")), configMap(""))
 			if err == nil {
@@ -385,13 +392,16 @@ func TestAuditOfAnOutage(t *testing.T) {
 func TestAuditOfAnotherControllersCondition(t *testing.T) {
 	const says = `another controller set example.com/Audited to True, and "update Shop/status demo/web" removed or changed that`
 	keepOnlyReady := func(s *step) {
-		s.shop.Status.Conditions = slices.DeleteFunc(s.shop.Status.Conditions, func(c metav1.Condition) bool { return c.Type != "Ready" })
+		s.shop.Status.Conditions = slices.DeleteFunc(
+			s.shop.Status.Conditions,
+			func(c metav1.Condition) bool { return c.Type != "Ready" },
+		)
 	}
 	expectVerdicts(t, map[string]verdict{
 		"applies its own": {setup: stepped(func(s *step) error {
-			status := fmt.Appendf(nil, `{apiVersion: test.example.com/v1, kind: Shop, metadata: {name: web}, status: {conditions: [{type: Ready,
-				status: "True", reason: Done, message: "", observedGeneration: %d, lastTransitionTime: "2025-01-01T00:00:00Z"}]}}`, s.shop.Generation)
-			patch := client.RawPatch("application/apply-patch+yaml", []byte(strings.ReplaceAll(string(status), "\t", " ")))
+			const status = `{apiVersion: test.example.com/v1, kind: Shop, status: {conditions: [{type: Ready, ` +
+				`status: "True", reason: Done, observedGeneration: %d, lastTransitionTime: "2025-01-01T00:00:00Z"}]}}`
+			patch := client.RawPatch(types.ApplyPatchType, fmt.Appendf(nil, status, s.shop.Generation))
 			return s.Status().Patch(s.ctx, s.shop, patch, client.FieldOwner("shop"))
 		})},
 		"the list is replaced": {stepped(func(s *step) error {

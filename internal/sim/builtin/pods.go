@@ -185,7 +185,8 @@ func checkPodSpec(f *faults, path *field.Path, spec *corev1.PodSpec, claims ...s
 func checkContainer(f *faults, path *field.Path, c *corev1.Container, volumes []string) {
 	f.name(path.Child("name"), c.Name, validation.IsDNS1123Label)
 	f.require(c.Image != "", path.Child("image"))
-	oneOf(f, path.Child("imagePullPolicy"), c.ImagePullPolicy, corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
+	oneOf(f, path.Child("imagePullPolicy"), c.ImagePullPolicy,
+		corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)
 	var portNames, mountPaths []string
 	for i, port := range c.Ports {
 		at := path.Child("ports").Index(i)

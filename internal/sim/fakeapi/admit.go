@@ -27,7 +27,8 @@ func admit(
 		faults = newFaults(builtin.CheckMetadata(next), func() field.ErrorList { return builtin.CheckMetadata(stored) })
 		if stored.GetDeletionTimestamp() != nil {
 			path := field.NewPath("metadata", "finalizers")
-			faults = append(faults, validation.ValidateNoNewFinalizers(next.GetFinalizers(), stored.GetFinalizers(), path)...)
+			added := validation.ValidateNoNewFinalizers(next.GetFinalizers(), stored.GetFinalizers(), path)
+			faults = append(faults, added...)
 		}
 	}
 	if !builtin.Has(next.GroupVersionKind()) || !differs(ownMetadata) && !differs(builtin.SpecOf) {
@@ -64,6 +65,7 @@ func newFaults(found field.ErrorList, before func() field.ErrorList) field.Error
 	}
 	old := before()
 	return slices.DeleteFunc(found, func(fault *field.Error) bool {
-		return slices.ContainsFunc(old, func(was *field.Error) bool { return was.Field == fault.Field && was.Type == fault.Type })
+		isSame := func(was *field.Error) bool { return was.Field == fault.Field && was.Type == fault.Type }
+		return slices.ContainsFunc(old, isSame)
 	})
 }

@@ -76,7 +76,8 @@ func TestEveryBuiltInKindHasItsScope(t *testing.T) {
 	for _, list := range lists {
 		for _, resource := range list.APIResources {
 			obj := &unstructured.Unstructured{}
-			if obj.SetGroupVersionKind(schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)); resource.Kind == "Site" {
+			obj.SetGroupVersionKind(schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind))
+			if resource.Kind == "Site" {
 				continue
 			}
 			namespaced, err := c.IsObjectNamespaced(obj)
@@ -101,7 +102,11 @@ var kinds = [][3]string{
 	{"v1 Pod", `spec: ` + podSpec, `{"spec":{"activeDeadlineSeconds":5}}`},
 	{"v1 Node", ``, `{"spec":{"unschedulable":true}}`},
 	{"v1 ResourceQuota", ``, `{"spec":{"hard":{"cpu":"1"}}}`},
-	{"v1 PersistentVolumeClaim", `spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, `{"spec":{"volumeName":"a"}}`},
+	{
+		"v1 PersistentVolumeClaim",
+		`spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`,
+		`{"spec":{"volumeName":"a"}}`,
+	},
 	{"v1 PodTemplate", `template: {spec: ` + podSpec + `}`, `{"template":{"spec":{"hostname":"a"}}}`},
 	{"apps/v1 Deployment", `spec: {` + template + `}`, `{"spec":{"replicas":2}}`},
 	{"apps/v1 StatefulSet", `spec: {` + template + `}`, `{"spec":{"replicas":2}}`},
@@ -109,7 +114,11 @@ var kinds = [][3]string{
 	{"apps/v1 ControllerRevision", `revision: 1, data: {}`, `{"revision":2}`},
 	{"batch/v1 Job", `spec: ` + jobSpec, `{"spec":{"suspend":true}}`},
 	{"batch/v1 CronJob", `spec: {schedule: "@daily", jobTemplate: {spec: ` + jobSpec + `}}`, `{"spec":{"suspend":true}}`},
-	{"autoscaling/v2 HorizontalPodAutoscaler", `spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}`, `{"spec":{"maxReplicas":3}}`},
+	{
+		"autoscaling/v2 HorizontalPodAutoscaler",
+		`spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}`,
+		`{"spec":{"maxReplicas":3}}`,
+	},
 	{"policy/v1 PodDisruptionBudget", `spec: {minAvailable: 1}`, `{"spec":{"minAvailable":2}}`},
 	{"networking.k8s.io/v1 Ingress", `spec: {rules: [{host: a.example.com}]}`, `{"spec":{"ingressClassName":"a"}}`},
 	{"networking.k8s.io/v1 IngressClass", `spec: {controller: example.com/a}`, `{"spec":{"parameters":{"kind":"A","name":"a"}}}`},
@@ -119,7 +128,11 @@ var kinds = [][3]string{
 	{"scheduling.k8s.io/v1 PriorityClass", `value: 1`, `{"description":"a"}`},
 	{"storage.k8s.io/v1 CSIDriver", `spec: {}`, `{"spec":{"requiresRepublish":true}}`},
 	{"storage.k8s.io/v1 StorageClass", `provisioner: example.com/a`, `{"allowVolumeExpansion":true}`},
-	{"admissionregistration.k8s.io/v1 ValidatingAdmissionPolicyBinding", `spec: {policyName: a, validationActions: [Warn]}`, `{"spec":{"policyName":"b"}}`},
+	{
+		"admissionregistration.k8s.io/v1 ValidatingAdmissionPolicyBinding",
+		`spec: {policyName: a, validationActions: [Warn]}`,
+		`{"spec":{"policyName":"b"}}`,
+	},
 }
 
 func TestGenerationsAreTheRealServers(t *testing.T) {
@@ -127,7 +140,20 @@ func TestGenerationsAreTheRealServers(t *testing.T) {
 		for _, kind := range kinds {
 			version, name, _ := strings.Cut(kind[0], " ")
 			obj := &unstructured.Unstructured{}
-			require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, `{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %[3]s}, %s}`, version, name, p.namespace, kind[1]), obj))
+			require.NoError(
+				t,
+				yaml.Unmarshal(
+					fmt.Appendf(
+						nil,
+						`{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %[3]s}, %s}`,
+						version,
+						name,
+						p.namespace,
+						kind[1],
+					),
+					obj,
+				),
+			)
 			require.NoError(t, p.Create(p.ctx, obj), name)
 			generations := []int64{obj.GetGeneration()}
 			for _, patch := range []string{kind[2], `{"metadata":{"labels":{"x":"y"}}}`, `{"metadata":{"annotations":{"x":"y"}}}`} {
@@ -146,7 +172,15 @@ func TestBadMetadataIsRefusedAsByTheRealServer(t *testing.T) {
 		p.note("get", p.Get(p.ctx, client.ObjectKey{Name: "child"}, homeless()))
 		p.note("update", p.Update(p.ctx, homeless()))
 		p.note("patch", p.Patch(p.ctx, homeless(), client.RawPatch(types.MergePatchType, []byte(`{}`))))
-		p.note("apply", p.Patch(p.ctx, homeless(), client.RawPatch(types.ApplyPatchType, []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: child}}`)), client.FieldOwner("test")))
+		p.note(
+			"apply",
+			p.Patch(
+				p.ctx,
+				homeless(),
+				client.RawPatch(types.ApplyPatchType, []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: child}}`)),
+				client.FieldOwner("test"),
+			),
+		)
 		p.note("delete", p.Delete(p.ctx, homeless()))
 		p.note("delete all", p.DeleteAllOf(p.ctx, homeless(), client.HasLabels{"none"}))
 
@@ -183,10 +217,25 @@ func TestReviewsAndSubresourcesAreTheRealServers(t *testing.T) {
 	alike(t, func(p *player) {
 		listPods := &authorizationv1.ResourceAttributes{Namespace: p.namespace, Verb: "list", Resource: "pods"}
 		for range 2 {
-			self := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: listPods}}
-			admin := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: p.named(""), Spec: authorizationv1.SubjectAccessReviewSpec{ResourceAttributes: listPods, Groups: []string{"system:masters"}}}
+			self := &authorizationv1.SelfSubjectAccessReview{
+				Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: listPods},
+			}
+			admin := &authorizationv1.LocalSubjectAccessReview{
+				ObjectMeta: p.named(""),
+				Spec: authorizationv1.SubjectAccessReviewSpec{
+					ResourceAttributes: listPods,
+					Groups:             []string{"system:masters"},
+				},
+			}
 			token := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: "unknown"}}
-			p.note("reviews", nil, p.Create(p.ctx, self), p.Create(p.ctx, admin), p.Create(p.ctx, token), p.Create(p.ctx, &authenticationv1.SelfSubjectReview{}))
+			p.note(
+				"reviews",
+				nil,
+				p.Create(p.ctx, self),
+				p.Create(p.ctx, admin),
+				p.Create(p.ctx, token),
+				p.Create(p.ctx, &authenticationv1.SelfSubjectReview{}),
+			)
 			p.note("answers", nil, self.Status.Allowed, admin.Status.Allowed, token.Status.Authenticated, self.ResourceVersion)
 		}
 		p.note("get a review", p.Get(p.ctx, client.ObjectKey{Name: "a"}, &authenticationv1.TokenReview{}))
@@ -200,11 +249,20 @@ func TestReviewsAndSubresourcesAreTheRealServers(t *testing.T) {
 		for range 2 {
 			p.note("update scale", p.SubResource("scale").Update(p.ctx, d, client.WithSubResourceBody(scale.DeepCopy())))
 		}
-		p.note("patch scale", p.SubResource("scale").Patch(p.ctx, d, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)), client.WithSubResourceBody(scale)))
+		p.note(
+			"patch scale",
+			p.SubResource("scale").
+				Patch(p.ctx, d, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)), client.WithSubResourceBody(scale)),
+		)
 		require.NoError(t, p.Get(p.ctx, client.ObjectKeyFromObject(d), d))
 		p.note("scaled", nil, *d.Spec.Replicas, d.Generation)
 
-		pod, account, request := &corev1.Pod{ObjectMeta: p.named("pod"), Spec: d.Spec.Template.Spec}, &corev1.ServiceAccount{ObjectMeta: p.named("app")}, &authenticationv1.TokenRequest{}
+		pod, account, request := &corev1.Pod{
+			ObjectMeta: p.named("pod"),
+			Spec:       d.Spec.Template.Spec,
+		}, &corev1.ServiceAccount{
+			ObjectMeta: p.named("app"),
+		}, &authenticationv1.TokenRequest{}
 		p.note("create", nil, p.Create(p.ctx, pod), p.Create(p.ctx, account))
 		for range 2 {
 			p.note("evict", p.SubResource("eviction").Create(p.ctx, pod, &policyv1.Eviction{ObjectMeta: p.named("pod")}))
@@ -217,14 +275,20 @@ func TestReviewsAndSubresourcesAreTheRealServers(t *testing.T) {
 func TestListsAreTheRealServers(t *testing.T) {
 	alike(t, func(p *player) {
 		for i := range 5 {
-			pod := &corev1.Pod{ObjectMeta: p.named(fmt.Sprint("pod-", i)), Spec: corev1.PodSpec{HostNetwork: i == 1, Containers: []corev1.Container{{Name: "app", Image: "web"}}}}
+			pod := &corev1.Pod{
+				ObjectMeta: p.named(fmt.Sprint("pod-", i)),
+				Spec:       corev1.PodSpec{HostNetwork: i == 1, Containers: []corev1.Container{{Name: "app", Image: "web"}}},
+			}
 			require.NoError(t, p.Create(p.ctx, pod))
 		}
 		for _, filter := range []client.ListOption{client.MatchingLabels{}, client.MatchingFields{"spec.hostNetwork": "false"}} {
 			for _, limit := range []client.Limit{2, 5} {
 				for list, first := (&corev1.PodList{}), true; first || list.Continue != ""; first = false {
 					next := &corev1.PodList{}
-					require.NoError(t, p.List(p.ctx, next, client.InNamespace(p.namespace), filter, limit, client.Continue(list.Continue)))
+					require.NoError(
+						t,
+						p.List(p.ctx, next, client.InNamespace(p.namespace), filter, limit, client.Continue(list.Continue)),
+					)
 					list = next
 					p.note("page", nil, len(list.Items), list.Items[0].Name, ptr.Deref(list.RemainingItemCount, -1))
 				}
@@ -253,13 +317,22 @@ func TestGarbageIsCollectedAsByTheRealCollector(t *testing.T) {
 	}
 	t.Parallel() // it mostly waits, and its controllers start only once the other tests are done
 	server := realServer(t)
-	testenv.RunComponent(t, server.Environment, "kube-controller-manager", "--flex-volume-plugin-dir="+t.TempDir(), "--controllers=garbagecollector,namespace")
+	testenv.RunComponent(
+		t,
+		server.Environment,
+		"kube-controller-manager",
+		"--flex-volume-plugin-dir="+t.TempDir(),
+		"--controllers=garbagecollector,namespace",
+	)
 	// The real namespace controller waits five seconds, so this comes first.
 	simulatedScopes := playScopes(t, newClient(t, server.Scheme), "scopes-simulated")
 	actualScopes := playScopes(t, server.Client, "scopes-actual")
 	defer func() {
-		assert.Equal(t, []string{"role there", "copy gone", "child gone", "free gone", "held going", "namespace going", "Forbidden"},
-			simulatedScopes())
+		assert.Equal(
+			t,
+			[]string{"role there", "copy gone", "child gone", "free gone", "held going", "namespace going", "Forbidden"},
+			simulatedScopes(),
+		)
 		assert.EventuallyWithT(t, func(t *assert.CollectT) {
 			assert.Equal(t, actualScopes(), simulatedScopes())
 		}, time.Minute, 50*time.Millisecond)
@@ -272,7 +345,12 @@ func TestGarbageIsCollectedAsByTheRealCollector(t *testing.T) {
 			for _, owner := range owners {
 				kind, _ := p.GroupVersionKindFor(owner)
 				m.OwnerReferences = append(m.OwnerReferences, metav1.OwnerReference{
-					APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: owner.GetName(), UID: owner.GetUID(), BlockOwnerDeletion: ptr.To(true),
+					APIVersion: kind.GroupVersion().
+						String(),
+					Kind:               kind.Kind,
+					Name:               owner.GetName(),
+					UID:                owner.GetUID(),
+					BlockOwnerDeletion: ptr.To(true),
 				})
 			}
 			require.NoError(t, p.Create(p.ctx, m))
@@ -298,7 +376,12 @@ func TestGarbageIsCollectedAsByTheRealCollector(t *testing.T) {
 	}
 	for _, policy := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan} {
 		simulated, actual := play(newClient(t, server.Scheme), policy), play(server.Client, policy)
-		assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Equal(t, actual.state(), simulated.state(), policy) }, time.Minute, 20*time.Millisecond)
+		assert.EventuallyWithT(
+			t,
+			func(t *assert.CollectT) { assert.Equal(t, actual.state(), simulated.state(), policy) },
+			time.Minute,
+			20*time.Millisecond,
+		)
 	}
 }
 
@@ -309,7 +392,9 @@ func playScopes(t *testing.T, c client.Client, name string) func() []string {
 		obj.SetNamespace(namespace)
 		obj.SetName(name)
 		if owner != nil {
-			obj.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Secret", Name: owner.GetName(), UID: owner.GetUID()}})
+			obj.SetOwnerReferences(
+				[]metav1.OwnerReference{{APIVersion: "v1", Kind: "Secret", Name: owner.GetName(), UID: owner.GetUID()}},
+			)
 		}
 		require.NoError(t, c.Create(t.Context(), obj))
 		return obj
@@ -348,13 +433,22 @@ func TestWorkloadsReportAsUnderTheRealControllers(t *testing.T) {
 	}
 	t.Parallel() // it mostly waits, and its controllers start only once the other tests are done
 	server := realServer(t)
-	testenv.RunComponent(t, server.Environment, "kube-controller-manager", "--flex-volume-plugin-dir="+t.TempDir(), "--controllers=deployment,replicaset,statefulset,job")
+	testenv.RunComponent(
+		t,
+		server.Environment,
+		"kube-controller-manager",
+		"--flex-volume-plugin-dir="+t.TempDir(),
+		"--controllers=deployment,replicaset,statefulset,job",
+	)
 	actual := &player{Client: server.Client, ctx: t.Context(), namespace: server.Namespace(t)}
 	simulated := &player{Client: newClient(t, server.Scheme), ctx: t.Context(), namespace: actual.namespace}
 	for _, p := range []*player{actual, simulated} {
 		d, job := workloads(p)
 		d.Spec.Replicas = ptr.To[int32](2)
-		set := &appsv1.StatefulSet{ObjectMeta: p.named("db"), Spec: appsv1.StatefulSetSpec{Selector: d.Spec.Selector.DeepCopy(), Template: *d.Spec.Template.DeepCopy()}}
+		set := &appsv1.StatefulSet{
+			ObjectMeta: p.named("db"),
+			Spec:       appsv1.StatefulSetSpec{Selector: d.Spec.Selector.DeepCopy(), Template: *d.Spec.Template.DeepCopy()},
+		}
 		set.Spec.Selector.MatchLabels["a"], set.Spec.Template.Labels["a"] = "db", "db"
 		for _, obj := range []client.Object{d, set, job} {
 			require.NoError(t, p.Create(p.ctx, obj))
@@ -370,7 +464,9 @@ func TestWorkloadsReportAsUnderTheRealControllers(t *testing.T) {
 	cluster := fakeapi.ServerOf(simulated.Client)
 	cluster.RollOut()
 	agree(corev1.ConditionTrue)
-	restoreWeb := cluster.LoseAllPods(fakeapi.Request{Group: "apps", Kind: "Deployment", Namespace: actual.namespace, Name: "web"})
+	restoreWeb := cluster.LoseAllPods(
+		fakeapi.Request{Group: "apps", Kind: "Deployment", Namespace: actual.namespace, Name: "web"},
+	)
 	restoreDB := cluster.ReplacePod(fakeapi.Request{Group: "apps", Kind: "StatefulSet", Namespace: actual.namespace, Name: "db"})
 	agree(corev1.ConditionFalse)
 	restoreWeb()
@@ -406,16 +502,45 @@ func (p *player) playKubelet(ready corev1.ConditionStatus) {
 }
 
 func (p *player) workloadStatuses() []string {
-	d, set, job, pods := &appsv1.Deployment{ObjectMeta: p.named("web")}, &appsv1.StatefulSet{ObjectMeta: p.named("db")}, &batchv1.Job{ObjectMeta: p.named("once")}, &corev1.PodList{}
+	d, set, job, pods := &appsv1.Deployment{
+		ObjectMeta: p.named("web"),
+	}, &appsv1.StatefulSet{
+		ObjectMeta: p.named("db"),
+	}, &batchv1.Job{
+		ObjectMeta: p.named("once"),
+	}, &corev1.PodList{}
 	for _, obj := range []client.Object{d, set, job} {
 		_ = p.Get(p.ctx, client.ObjectKeyFromObject(obj), obj) // an error shows as a difference
 	}
 	_ = p.List(p.ctx, pods, client.InNamespace(p.namespace))
 	a, b := d.Status, set.Status
 	lines := []string{
-		fmt.Sprint("Deployment ", a.ObservedGeneration == d.Generation, a.Replicas, a.UpdatedReplicas, a.ReadyReplicas, a.AvailableReplicas, a.UnavailableReplicas),
-		fmt.Sprint("StatefulSet ", b.ObservedGeneration, b.Replicas, b.CurrentReplicas, b.UpdatedReplicas, b.ReadyReplicas, b.AvailableReplicas, b.CurrentRevision == b.UpdateRevision),
-		fmt.Sprint("Job ", job.Status.Succeeded, job.Status.Active, job.Status.CompletionTime != nil), fmt.Sprint("pods ", len(pods.Items)),
+		fmt.Sprint(
+			"Deployment ",
+			a.ObservedGeneration == d.Generation,
+			a.Replicas,
+			a.UpdatedReplicas,
+			a.ReadyReplicas,
+			a.AvailableReplicas,
+			a.UnavailableReplicas,
+		),
+		fmt.Sprint(
+			"StatefulSet ",
+			b.ObservedGeneration,
+			b.Replicas,
+			b.CurrentReplicas,
+			b.UpdatedReplicas,
+			b.ReadyReplicas,
+			b.AvailableReplicas,
+			b.CurrentRevision == b.UpdateRevision,
+		),
+		fmt.Sprint(
+			"Job ",
+			job.Status.Succeeded,
+			job.Status.Active,
+			job.Status.CompletionTime != nil,
+		),
+		fmt.Sprint("pods ", len(pods.Items)),
 		fmt.Sprint("revision ", d.Generation, d.Annotations),
 	}
 	for _, c := range a.Conditions {

@@ -93,7 +93,8 @@ func (c *managerClient) List(ctx context.Context, list client.ObjectList, opts .
 		return err
 	}
 	// A cache serves no pages.
-	if options := (&client.ListOptions{}).ApplyOptions(opts); options.Limit == 0 && options.Continue == "" {
+	options := (&client.ListOptions{}).ApplyOptions(opts)
+	if options.Limit == 0 && options.Continue == "" {
 		c.server.mu.Lock()
 		defer c.server.mu.Unlock()
 		if err := c.server.cache.shuffle(list); err != nil {

@@ -141,10 +141,10 @@ func withoutTimes(entries []any) (timeless []any) {
 }
 
 // manage calls write with each field manager of the call until one takes the object, and returns the result.
-// The library stamps the writer's entry by the wall clock, so it gets entries without times, and they are set afterwards.
+// The library stamps the writer's entry by the wall clock, so it gets entries without times.
 func (a *api) manage(
 	c *call, stored *unstructured.Unstructured,
-	write func(*managedfields.FieldManager, *unstructured.Unstructured) (runtime.Object, error),
+	write func(m *managedfields.FieldManager, live runtime.Object) (runtime.Object, error),
 ) (*unstructured.Unstructured, error) {
 	managers, err := a.kinds.fieldManagers(c.kind, c.Subresource)
 	if err != nil {
@@ -215,7 +215,7 @@ func (a *api) track(c *call, stored, next *unstructured.Unstructured) *unstructu
 	if jsontree.Equal(stored.Object, next.Object) {
 		return next
 	}
-	tracked, err := a.manage(c, stored, func(m *managedfields.FieldManager, live *unstructured.Unstructured) (runtime.Object, error) {
+	tracked, err := a.manage(c, stored, func(m *managedfields.FieldManager, live runtime.Object) (runtime.Object, error) {
 		return m.Update(live, withEntries(next, nil), c.manager())
 	})
 	if err != nil { // a real server does not refuse a write for this either

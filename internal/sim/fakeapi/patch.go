@@ -88,7 +88,7 @@ func (a *api) apply(c *call, stored *unstructured.Unstructured) (any, error) {
 		err := fmt.Errorf("the UID in the request is %s, and the object does not exist", sent.GetUID())
 		return nil, apierrors.NewConflict(c.resource, c.Name, err)
 	}
-	merged, err := a.manage(c, live, func(m *managedfields.FieldManager, live *unstructured.Unstructured) (runtime.Object, error) {
+	merged, err := a.manage(c, live, func(m *managedfields.FieldManager, live runtime.Object) (runtime.Object, error) {
 		return m.Apply(live, sent, c.manager(), c.query.Get("force") == "true")
 	})
 	if isRefusal(err) {

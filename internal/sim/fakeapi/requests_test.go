@@ -160,7 +160,8 @@ var chosen = regexp.MustCompile(
 func (s *subject) play(st step) (answer, stored string) {
 	answer = "ok"
 	var refusal apierrors.APIStatus
-	if err := s.send(st); errors.As(err, &refusal) {
+	err := s.send(st)
+	if errors.As(err, &refusal) {
 		answer = fmt.Sprint(refusal.Status().Code, " ", refusal.Status().Reason)
 	} else if err != nil {
 		answer = err.Error()

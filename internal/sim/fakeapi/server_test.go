@@ -49,9 +49,26 @@ func playSite(ctx context.Context, c client.Client, name metav1.ObjectMeta) (log
 		for _, condition := range site.Status.Conditions {
 			conditionTypes = append(conditionTypes, condition.Type)
 		}
-		log = append(log, fmt.Sprintf("%s: %v %q, gone %v, wrote %v, generation %d, UID %v, created %v, deleting %v, %v %v port %d host %q %v",
-			step, err != nil, apierrors.ReasonForError(err), gone, before != site.ResourceVersion, site.Generation, site.UID != "", !site.CreationTimestamp.IsZero(),
-			site.DeletionTimestamp != nil, site.Labels, site.Finalizers, site.Spec.Port, site.Status.Host, conditionTypes))
+		log = append(
+			log,
+			fmt.Sprintf(
+				"%s: %v %q, gone %v, wrote %v, generation %d, UID %v, created %v, deleting %v, %v %v port %d host %q %v",
+				step,
+				err != nil,
+				apierrors.ReasonForError(err),
+				gone,
+				before != site.ResourceVersion,
+				site.Generation,
+				site.UID != "",
+				!site.CreationTimestamp.IsZero(),
+				site.DeletionTimestamp != nil,
+				site.Labels,
+				site.Finalizers,
+				site.Spec.Port,
+				site.Status.Host,
+				conditionTypes,
+			),
+		)
 	}
 	with := func(edit func(*v1.Site)) *v1.Site {
 		edited := site.DeepCopy()
@@ -62,11 +79,15 @@ func playSite(ctx context.Context, c client.Client, name metav1.ObjectMeta) (log
 	apply := func(manager, conditionType string) error {
 		body := fmt.Sprintf(`{apiVersion: demo.example.com/v1, kind: Site, metadata: {name: web}, status: {conditions: [
 			{type: %s, status: "True", reason: Fine, message: "", lastTransitionTime: "2025-01-01T00:00:00Z"}]}}`, conditionType)
-		return c.Status().Patch(ctx, site.DeepCopy(), patch(types.ApplyPatchType, body), client.FieldOwner(manager), client.ForceOwnership)
+		return c.Status().
+			Patch(ctx, site.DeepCopy(), patch(types.ApplyPatchType, body), client.FieldOwner(manager), client.ForceOwnership)
 	}
 	fresh := &v1.Site{ObjectMeta: name, Spec: v1.SiteSpec{Port: 1}, Status: v1.SiteStatus{Host: "dropped"}}
 
-	note("update nothing", c.Update(ctx, &v1.Site{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name, ResourceVersion: "1"}}))
+	note(
+		"update nothing",
+		c.Update(ctx, &v1.Site{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name, ResourceVersion: "1"}}),
+	)
 	note("dry run", c.Create(ctx, fresh.DeepCopy(), client.DryRunAll))
 	note("create", c.Create(ctx, fresh.DeepCopy()))
 	note("create again", c.Create(ctx, fresh.DeepCopy()))
@@ -75,14 +96,24 @@ func playSite(ctx context.Context, c client.Client, name metav1.ObjectMeta) (log
 	stale := site.DeepCopy()
 	note("spec", c.Update(ctx, with(func(s *v1.Site) { s.Spec.Port, s.Status.Host = 2, "dropped" })))
 	note("stale", c.Status().Update(ctx, stale))
-	note("labels", c.Update(ctx, with(func(s *v1.Site) { s.Labels, s.Finalizers = map[string]string{"a": "b"}, []string{"example.com/a"} })))
+	note(
+		"labels",
+		c.Update(ctx, with(func(s *v1.Site) { s.Labels, s.Finalizers = map[string]string{"a": "b"}, []string{"example.com/a"} })),
+	)
 	note("status", c.Status().Update(ctx, with(func(s *v1.Site) { s.Spec.Port, s.Labels, s.Status.Host = 3, nil, "a" })))
 	note("no-op status", c.Status().Update(ctx, site.DeepCopy()))
 	note("merge patch", c.Status().Patch(ctx, site.DeepCopy(), patch(types.MergePatchType, `{"status":{"host":"b"}}`)))
 	note("locked patch", c.Patch(ctx, site.DeepCopy(), patch(types.MergePatchType, `{"metadata":{"resourceVersion":"1"}}`)))
 	note("wrong type", c.Status().Patch(ctx, site.DeepCopy(), patch(types.MergePatchType, `{"status":{"host":1}}`)))
-	note("failed test", c.Status().Patch(ctx, site.DeepCopy(), patch(types.JSONPatchType, `[{"op":"test","path":"/status/host","value":"a"}]`)))
-	note("JSON patch", c.Status().Patch(ctx, site.DeepCopy(), patch(types.JSONPatchType, `[{"op":"replace","path":"/status/host","value":"c"}]`)))
+	note(
+		"failed test",
+		c.Status().Patch(ctx, site.DeepCopy(), patch(types.JSONPatchType, `[{"op":"test","path":"/status/host","value":"a"}]`)),
+	)
+	note(
+		"JSON patch",
+		c.Status().
+			Patch(ctx, site.DeepCopy(), patch(types.JSONPatchType, `[{"op":"replace","path":"/status/host","value":"c"}]`)),
+	)
 	note("strategic patch", c.Patch(ctx, site.DeepCopy(), patch(types.StrategicMergePatchType, `{}`)))
 	note("apply", apply("one", "A"))
 	note("apply as another", apply("two", "B"))
@@ -106,9 +137,15 @@ func playSecrets(ctx context.Context, c client.Client, name metav1.ObjectMeta) (
 	note("stored", c.Get(ctx, client.ObjectKeyFromObject(secret), secret))
 	note("data", nil, secret.Data, secret.StringData)
 	note("status", c.Status().Update(ctx, secret.DeepCopy()))
-	note("strategic patch", c.Patch(ctx, secret, client.RawPatch(types.StrategicMergePatchType, []byte(`{"metadata":{"labels":{"x":"y"}}}`))))
+	note(
+		"strategic patch",
+		c.Patch(ctx, secret, client.RawPatch(types.StrategicMergePatchType, []byte(`{"metadata":{"labels":{"x":"y"}}}`))),
+	)
 	for range 2 {
-		note("generate a name", c.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, GenerateName: "web-"}}))
+		note(
+			"generate a name",
+			c.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, GenerateName: "web-"}}),
+		)
 	}
 
 	typed, partial, loose := &corev1.SecretList{}, &metav1.PartialObjectMetadataList{}, &unstructured.UnstructuredList{}
@@ -127,7 +164,16 @@ func playSecrets(ctx context.Context, c client.Client, name metav1.ObjectMeta) (
 func TestReadsAsAManagersClientDoes(t *testing.T) {
 	c := newClient(t, scheme.Scheme)
 	for _, node := range []string{"a", "b"} {
-		require.NoError(t, c.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "on-" + node}, Spec: corev1.PodSpec{NodeName: node}}))
+		require.NoError(
+			t,
+			c.Create(
+				t.Context(),
+				&corev1.Pod{
+					ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "on-" + node},
+					Spec:       corev1.PodSpec{NodeName: node},
+				},
+			),
+		)
 	}
 	require.NoError(t, c.(client.FieldIndexer).IndexField(t.Context(), &corev1.Pod{}, "node", func(pod client.Object) []string {
 		return []string{pod.(*corev1.Pod).Spec.NodeName}
@@ -188,7 +234,10 @@ func TestConditionsThatRepeatATypeAreApplied(t *testing.T) {
 	fleet.SetName("all")
 	require.NoError(t, c.Create(t.Context(), fleet))
 	const body = "{apiVersion: demo.example.com/v1, kind: Fleet, status: {conditions: [{type: A}, {type: A}, {}]}}"
-	require.NoError(t, c.Status().Patch(t.Context(), fleet, client.RawPatch(types.ApplyPatchType, []byte(body)), client.FieldOwner("one")))
+	require.NoError(
+		t,
+		c.Status().Patch(t.Context(), fleet, client.RawPatch(types.ApplyPatchType, []byte(body)), client.FieldOwner("one")),
+	)
 	conditions, _, _ := unstructured.NestedSlice(fleet.Object, "status", "conditions")
 	assert.Len(t, conditions, 3)
 }

@@ -50,7 +50,8 @@ func withoutEchoes(sent, stored, written any) any {
 	case []any:
 		own := make([]any, len(sent))
 		for i, entry := range sent {
-			own[i] = withoutEchoes(entry, jsontree.At(jsontree.AsList(stored), i), jsontree.At(jsontree.AsList(written), i))
+			wasStored, wasWritten := jsontree.At(jsontree.AsList(stored), i), jsontree.At(jsontree.AsList(written), i)
+			own[i] = withoutEchoes(entry, wasStored, wasWritten)
 		}
 		return own
 	}

@@ -133,7 +133,8 @@ func (a *api) update(c *call, stored *unstructured.Unstructured, data []byte) (a
 	if c.Subresource == "status" {
 		next = shallowCopy(stored)
 		copyFields(next.Object, sent.Object, "status")
-		copyFields(metadataOf(next), metadataOf(sent.Unstructured), append(builtin.MetadataInStatus(c.kind), "managedFields")...)
+		taken := append(builtin.MetadataInStatus(c.kind), "managedFields")
+		copyFields(metadataOf(next), metadataOf(sent.Unstructured), taken...)
 	} else {
 		copyFields(next.Object, stored.Object, "status")
 		copyFields(metadataOf(next), metadataOf(stored), serverFields...)
@@ -163,7 +164,8 @@ func (a *api) update(c *call, stored *unstructured.Unstructured, data []byte) (a
 func checkIdentity(c *call, stored, sent *unstructured.Unstructured) error {
 	uid, version := sent.GetUID(), strings.TrimLeft(sent.GetResourceVersion(), "0")
 	if version == "" && builtin.NeedsVersion(c.kind) {
-		return c.invalid(field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"))
+		path := field.NewPath("metadata", "resourceVersion")
+		return c.invalid(field.Invalid(path, 0, "must be specified for an update"))
 	}
 	if c.Verb == "update" {
 		return checkVersion(c, stored, uid, version)
@@ -179,7 +181,8 @@ func checkIdentity(c *call, stored, sent *unstructured.Unstructured) error {
 	return nil
 }
 
-var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
+var errModified = errors.New(
+	"the object has been modified; please apply your changes to the latest version and try again")
 
 // checkVersion refuses a write that was meant for another object, or for an older version. An empty value is no demand.
 func checkVersion(c *call, stored *unstructured.Unstructured, uid types.UID, version string) error {
