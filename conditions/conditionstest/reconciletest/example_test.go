@@ -83,10 +83,13 @@ func ExampleService_Call() {
 	setup.Services = []*reconciletest.Service{&registry.service}
 	setup.Reset = func() { registry.repositories = nil }
 	reconciletest.Audit(t, setup)
+
+	fmt.Println("outside the audit:", registry.service.Call("Create"))
 	// Output:
 	// SurvivesCrash: the process died after a call, "Create registry", and 1h after a new one started, registry holds 2 (web, web) and not 1
 	// SurvivesStaleRead: one pass read the object as it was before its write 1, "update Shop/status demo/web", and 1h later, registry holds 2 (web, web) and not 1
 	// CleansUp: 1h after the object was deleted, registry holds 1 (web) and not 0
+	// outside the audit: <nil>
 }
 
 func ExampleRollOut() {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -795,6 +796,7 @@ func TestRollOutRefusesAnotherClient(t *testing.T) {
 
 // BenchmarkAuditOfThirtyChildren audits reconcilers that read their children on each pass, or apply them, and that may poll.
 func BenchmarkAuditOfThirtyChildren(b *testing.B) {
+	defer debug.SetGCPercent(debug.SetGCPercent(100)) // as in a user's test
 	mixed := func(i int) client.Object {
 		name := fmt.Sprint("child-", i)
 		return []client.Object{deployment(name), &corev1.Service{ObjectMeta: named(name)}, configMap(name)}[i%3]
