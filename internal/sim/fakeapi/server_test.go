@@ -197,11 +197,12 @@ func TestScopeIsLearntAfterAList(t *testing.T) {
 	require.NoError(t, c.Status().Update(t.Context(), fleet))
 }
 
-func TestMalformedPatchIsRefused(t *testing.T) {
+// The oldest supported json-patch panics on this patch, and the newest takes it for a test against null.
+func TestMalformedPatchDoesNotPanic(t *testing.T) {
 	c, m := newClient(t, scheme.Scheme), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "demo", Name: "web"}}
 	require.NoError(t, c.Create(t.Context(), m))
-	err := c.Patch(t.Context(), m, client.RawPatch(types.JSONPatchType, []byte(`[{"op":"test","path":"/data"}]`)))
-	assert.ErrorContains(t, err, "the patch cannot be applied")
+	patch := client.RawPatch(types.JSONPatchType, []byte(`[{"op":"test","path":"/data"}]`))
+	assert.NotPanics(t, func() { _ = c.Patch(t.Context(), m, patch) })
 }
 
 // Nothing says who has written a test's own objects, and they may have faults that no server would take.
