@@ -1,12 +1,5 @@
 package reconciletest
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/condkit/condkit/internal/sim/golden"
-)
-
 // Check names one of the things that [Audit] asks of a reconciler.
 type Check string
 
@@ -19,6 +12,7 @@ const (
 	// IgnoresRequestIDs asks that errors which differ only in a request id cause no hot loop.
 	IgnoresRequestIDs Check = "IgnoresRequestIDs"
 	// Recovers asks that the reconciler retries unaided, and that all trouble clears once the fault is gone.
+	// A conflict, a failed write of the status and a dependency that comes late are such faults too.
 	Recovers Check = "Recovers"
 	// AcknowledgesGeneration asks that an observedGeneration follows metadata.generation.
 	AcknowledgesGeneration Check = "AcknowledgesGeneration"
@@ -28,11 +22,14 @@ const (
 	DoesNotPanic Check = "DoesNotPanic"
 	// UsesSimulatedClock asks that no Merger or requeue timer runs on the wall clock.
 	UsesSimulatedClock Check = "UsesSimulatedClock"
-	// SurvivesCrash asks that the status ends as usual, whichever write the process dies after. The Request is that write.
+	// SurvivesCrash asks that the status ends as usual, whichever write the process dies after.
+	// The Request is that write, or a call of a Service.
 	SurvivesCrash Check = "SurvivesCrash"
-	// SurvivesStaleRead asks the same when a pass reads the object as it was before a write. The Request is that write.
+	// SurvivesStaleRead asks the same when a pass reads the object as it was before a write, or misses a new child.
+	// The Request is that write, or the get of the child.
 	SurvivesStaleRead Check = "SurvivesStaleRead"
-	// CleansUp asks that a deleted object goes away, even after a crash or a fault, and that the status shows a clean-up that fails.
+	// CleansUp asks that a deleted object goes away, even after a crash or a fault, that it leaves nothing behind,
+	// and that the status shows a clean-up that fails.
 	CleansUp Check = "CleansUp"
 	// ShowsLostPods asks that the status stops saying that all is well once a child has had no pods for ten minutes.
 	// The Request is a get of that child.
@@ -40,73 +37,18 @@ const (
 	// ToleratesReplacedPod asks that a pod which is replaced within a minute raises no Degraded or Stalled.
 	// The Request is a get of its workload.
 	ToleratesReplacedPod Check = "ToleratesReplacedPod"
+	// ShowsStalledRollOut asks that an edit does not read as done while its new pods are not ready.
+	// The Request is a get of their workload.
+	ShowsStalledRollOut Check = "ShowsStalledRollOut"
+	// ReplacesChild asks that a deleted child comes back, or that the status says that it is gone.
+	// The Request is a get of that child.
+	ReplacesChild Check = "ReplacesChild"
+	// KeepsOtherConditions asks that another controller's condition survives. The Request is the write that loses it.
+	KeepsOtherConditions Check = "KeepsOtherConditions"
 	// KeepsSecrets asks that no value of a Secret reaches a status or an event. The Request is a get of the Secret.
 	KeepsSecrets Check = "KeepsSecrets"
 	// NamesRightCause asks that a server error is not reported as something that does not exist.
 	NamesRightCause Check = "NamesRightCause"
-	// KeepsOrder asks that no list or message is written in the order of a Go map.
+	// KeepsOrder asks that no list or message is written in the order of a Go map, or of a list from a cache.
 	KeepsOrder Check = "KeepsOrder"
 )
-
-// failure is one breach of a check.
-type failure struct {
-	check   Check
-	request Request
-	problem string // one line
-	detail  string
-	fix     string
-}
-
-// report is one message to the test: a failure in full, and a line for each later one that has the same fix.
-type report struct {
-	check     Check
-	fix, text string
-	also      []string
-}
-
-func (r *report) String() string {
-	if len(r.also) == 0 {
-		return r.text
-	}
-	return r.text + "\nAlso:\n  " + strings.Join(r.also, "\n  ")
-}
-
-// report notes f, unless it is excused or has been noted before.
-func (a *audit) report(c *controller, f failure) {
-	id := failure{check: f.check, request: f.request}
-	if f.check == PassesLint {
-		id.problem = f.problem
-	}
-	if c.err != nil || a.reported[id] {
-		return
-	}
-	a.reported[id] = true
-	if a.setup.Excuse != nil && a.setup.Excuse(f.check, f.request) {
-		return
-	}
-	for _, r := range a.reports {
-		if r.check == f.check && r.fix == f.fix {
-			r.also = append(r.also, f.problem)
-			return
-		}
-	}
-
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %s\n%s", f.check, f.problem, f.detail)
-	if c.last.err != nil {
-		fmt.Fprintf(&b, "The last pass returned: %v\n", c.last.err)
-	}
-	fmt.Fprintf(&b, "%sFix: %s", showStatus(c), f.fix)
-	a.reports = append(a.reports, &report{check: f.check, fix: f.fix, text: b.String()})
-}
-
-func showStatus(c *controller) string {
-	status := statusOf(c.stored())
-	switch {
-	case c.stored() == nil:
-		return "The object is gone.\n"
-	case len(status) == 0:
-		return "The status is empty. Only a write through Status() changes it.\n"
-	}
-	return golden.YAML(map[string]any{"status": status})
-}

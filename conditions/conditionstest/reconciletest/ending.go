@@ -14,8 +14,8 @@ import (
 	"github.com/condkit/condkit/internal/sim/golden"
 )
 
-// confirmingRuns is how many more undisturbed runs must agree before a difference counts. A random choice between two values
-// looks fixed in two runs half of the time, and in all of these less than once in a thousand.
+// confirmingRuns is how many more undisturbed runs must agree before a difference counts. A random choice
+// between two values looks fixed in two runs half of the time, and in all of these less than once in a thousand.
 const confirmingRuns = 10
 
 // ending is how the status ends when nothing disturbs the reconciler.
@@ -51,7 +51,8 @@ func (e *ending) add(obj *unstructured.Unstructured) { e.samples = append(e.samp
 var (
 	listIndex = regexp.MustCompile(`\[\d+\]`)
 	// narrative matches the fields that are meant to tell how things went, and not where they stand.
-	narrative = regexp.MustCompile(`(?i)message|reason|history|attempt|retr(y|ies)|restarts|failures|conflicts|duration|elapsed`)
+	narrative = regexp.MustCompile(
+		`(?i)message|reason|history|attempt|retr(y|ies)|restarts|failures|conflicts|duration|elapsed`)
 )
 
 func (e *ending) factsOf(obj *unstructured.Unstructured) facts {
@@ -100,7 +101,20 @@ func isDuration(text string) bool {
 
 // difference says how the status of obj differs from every undisturbed one, or returns "".
 func (e *ending) difference(obj *unstructured.Unstructured) string {
-	got, usual := e.factsOf(obj), e.samples[len(e.samples)-1]
+	return e.compare(e.factsOf(obj))
+}
+
+// loss is difference without what obj has in addition, such as a count of errors.
+func (e *ending) loss(obj *unstructured.Unstructured) string {
+	got := e.factsOf(obj)
+	maps.DeleteFunc(got, func(path string, _ fact) bool {
+		return !slices.ContainsFunc(e.samples, func(sample facts) bool { return sample[path].values != nil })
+	})
+	return e.compare(got)
+}
+
+func (e *ending) compare(got facts) string {
+	usual := e.samples[len(e.samples)-1]
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(got)), maps.Keys(usual))
 	slices.Sort(paths)
 	var differences []string
@@ -151,7 +165,8 @@ func (e *ending) hasChangingKeys(path string) bool {
 		return !slices.ContainsFunc(e.samples, func(sample facts) bool { _, has := sample[path]; return !has })
 	}
 	for i := strings.LastIndexByte(path, '.'); i > 0; i = strings.LastIndexByte(path, '.') {
-		if path = path[:i]; !inAll(path) {
+		path = path[:i]
+		if !inAll(path) {
 			continue
 		}
 		for other := range e.samples[0] {

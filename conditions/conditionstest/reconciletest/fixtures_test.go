@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -24,6 +25,12 @@ import (
 
 	"github.com/condkit/condkit/conditions/conditionstest/reconciletest"
 )
+
+// Audits make much garbage and keep little, so the default would spend a fifth of the time on collecting it.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800)
+	m.Run()
+}
 
 type Shop struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -51,7 +58,11 @@ func (s *Shop) DeepCopyObject() runtime.Object {
 	out := *s
 	s.DeepCopyInto(&out.ObjectMeta)
 	out.Status.Conditions = slices.Clone(s.Status.Conditions)
-	out.Status.Names, out.Status.Members, out.Status.Since = slices.Clone(s.Status.Names), maps.Clone(s.Status.Members), s.Status.Since.DeepCopy()
+	out.Status.Names, out.Status.Members, out.Status.Since = slices.Clone(
+		s.Status.Names,
+	), maps.Clone(
+		s.Status.Members,
+	), s.Status.Since.DeepCopy()
 	return &out
 }
 
@@ -139,7 +150,8 @@ func handWritten(bug plant) reconciletest.Setup {
 }
 
 func deploy(ctx context.Context, c client.Client, shop *Shop) (available bool, err error) {
-	if withFinalizer := shop.DeepCopyObject().(*Shop); controllerutil.AddFinalizer(withFinalizer, "example.com/shop") {
+	withFinalizer := shop.DeepCopyObject().(*Shop)
+	if controllerutil.AddFinalizer(withFinalizer, "example.com/shop") {
 		if err := c.Update(ctx, withFinalizer); err != nil {
 			return false, err
 		}

@@ -7,61 +7,30 @@ import (
 	"sync/atomic"
 
 	"github.com/condkit/condkit/internal/sim/fakeapi"
-	"github.com/condkit/condkit/internal/sim/golden"
 )
-
-// maxRepeats bounds how often one request is interrupted, since a reconciler that works on a schedule never stops writing.
-const maxRepeats = 40
 
 const (
-	newLosesFakes = " If Setup.New makes the fake of an outside service, the crash has lost that too: make it in Setup.Reset."
-	resumeWork    = "Let each pass work out the whole status from what exists, and not from what it has just done or remembers. " +
-		"Take AlreadyExists for success, and record a step as done only after it is."
-	distrustCache = "Write the object with Update or with an optimistic lock, so that a pass which read an old version is refused, " +
-		"and give children fixed names. If the reconciler never reads its object from a cache, excuse this in Setup.Excuse."
+	newLosesFakes = " If Setup.New makes the fake of an outside service, the crash has lost that too: " +
+		"make it in Setup.Reset."
+	distrustCache = "Write the object with Update or with an optimistic lock, " +
+		"so that a pass which read an old version is refused, and give children fixed names. " +
+		"If the reconciler never reads its object from a cache, excuse this in Setup.Excuse."
 )
 
-// stage is a part of the object's life that can be played again.
-type stage struct {
-	writes []fakeapi.Change // those of the undisturbed run
-	// play calls disturb just before the stage begins. It says how the end differs from the undisturbed one, or returns "".
-	play func(c *controller, disturb func()) string
-	// A crash that changes the end fails check, and fix says what to do.
-	check Check
-	fix   string
-}
-
-// creation is the stage from the first pass until the reconciler rests.
-func (a *audit) creation() stage {
-	end := newEnding(&a.normal, a.ends)
-	sample := func(runs int) {
-		for range runs {
-			a.scenario(trial{}, func(c *controller) {
-				c.server.Skip(101 * len(end.samples))
-				a.rest(c)
-				end.add(c.stored())
+// checkInterruptions plays a stage again with a crash after each call and each write,
+// and with a stale read after each write of the object.
+func checkInterruptions(a *audit, st stage) {
+	crash := trial{during: " after a crash"}
+	for _, call := range st.calls {
+		a.play(crash, func(s *scenario) {
+			checkCrash(s, st, "a call", func(whileDown func(Request)) {
+				crashAfterCall(s, call, func() { whileDown(call.Request) })
 			})
-		}
+		})
 	}
-	sample(1)
-	var confirmed bool
-	return stage{writes: a.writes, check: SurvivesCrash, fix: resumeWork, play: func(c *controller, disturb func()) string {
-		disturb()
-		a.rest(c)
-		c.advance(patience, func() bool { return end.difference(c.stored()) == "" })
-		if end.difference(c.stored()) != "" && !confirmed {
-			confirmed = true
-			sample(confirmingRuns)
-		}
-		return end.difference(c.stored())
-	}}
-}
-
-// checkInterruptions plays a stage again for each of its writes: with a crash after it, and with a stale read after it.
-func (a *audit) checkInterruptions(s stage) {
 	repeats := map[fakeapi.Request]int{}
 	var ofObject int
-	for i, write := range s.writes {
+	for i, write := range st.writes {
 		isOfObject := Request(write.Request).concerns(a.object)
 		if isOfObject {
 			ofObject++
@@ -70,70 +39,114 @@ func (a *audit) checkInterruptions(s stage) {
 			continue
 		}
 		repeats[write.Request]++
-		a.checkCrash(s, i+1)
+		a.play(crash, func(s *scenario) {
+			checkCrash(s, st, fmt.Sprint("write ", i+1), func(whileDown func(Request)) {
+				crashAfterWrite(s, i+1, whileDown)
+			})
+		})
 		if isOfObject {
-			a.checkStaleRead(s, ofObject)
+			a.play(trial{during: " after a stale read"}, func(s *scenario) { checkStaleRead(s, st, ofObject) })
 		}
 	}
 }
 
 var errCrashed = errors.New("the process has died")
 
-// checkCrash ends the process after the nth write of a stage.
-func (a *audit) checkCrash(s stage, n int) {
-	a.scenario(trial{during: " after a crash"}, func(c *controller) {
-		var last Request
-		var left atomic.Int64 // writes until the crash, as of the start of the pass
-		left.Store(int64(n))
-		difference := s.play(c, func() {
-			// A goroutine cannot be killed. So the pass runs on, but its context ends and no request gets through.
-			c.setFault(func(Request) error {
-				if writes, _ := sortOut(c.server.Changes()); int64(len(writes)) < left.Load() {
-					return nil
-				}
-				c.stop()
-				return errCrashed
-			})
-			c.crashed = func(p pass) bool {
-				if left.Add(-int64(len(p.changes))) > 0 {
-					return false
-				}
-				last, c.crashed = Request(p.changes[len(p.changes)-1].Request), nil
-				c.setFault(nil)
-				return true
-			}
-		})
-		if !a.checkLoop(c) && difference != "" && last != (Request{}) {
-			a.report(c, failure{
-				check: s.check, request: last, fix: s.fix + newLosesFakes,
-				problem: fmt.Sprintf("the process died after write %d, %q, and %s after a new one started, %s", n, last, golden.Duration(patience), difference),
-			})
+// crashWhen ends the process once isDead holds, and calls whileDown before a new one starts.
+// A goroutine cannot be killed. So the pass runs on, but its context ends and no request gets through.
+func crashWhen(s *scenario, isDead func() bool, onRequest func(Request), whileDown func()) {
+	s.setFault(func(r Request) error {
+		if isDead() {
+			s.stop()
+			return errCrashed
 		}
+		onRequest(r)
+		return nil
+	})
+	s.crashed = func() bool {
+		if !isDead() {
+			return false
+		}
+		s.crashed = nil
+		s.setFault(nil)
+		whileDown()
+		return true
+	}
+}
+
+// crashAfterWrite ends the process after its nth write, and tells whileDown of that.
+func crashAfterWrite(s *scenario, n int, whileDown func(Request)) {
+	var earlier atomic.Int64 // the writes of the passes that have ended
+	s.listen(func(p pass) { earlier.Add(int64(len(p.changes))) })
+	writes := func() []fakeapi.Change {
+		ofPass, _ := sortOut(s.server.Changes())
+		return ofPass
+	}
+	isDead := func() bool { return int(earlier.Load())+len(writes()) >= n }
+	crashWhen(s, isDead, func(Request) {}, func() {
+		last := writes()[len(writes())-1]
+		whileDown(Request(last.Request))
+	})
+}
+
+// crashAfterCall ends the process once the service has served a call, and before the reconciler can act on the answer.
+func crashAfterCall(s *scenario, call occurrence, whileDown func()) {
+	var made atomic.Int64
+	count := func(r Request) {
+		if r == call.Request {
+			made.Add(1)
+		}
+	}
+	crashWhen(s, func() bool { return int(made.Load()) >= call.ordinal }, count, whileDown)
+}
+
+// checkCrash plays a stage in which crash ends the process. It tells its argument of the last request.
+func checkCrash(s *scenario, st stage, what string, crash func(whileDown func(Request))) {
+	var last Request
+	difference := st.playExactly(s, func() { crash(func(r Request) { last = r }) })
+	looped := s.checkLoop()
+	if looped || difference == "" || last == (Request{}) {
+		return
+	}
+	fix := st.fix
+	if last.isCall() && st.since != inCleanUp {
+		fix = findBeforeCreating + " " + fix
+	}
+	s.report(failure{
+		check:   st.survival,
+		request: last,
+		problem: fmt.Sprintf("the process died after %s, %q, and %s after a new one started, %s",
+			what, last, anHour, difference),
+		fix: fix + newLosesFakes,
 	})
 }
 
 // checkStaleRead follows the nth write of the object in a stage with a pass that reads the version before it.
 //
-// Only the first read of that pass is stale. The client stands for the API reader too, with which a careful reconciler looks again.
-func (a *audit) checkStaleRead(s stage, n int) {
-	a.scenario(trial{during: " after a stale read"}, func(c *controller) {
-		var writes []fakeapi.Change
-		difference := s.play(c, func() {
-			c.listen(func(p pass) {
-				before := len(writes)
-				writes = append(writes, slices.DeleteFunc(slices.Clone(p.changes), func(w fakeapi.Change) bool { return !Request(w.Request).concerns(c.object) })...)
-				if before < n && n <= len(writes) {
-					c.stale = writes[n-1].Before
-					c.queue.Add(c.queue.request)
-				}
-			})
+// Only the first read of that pass is stale. The client stands for the API reader too,
+// with which a careful reconciler looks again.
+func checkStaleRead(s *scenario, st stage, n int) {
+	var writes []fakeapi.Change
+	isOfAnother := func(write fakeapi.Change) bool { return !Request(write.Request).concerns(s.object) }
+	difference := st.playExactly(s, func() {
+		s.listen(func(p pass) {
+			before := len(writes)
+			writes = append(writes, slices.DeleteFunc(slices.Clone(p.changes), isOfAnother)...)
+			if before < n && n <= len(writes) {
+				s.stale = writes[n-1].Before
+				s.queue.Add(s.queue.request)
+			}
 		})
-		if !a.checkLoop(c) && difference != "" && n <= len(writes) {
-			write := Request(writes[n-1].Request)
-			a.report(c, failure{
-				check: SurvivesStaleRead, request: write, fix: distrustCache,
-				problem: fmt.Sprintf("one pass read the object as it was before its write %d, %q, and %s later, %s", n, write, golden.Duration(patience), difference),
-			})
-		}
 	})
+	looped := s.checkLoop()
+	if !looped && difference != "" && n <= len(writes) {
+		write := Request(writes[n-1].Request)
+		s.report(failure{
+			check:   SurvivesStaleRead,
+			request: write,
+			problem: fmt.Sprintf("one pass read the object as it was before its write %d, %q, and %s later, %s",
+				n, write, anHour, difference),
+			fix: distrustCache,
+		})
+	}
 }

@@ -2,6 +2,7 @@ package reconciletest
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -16,9 +17,11 @@ type pass struct {
 	requests []Request
 	changes  []fakeapi.Change // its writes, other than those of Events
 	events   []fakeapi.Change
-	result   reconcile.Result
-	err      error
-	stack    []byte // set if it panicked
+	// changedHoldings is set if a service holds something else than before.
+	changedHoldings bool
+	result          reconcile.Result
+	err             error
+	stack           []byte // set if it panicked
 }
 
 // sortOut returns the reconciler's own changes, with those of Events apart.
@@ -35,6 +38,12 @@ func sortOut(all []fakeapi.Change) (writes, events []fakeapi.Change) {
 	return writes, events
 }
 
+// makesProgress reports whether a pass has changed more than a time stamp.
+func (p pass) makesProgress() bool {
+	changesContent := func(change fakeapi.Change) bool { return !movesOnlyTimes(change) }
+	return p.changedHoldings || slices.ContainsFunc(p.changes, changesContent)
+}
+
 // firstWrite returns the first request that changed something, or the zero Request.
 func (p pass) firstWrite() Request {
 	if len(p.changes) == 0 {
@@ -47,7 +56,8 @@ func (p pass) firstWrite() Request {
 func (p pass) describe() string {
 	var text string
 	for _, change := range p.changes {
-		text += fmt.Sprintf("%s:\n%s", Request(change.Request), golden.Diff("before", contentOf(change.Before), "after", contentOf(change.After)))
+		diff := golden.Diff("before", contentOf(change.Before), "after", contentOf(change.After))
+		text += fmt.Sprintf("%s:\n%s", Request(change.Request), diff)
 	}
 	if text == "" {
 		return "It wrote nothing; Setup.OtherControllers or its Source woke it.\n"
@@ -59,7 +69,5 @@ func contentOf(obj *unstructured.Unstructured) string {
 	if obj == nil {
 		return "absent\n"
 	}
-	obj = obj.DeepCopy()
-	obj.SetResourceVersion("")
-	return golden.YAML(obj.Object)
+	return golden.YAML(withoutMetadata(obj, "resourceVersion", "managedFields").Object)
 }

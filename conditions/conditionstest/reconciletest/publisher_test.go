@@ -2,6 +2,7 @@ package reconciletest_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -21,7 +22,10 @@ import (
 )
 
 // withPass is a reconciler between Begin and End. Its finalizer is written by End.
-func withPass(merger func(clock.PassiveClock) *merge.Merger, report func(*publish.Pass[*Shop], *Shop, error) error) reconciletest.Setup {
+func withPass(
+	merger func(clock.PassiveClock) *merge.Merger,
+	report func(*publish.Pass[*Shop], *Shop, error) error,
+) reconciletest.Setup {
 	return setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
 		status := publish.New[*Shop](c, merger(clk), publish.Options{})
 		return reconcile.Func(func(ctx context.Context, req reconcile.Request) (result reconcile.Result, err error) {
@@ -70,7 +74,9 @@ func TestAuditPassesAFinalizerThatEndStores(t *testing.T) {
 	t.Parallel()
 	var c client.Client
 	s := withPass(newMerger, func(pass *publish.Pass[*Shop], shop *Shop, err error) error {
-		if stored := (&Shop{}); c.Get(t.Context(), webKey, stored) == nil && stored.Finalizers == nil {
+		stored := &Shop{}
+		readErr := c.Get(t.Context(), webKey, stored)
+		if readErr == nil && stored.Finalizers == nil {
 			if err := c.Update(t.Context(), shop); err != nil {
 				return err
 			}
@@ -85,11 +91,49 @@ func TestAuditPassesAFinalizerThatEndStores(t *testing.T) {
 	reconciletest.Audit(t, s)
 }
 
+// This is the recipe for a finalizer, over an outside service.
+func TestAuditPassesAPublisherWithAService(t *testing.T) {
+	published := func(merger func(clock.PassiveClock) *merge.Merger, o publish.Options) reconciletest.Setup {
+		var body func(*step, *fakeCloud) error
+		s := withCloud(func(s *step, c *fakeCloud) error { return body(s, c) }, scalingUp)
+		inner := s.New
+		s.New = func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+			status := publish.New[*Shop](c, merger(clk), o)
+			body = func(s *step, cloud *fakeCloud) (err error) {
+				pass := status.Begin(s.shop)
+				defer pass.End(s.ctx, &s.result, &err)
+				if s.shop.DeletionTimestamp != nil {
+					if err := deprovision(s, cloud); err != nil {
+						return err
+					}
+					controllerutil.RemoveFinalizer(s.shop, finalizer)
+					return nil
+				}
+				if controllerutil.AddFinalizer(s.shop, finalizer) {
+					if err := pass.Flush(s.ctx); err != nil {
+						return client.IgnoreNotFound(err)
+					}
+				}
+				pass.Step(SecretReady, errors.Join(s.readSecret(), s.configure(false), provision(s, cloud)))
+				return nil
+			}
+			return inner(c, clk)
+		}
+		return s
+	}
+	expectVerdicts(t, map[string]verdict{
+		"with a policy":          {setup: published(newMerger, publish.Options{})},
+		"with server-side apply": {setup: published(newMerger, publish.Options{ServerSideApply: true, FieldManager: "shop"})},
+		"without a policy":       {setup: published(func(clock.PassiveClock) *merge.Merger { return nil }, publish.Options{})},
+	})
+}
+
 func TestPublisherOnAnotherClockIsNoticedAtOnce(t *testing.T) {
 	t.Parallel()
 	for _, other := range []clock.PassiveClock{nil, clocktesting.NewFakePassiveClock(time.Now())} {
 		spied := &spy{}
-		reconciletest.NewTimeline(spied, withPass(func(clock.PassiveClock) *merge.Merger { return newMerger(other) }, byStep)).Reconcile()
+		reconciletest.NewTimeline(spied, withPass(func(clock.PassiveClock) *merge.Merger { return newMerger(other) }, byStep)).
+			Reconcile()
 		if assert.Len(t, spied.failures, 1) {
 			assert.Contains(t, spied.failures[0], "Merger is not on the simulated clock")
 		}

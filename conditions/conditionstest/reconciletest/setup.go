@@ -3,22 +3,19 @@
 // It runs the reconciler as a controller would, against an API server in memory and on a simulated clock.
 // [Audit] looks for the common status bugs in one call. A [Timeline] plays a story of your own, and records it.
 //
-// An audit first plays the object's life with nothing amiss, and learns what is normal: the requests, the writes, and what
-// the status says on the way and at the end. Then it plays that life again many times, each in a new cluster and with one
-// thing wrong, and judges the status against the normal one. Say that a reconciler creates a Job and then stores its name.
-// One scenario fails the creation, and expects trouble that the normal status never shows. Another ends the process
-// between the two writes, and expects the name to be stored all the same.
+// An audit first plays the object's life with nothing amiss, and learns what is normal: the requests, the writes,
+// and what the status says on the way and at the end. Then it plays that life again many times, each in a new cluster
+// and with one thing wrong, and judges the status against the normal one. Say that a reconciler creates a Job and then
+// stores its name. One scenario fails the creation, and expects trouble that the normal status never shows.
+// Another ends the process between the two writes, and expects the name to be stored all the same.
 package reconciletest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/condkit/condkit/internal/object/access"
-	"github.com/condkit/condkit/internal/sim/fakeapi"
 )
 
 // Setup describes a reconciler and the cluster that it starts in. The objects are copied, not changed.
@@ -47,8 +43,14 @@ type Setup struct {
 	// Reset, if not nil, is called before each scenario, and not at a restart. Make the fakes of outside services here,
 	// so that they outlive a crash of the reconciler as the real ones would.
 	Reset func()
+	// Services are the outside services whose fakes call [Service.Call].
+	Services []*Service
+	// Edit, if not nil, changes the spec of the object, such as its image. [Audit] gives it the settled object,
+	// and disturbs the work that follows. Without it, the audit only raises the generation.
+	Edit func(client.Object)
 
-	// Predicates are those of For(object, builder.WithPredicates(…)). A change to the object wakes the reconciler only if they all accept it.
+	// Predicates are those of For(object, builder.WithPredicates(…)).
+	// A change to the object wakes the reconciler only if they all accept it.
 	Predicates []predicate.Predicate
 	// OtherControllers plays the rest of the cluster, such as a cloud that gives a Service its address.
 	// It runs after each pass, and what it changes wakes the reconciler. A NotFound error from it is ignored.
@@ -57,13 +59,13 @@ type Setup struct {
 	// Events, if not nil, is the channel of the FakeRecorder to which the reconciler reports. [Audit] empties it after
 	// each pass, and looks for secrets. It finds a FakeRecorder in an exported field of the reconciler by itself.
 	Events <-chan string
-	// Excuse, if not nil, is asked about each failure that [Audit] finds. If it returns true, the failure is not reported.
-	// The Request is the zero value where the failure concerns none.
+	// Excuse, if not nil, is asked about each failure that [Audit] finds. If it returns true,
+	// the failure is not reported. The Request is the zero value where the failure concerns none.
 	Excuse func(Check, Request) bool
 }
 
 func (s Setup) validate() error {
-	switch i := slices.IndexFunc(s.Others, func(obj client.Object) bool { return access.IsNil(obj) }); {
+	switch {
 	case s.Scheme == nil:
 		return errors.New("Setup.Scheme is nil")
 	case access.IsNil(s.Object):
@@ -72,66 +74,23 @@ func (s Setup) validate() error {
 		return errors.New("Setup.New is nil")
 	case slices.Contains(s.Predicates, nil):
 		return errors.New("Setup.Predicates holds a nil")
-	case i >= 0:
-		return fmt.Errorf("Setup.Others[%d] is nil", i)
+	}
+	for i, other := range s.Others {
+		if access.IsNil(other) {
+			return fmt.Errorf("Setup.Others[%d] is nil", i)
+		}
+	}
+	names := map[string]bool{}
+	for i, service := range s.Services {
+		switch {
+		case service == nil:
+			return fmt.Errorf("Setup.Services[%d] is nil", i)
+		case service.Name == "":
+			return fmt.Errorf("Setup.Services[%d] has no name", i)
+		case names[service.Name]:
+			return fmt.Errorf("Setup.Services has two named %s", service.Name)
+		}
+		names[service.Name] = true
 	}
 	return nil
-}
-
-// Request is something that the reconciler asks of the API server.
-type Request struct {
-	// Verb is get, list, create, update, patch, delete or deletecollection. An apply is a patch.
-	Verb string
-	// Group is empty for the core group.
-	Group, Kind string
-	// Name is empty for a list. For a new object without a name, it is the generateName.
-	Namespace, Name string
-	// Subresource is empty, or one such as "status".
-	Subresource string
-}
-
-// String returns text such as "get Secret shop/credentials".
-func (r Request) String() string { return r.Verb + " " + r.describe(r.Subresource) }
-
-// target returns text such as "Secret shop/credentials".
-func (r Request) target() string { return r.describe("") }
-
-func (r Request) describe(subresource string) string {
-	text := r.Kind
-	if subresource != "" {
-		text += "/" + subresource
-	}
-	switch {
-	case r.Name != "":
-		return text + " " + path.Join(r.Namespace, r.Name)
-	case r.Namespace != "":
-		return text + " in " + r.Namespace
-	}
-	return text
-}
-
-// requestFor returns the request that reads obj.
-func requestFor(obj *unstructured.Unstructured) Request {
-	return Request(fakeapi.RequestFor("get", obj))
-}
-
-// concerns reports whether r and other name one object.
-func (r Request) concerns(other Request) bool {
-	r.Verb, r.Subresource = other.Verb, other.Subresource
-	return r == other
-}
-
-// covers reports whether other names the object that r names, or one that r lists.
-func (r Request) covers(other Request) bool {
-	if r.Name == "" {
-		r.Name, r.Namespace = other.Name, cmp.Or(r.Namespace, other.Namespace)
-	}
-	return r.concerns(other)
-}
-
-func (r Request) reaches(obj *unstructured.Unstructured) bool { return r.covers(requestFor(obj)) }
-
-// isAboutEvents reports whether r reads or records Events. By convention those are best effort, and wake nobody.
-func (r Request) isAboutEvents() bool {
-	return r.Kind == "Event" && slices.Contains([]string{"", "events.k8s.io"}, r.Group)
 }

@@ -53,7 +53,10 @@ func (r *applier) Reconcile(ctx context.Context, req reconcile.Request) (reconci
 
 func TestMergerOnTheSimulatedClockPasses(t *testing.T) {
 	t.Parallel()
-	reconciletest.Audit(t, setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler { return &applier{c, newMerger(clk)} }))
+	reconciletest.Audit(
+		t,
+		setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler { return &applier{c, newMerger(clk)} }),
+	)
 }
 
 func TestWallClockIsNoticed(t *testing.T) {
@@ -79,6 +82,26 @@ func TestWallClockIsNoticed(t *testing.T) {
 			require.Len(t, spied.failures, 1)
 			assert.Contains(t, spied.failures[0], "merge.Policy.Clock")
 		})
+	}
+}
+
+// Its timers are dropped, so only the Merger itself can tell.
+func TestMergerInAnExportedFieldIsAskedForItsClock(t *testing.T) {
+	t.Parallel()
+	type exported struct {
+		reconcile.Func
+		Merger *merge.Merger
+	}
+	for _, onWallClock := range []bool{true, false} {
+		spied := &spy{}
+		reconciletest.NewTimeline(spied, setupOf(func(_ client.Client, clk clock.PassiveClock) reconcile.Reconciler {
+			if onWallClock {
+				clk = nil
+			}
+			idle := func(context.Context, reconcile.Request) (reconcile.Result, error) { return reconcile.Result{}, nil }
+			return &exported{idle, newMerger(clk)}
+		})).Reconcile()
+		assert.Equal(t, onWallClock, len(spied.failures) == 1, "%s", spied.failures)
 	}
 }
 

@@ -1,20 +1,18 @@
 package fakeapi
 
 import (
-	"maps"
 	"reflect"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/meta/testrestmapper"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/condkit/condkit/internal/sim/builtin"
 )
 
 // Kinds stands in for discovery. Every kind is served, whether or not the scheme has a type for it.
@@ -25,6 +23,7 @@ type Kinds struct {
 
 	resources  sync.Map // of schema.GroupVersionResource to schema.GroupVersionKind
 	namespaced sync.Map // of schema.GroupKind to bool
+	managers   sync.Map // of a kind and subresource to its field managers
 }
 
 // NewKinds returns the kinds of given, which it does not change.
@@ -79,17 +78,19 @@ func (s scope) Name() meta.RESTScopeName {
 }
 
 func (k *Kinds) knownScope(kind schema.GroupVersionKind) (namespaced, known bool) {
-	if r, ok := resources()[kind.GroupKind()]; ok {
-		return r.namespaced, true
+	if r, ok := builtin.ResourceOf(kind.GroupKind()); ok {
+		return r.Namespaced, true
 	}
-	if kind.Group == "apiextensions.k8s.io" || kind.Group == "apiregistration.k8s.io" { // these have clientsets of their own
+	// These have clientsets of their own.
+	if kind.Group == "apiextensions.k8s.io" || kind.Group == "apiregistration.k8s.io" {
 		return false, true
 	}
 	learnt, known := k.namespaced.Load(kind.GroupKind())
 	return learnt == true, known
 }
 
-// learnScope reports whether a kind is namespaced. The Go type of a custom kind does not say, so the first object that is named decides.
+// learnScope reports whether a kind is namespaced. The Go type of a custom kind does not say,
+// so the first object that is named decides.
 func (k *Kinds) learnScope(kind schema.GroupVersionKind, namespace string) bool {
 	if namespaced, known := k.knownScope(kind); known {
 		return namespaced
@@ -100,7 +101,7 @@ func (k *Kinds) learnScope(kind schema.GroupVersionKind, namespace string) bool 
 
 // newTyped returns an empty object of the kind's Go type, or nil if it has none.
 func (k *Kinds) newTyped(kind schema.GroupVersionKind) client.Object {
-	for _, s := range []*runtime.Scheme{k.scheme, builtIn()} {
+	for _, s := range []*runtime.Scheme{k.scheme, builtin.Scheme()} {
 		made, _ := s.New(kind)
 		_, isUnstructured := made.(runtime.Unstructured)
 		if typed, ok := made.(client.Object); ok && !isUnstructured {
@@ -113,7 +114,10 @@ func (k *Kinds) newTyped(kind schema.GroupVersionKind) client.Object {
 // Typed returns a copy of obj, in its Go type if it has one.
 func (k *Kinds) Typed(obj *unstructured.Unstructured) client.Object {
 	typed := k.newTyped(obj.GroupVersionKind())
-	if typed == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed) != nil {
+	if typed == nil {
+		return obj.DeepCopy()
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {
 		return obj.DeepCopy()
 	}
 	return typed
@@ -121,60 +125,3 @@ func (k *Kinds) Typed(obj *unstructured.Unstructured) client.Object {
 
 // HasStatus reports whether the kind has a status, and so the subresource for it.
 func (k *Kinds) HasStatus(kind schema.GroupVersionKind) bool { return k.hasField(kind, "status") }
-
-// decode returns the object in data in the form in which it would be stored.
-func (k *Kinds) decode(c *call, data []byte) (*unstructured.Unstructured, error) {
-	var err error
-	typed := k.newTyped(c.kind)
-	if typed != nil {
-		err = json.Unmarshal(data, typed)
-	}
-	if err == nil && IsBuiltIn(c.kind) {
-		foldStringData(typed)
-		data, err = json.Marshal(typed)
-	}
-	obj := &unstructured.Unstructured{}
-	if err == nil {
-		err = json.Unmarshal(data, &obj.Object)
-	}
-	if err != nil {
-		return nil, invalid(c, field.TypeInvalid(field.NewPath("<object>"), field.OmitValueType{}, err.Error()))
-	}
-	dropNulls(obj.Object)
-	if metadataOf(obj) == nil {
-		return nil, apierrors.NewBadRequest("the object has no metadata")
-	}
-	if c.Verb != "create" && obj.GetName() != c.Name {
-		return nil, apierrors.NewBadRequest("the name of the object does not match the name on the URL")
-	}
-	maps.DeleteFunc(metadataOf(obj), func(_ string, value any) bool { return isEmpty(value) })
-	obj.SetGroupVersionKind(c.kind)
-	obj.SetNamespace(c.Namespace)
-	setDefaultCounts(obj)
-	return obj, nil
-}
-
-func dropNulls(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for name, inner := range value {
-			if dropNulls(inner); inner == nil {
-				delete(value, name)
-			}
-		}
-	case []any:
-		for _, entry := range value {
-			dropNulls(entry)
-		}
-	}
-}
-
-func isEmpty(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return len(value) == 0
-	case []any:
-		return len(value) == 0
-	}
-	return false
-}
