@@ -1,7 +1,9 @@
 package publish
 
 import (
+	"maps"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -10,27 +12,30 @@ import (
 // Such a name needs no option, and is the same in every replica and after a restart.
 type names struct {
 	fieldManager string
-	byCaller     sync.Map // of string by program counter
+
+	mu sync.Mutex
+	// byCaller holds the names by program counter.
+	byCaller map[uintptr]string
 }
 
 // ofCaller returns the name for the function that has called Begin.
 func (n *names) ofCaller() string {
 	var callers [1]uintptr
 	runtime.Callers(3, callers[:])
-	name, isKnown := n.byCaller.Load(callers[0])
-	if !isKnown {
-		frame, _ := runtime.CallersFrames([]uintptr{callers[0]}).Next()
-		name = strings.Join(strings.Fields(n.fieldManager+" "+frame.Function), ":")
-		n.byCaller.Store(callers[0], name)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.byCaller == nil {
+		n.byCaller = map[uintptr]string{}
 	}
-	return name.(string)
+	if n.byCaller[callers[0]] == "" {
+		frame, _ := runtime.CallersFrames([]uintptr{callers[0]}).Next()
+		n.byCaller[callers[0]] = strings.Join(strings.Fields(n.fieldManager+" "+frame.Function), ":")
+	}
+	return n.byCaller[callers[0]]
 }
 
 func (n *names) has(name string) bool {
-	for _, own := range n.byCaller.Range {
-		if own == name {
-			return true
-		}
-	}
-	return false
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Contains(slices.Collect(maps.Values(n.byCaller)), name)
 }

@@ -79,7 +79,7 @@ func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
 
 	r.Memory = c.memory
 	if !w.Failed {
-		r.Memory.noteStored(e, w)
+		r.Memory.noteStored(&e, w)
 	}
 	var retry time.Duration
 	if c.lostRace {

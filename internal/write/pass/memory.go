@@ -47,9 +47,10 @@ func (m *Memory) IsEmpty() bool {
 		m.writeError == nil && !m.helperHasFailed
 }
 
-func (m *Memory) noteStored(e Ending, w Written) {
+func (m *Memory) noteStored(e *Ending, w Written) {
 	m.Delayed = w.Delayed
-	if e.Report != nil {
+	m.reported = false
+	if e.Report != nil && e.Err != nil {
 		stored := e.reportIn(w.Conditions)
 		m.reported = stored.isRaised && stored.isOwn
 	}
@@ -58,25 +59,28 @@ func (m *Memory) noteStored(e Ending, w Written) {
 // AsLeft returns the change that makes stored conditions as the reconciler has left them, for the next pass to begin with.
 // So a delayed message is sent again unless the pass sets another, and a summary of all conditions reads no pending error.
 func (c *Controller) AsLeft(stored []metav1.Condition, delayed []engine.Delayed) (change access.Change) {
-	for _, s := range stored {
-		asLeft := s
-		i := slices.IndexFunc(delayed, func(d engine.Delayed) bool { return d.Type == s.Type && d.Stored == s.Message })
+	for i := range stored {
+		s := &stored[i]
+		message := s.Message
+		k := slices.IndexFunc(delayed, func(d engine.Delayed) bool { return d.Type == s.Type && d.Stored == s.Message })
 		switch {
 		case c.ErrorsTo != nil && s.Type == c.ErrorsTo.String():
-			asLeft.Message = grammar.Unsigned(s.Message)
+			message = grammar.Unsigned(s.Message)
 		case s.Type == string(conditions.ReconcileFailing) && !c.LeaveErrors && isPending(s):
 			change.Drop = append(change.Drop, s.Type)
-		case i >= 0:
-			asLeft.Message = delayed[i].Wanted
+		case k >= 0:
+			message = delayed[k].Wanted
 		}
-		if asLeft != s {
+		if message != s.Message {
+			asLeft := *s
+			asLeft.Message = message
 			change.Set = append(change.Set, asLeft)
 		}
 	}
 	return change
 }
 
-func isPending(report metav1.Condition) bool {
+func isPending(report *metav1.Condition) bool {
 	return report.Status == metav1.ConditionFalse && grammar.Unsigned(report.Message) != report.Message
 }
 

@@ -35,7 +35,10 @@ type storedReport struct {
 }
 
 func (e *Ending) reportIn(list []metav1.Condition) (r storedReport) {
-	c, _ := last(e.Report, list)
+	c, found := last(e.Report, list)
+	if !found {
+		return storedReport{isOwn: true}
+	}
 	_, r.Signature = grammar.CutSignature(c.Message)
 	r.isRaised = c.Status == metav1.ConditionTrue
 	r.exists = r.isRaised || r.Controller != ""
