@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/utils/clock"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/condkit/condkit/internal/merge/engine"
@@ -27,7 +28,7 @@ import (
 type write struct {
 	*send.Write
 	writer *writer
-	rules  plan.Rules
+	rules  *plan.Rules
 	clock  clock.PassiveClock
 	now    time.Time
 
@@ -48,9 +49,11 @@ func (p *writer) newWrite(ctx context.Context, obj client.Object) (*write, error
 	if err != nil {
 		return nil, err
 	}
-	w := &write{Write: started, writer: p, rules: p.rules, clock: c, now: now, isBuiltIn: valid.IsBuiltIn(started.Kind.Group)}
-	// There status.observedGeneration belongs to Kubernetes' own controllers.
-	w.rules.LeaveGeneration = w.rules.LeaveGeneration || w.isBuiltIn
+	w := &write{Write: started, writer: p, rules: &p.rules, clock: c, now: now, isBuiltIn: valid.IsBuiltIn(started.Kind.Group)}
+	if w.isBuiltIn { // There status.observedGeneration belongs to Kubernetes' own controllers.
+		w.rules = ptr.To(p.rules)
+		w.rules.LeaveGeneration = true
+	}
 	return w, nil
 }
 
@@ -75,7 +78,7 @@ func (w *write) finish() {
 // status writes the status, and announces what was stored.
 func (w *write) status(ctx context.Context, intentFor func(stored plan.Object) plan.Intent) (send.Sent, error) {
 	sent, err := w.Status(ctx, func(stored plan.Stored) (plan.Plan, error) {
-		return plan.Make(&w.rules, stored, intentFor(stored.Object))
+		return plan.Make(w.rules, stored, intentFor(stored.Object))
 	})
 	w.next.Add(sent.Next)
 	w.next.Delayed, w.result.RequeueAfter = sent.Delayed, w.next.RequeueAfter

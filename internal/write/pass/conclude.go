@@ -29,7 +29,7 @@ type conclusion struct {
 }
 
 // conclude returns what the end of the pass shows. It leaves the Log as it is.
-func (l *Log) conclude(e Ending, m Memory) conclusion {
+func (l *Log) conclude(e *Ending, m Memory) conclusion {
 	if errtree.IsNil(e.Err) {
 		e.Err = nil
 	}
@@ -79,7 +79,7 @@ func (c *conclusion) sign(t conditions.Type, s grammar.Signature) {
 	c.signatures[t.String()] = s
 }
 
-func (l *Log) isPaused(e Ending) bool {
+func (l *Log) isPaused(e *Ending) bool {
 	if e.Policy.PausedBy == engine.None {
 		return false
 	}
@@ -90,7 +90,7 @@ func (l *Log) isPaused(e Ending) bool {
 const notManaged = "not checked, because the operator is not managed"
 
 // observeUnmanaged ends the trouble of the leaves that the pass has skipped, since no later pass will look at them.
-func (l *Log) observeUnmanaged(e Ending) {
+func (l *Log) observeUnmanaged(e *Ending) {
 	for _, leaf := range e.Policy.Nodes[:e.Policy.Leaves] {
 		_, isObserved := last(leaf.Type, l.Observed)
 		stored, isStored := last(leaf.Type, e.Stored)
@@ -102,7 +102,7 @@ func (l *Log) observeUnmanaged(e Ending) {
 }
 
 // observeManagedAgain takes that back for the leaves that a managed pass has not reached. They were never seen healthy.
-func (l *Log) observeManagedAgain(e Ending) {
+func (l *Log) observeManagedAgain(e *Ending) {
 	for _, stored := range e.Stored {
 		if stored.Message != notManaged || e.Policy.Declared(stored.Type) == nil {
 			continue

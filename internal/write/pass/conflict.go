@@ -19,7 +19,7 @@ func (l *Log) hasConflict() bool {
 }
 
 // lastingConflicts returns the pass's conflicts as failures, once they have lasted.
-func (l *Log) lastingConflicts(e Ending, m Memory) (lasting []metav1.Condition) {
+func (l *Log) lastingConflicts(e *Ending, m Memory) (lasting []metav1.Condition) {
 	const reason = string(reasons.LastingConflict)
 	lasted := !m.conflictSince.IsZero() && e.Now.Sub(m.conflictSince) >= Patience
 	add := func(c metav1.Condition) {
@@ -62,7 +62,7 @@ func endOutOfDate(e Ending, m Memory, write Writer) (after time.Duration, _ Memo
 	}
 	m.failingSince = m.outOfDateSince
 	e.Current, e.ByHelper = e.Stored, nil
-	c := (&Log{Vocabulary: e.Policy.Vocabulary}).conclude(e, m)
+	c := (&Log{Vocabulary: e.Policy.Vocabulary}).conclude(&e, m)
 	w := amend(e, c, Written{}, write)
 	return when.Sooner(after, w.RequeueAfter), c.memory, w.Err
 }

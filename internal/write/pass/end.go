@@ -48,11 +48,11 @@ func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
 	returned := e.Err
 	// A write that failed last time is taken to fail again, or each pass would clear its report and then repeat it.
 	e.Err = Join(returned, m.writeError)
-	c, w, misuse := l.store(e, m, write)
+	c, w, misuse := l.store(&e, m, write)
 	if w.Refused && e.hasReport(c.observed) && !e.hasReport(w.Conditions) {
 		// The schema may have no room for the report.
 		m.noRoomUntil = e.Now.Add(retryRefusedAfter)
-		c, w, misuse = l.store(e, m, write)
+		c, w, misuse = l.store(&e, m, write)
 		if w.Refused {
 			c.memory.noRoomUntil = time.Time{}
 		}
@@ -72,7 +72,7 @@ func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
 	}
 	if (c.memory.writeError == nil) != (m.writeError == nil) {
 		e.Err = Join(returned, w.Err)
-		c = l.conclude(e, c.memory)
+		c = l.conclude(&e, c.memory)
 		w = amend(e, c, w, write)
 		r.Err = Join(r.Err, w.Err)
 	}
@@ -96,7 +96,7 @@ func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
 }
 
 // store writes all that the pass has changed and concluded.
-func (l *Log) store(e Ending, m Memory, write Writer) (conclusion, Written, error) {
+func (l *Log) store(e *Ending, m Memory, write Writer) (conclusion, Written, error) {
 	c := l.conclude(e, m)
 	intent, misuse := l.intent(e, c)
 	intent.Whole, intent.ConfirmsRest = true, true
@@ -110,7 +110,7 @@ func amend(e Ending, c conclusion, earlier Written, write Writer) Written {
 		return earlier
 	}
 	e.ByHelper = nil
-	intent, _ := new(Log).intent(e, c) // The first write has reported any mistake.
+	intent, _ := new(Log).intent(&e, c) // The first write has reported any mistake.
 	w := write(intent)
 	w.Delayed = earlier.Delayed
 	return w
@@ -118,7 +118,7 @@ func amend(e Ending, c conclusion, earlier Written, write Writer) Written {
 
 // Flush has what the pass has observed so far written. misuse names the conditions that cannot be stored.
 func (l *Log) Flush(e Ending, m Memory, write Writer) (w Written, misuse error) {
-	intent, misuse := l.intent(e, conclusion{observed: l.lastingConflicts(e, m)})
+	intent, misuse := l.intent(&e, conclusion{observed: l.lastingConflicts(&e, m)})
 	intent.Whole = true
 	w = write(intent)
 	if w.Err == nil {
@@ -130,7 +130,7 @@ func (l *Log) Flush(e Ending, m Memory, write Writer) (w Written, misuse error) 
 }
 
 // intent returns what to write. A condition that cannot be stored is left out, with an error.
-func (l *Log) intent(e Ending, c conclusion) (in plan.Intent, misuse error) {
+func (l *Log) intent(e *Ending, c conclusion) (in plan.Intent, misuse error) {
 	all := l.Observed
 	if len(e.ByHelper)+len(c.observed) > 0 {
 		// What a helper sets replaces what was flushed, and gives way to what was observed since.

@@ -14,7 +14,7 @@ import (
 //
 // Setting a condition to its current value produces no diff. So a failure that a helper has set gets
 // a signature, which tells it from one that came from an error, also after a restart.
-func (l *Log) observeError(e Ending, complete bool, c *conclusion) {
+func (l *Log) observeError(e *Ending, complete bool, c *conclusion) {
 	to := e.ErrorsTo
 	stored, _ := last(to, e.Stored)
 	_, signature := grammar.CutSignature(stored.Message)

@@ -55,7 +55,7 @@ func (e *Ending) hasReport(list []metav1.Condition) bool {
 }
 
 // reportError adds the observation that shows a lasting error, or that takes the report away.
-func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
+func (l *Log) reportError(e *Ending, complete bool, c *conclusion) {
 	m, stored := &c.memory, e.reportIn(e.Stored)
 	switch {
 	case e.Err == nil:
@@ -120,7 +120,7 @@ func (l *Log) reportError(e Ending, complete bool, c *conclusion) {
 
 // wouldTurnReady reports whether only the report keeps a roll-up such as Ready from turning True.
 // Patience with an error keeps what was known, and must not announce a success.
-func (l *Log) wouldTurnReady(e Ending) bool {
+func (l *Log) wouldTurnReady(e *Ending) bool {
 	report, isRead := e.Policy.Index[e.Report.String()]
 	if !isRead {
 		return false
@@ -147,7 +147,7 @@ func (e *Ending) mayHaveRestarted() bool {
 
 // isReported reports whether a step has met err, or an unhealthy condition has its text.
 // Where conditions speak for the whole object, that condition must show in them.
-func (l *Log) isReported(err error, e Ending) bool {
+func (l *Log) isReported(err error, e *Ending) bool {
 	if l.hasStep(err, func(string) bool { return true }) {
 		return true
 	}
