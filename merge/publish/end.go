@@ -99,11 +99,13 @@ func (p *run) end(ctx context.Context, o pass.Outcome) pass.Result {
 		p.writer.passes.Delete(w.ID)
 	} else {
 		p.writer.passes.Set(w.ID, w.now, r.Memory)
+		w.remembers = true
 	}
 	if r.After > 0 {
 		p.writer.queues.enqueue(w.Key, r.After)
 	} else if p.writer.options.Observer != nil {
 		p.writer.queues.refreshLater(w.Key, w.clock)
+		w.remembers = true
 	}
 	r.Err = pass.Join(r.Err, w.describe(r.Misuse))
 	return r

@@ -18,20 +18,18 @@ type names struct {
 	byCaller map[uintptr]string
 }
 
-// ofCaller returns the name for the function that has called Begin.
-func (n *names) ofCaller() string {
-	var callers [1]uintptr
-	runtime.Callers(3, callers[:])
+// of returns the name for the function at a program counter.
+func (n *names) of(caller uintptr) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.byCaller == nil {
 		n.byCaller = map[uintptr]string{}
 	}
-	if n.byCaller[callers[0]] == "" {
-		frame, _ := runtime.CallersFrames([]uintptr{callers[0]}).Next()
-		n.byCaller[callers[0]] = strings.Join(strings.Fields(n.fieldManager+" "+frame.Function), ":")
+	if n.byCaller[caller] == "" {
+		frame, _ := runtime.CallersFrames([]uintptr{caller}).Next()
+		n.byCaller[caller] = strings.Join(strings.Fields(n.fieldManager+" "+frame.Function), ":")
 	}
-	return n.byCaller[callers[0]]
+	return n.byCaller[caller]
 }
 
 func (n *names) has(name string) bool {

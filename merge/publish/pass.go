@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -54,7 +55,9 @@ func (p *Publisher[T]) Begin(obj T) *Pass[T] {
 	if p == nil {
 		return &Pass[T]{run{err: errNoPublisher}}
 	}
-	started := &Pass[T]{run{writer: &p.writer, name: p.names.ofCaller(), obj: obj}}
+	var caller [1]uintptr
+	runtime.Callers(2, caller[:])
+	started := &Pass[T]{run{writer: &p.writer, name: p.names.of(caller[0]), obj: obj}}
 	if access.IsNil(obj) || reflect.TypeOf(obj).Kind() != reflect.Pointer {
 		started.err = errors.New("publish: the object must be a non-nil pointer")
 		return started

@@ -40,6 +40,8 @@ type write struct {
 	removed []string
 	// wroteMetadata says that the object may have lost its last finalizer, and isGone that it no longer exists.
 	wroteMetadata, isGone bool
+	// remembers says that something may be held for the object, which Forget must be able to find.
+	remembers bool
 }
 
 func (p *writer) newWrite(ctx context.Context, obj client.Object) (*write, error) {
@@ -60,6 +62,9 @@ func (p *writer) newWrite(ctx context.Context, obj client.Object) (*write, error
 // finish remembers what the write has learned, and under which keys, or forgets an object that is gone.
 func (w *write) finish() {
 	w.Finish()
+	if !w.remembers && !w.isGone {
+		return
+	}
 	keys := []engine.Key{w.ID}
 	if w.writer.options.Nested != nil || w.rules.ControllerName != "" {
 		keys = plan.NestedKeys(w.Object)
@@ -80,6 +85,7 @@ func (w *write) status(ctx context.Context, intentFor func(stored plan.Object) p
 	sent, err := w.Status(ctx, func(stored plan.Stored) (plan.Plan, error) {
 		return plan.Make(w.rules, stored, intentFor(stored.Object))
 	})
+	w.remembers = w.remembers || sent.Remembers || sent.After != nil
 	w.next.Add(sent.Next)
 	w.next.Delayed, w.result.RequeueAfter = sent.Delayed, w.next.RequeueAfter
 	if sent.Stored {

@@ -84,7 +84,9 @@ type Next struct {
 	RequeueAfter time.Duration
 	// NeedsRetry means that a leaf fails, or could not be observed, and that trying again may help.
 	NeedsRetry bool
-	Delayed    []Delayed
+	// Remembers means that the engine holds timers or rate limits for the list.
+	Remembers bool
+	Delayed   []Delayed
 }
 
 // Delayed is a message of an undeclared condition that the rate limit has held back.
