@@ -50,7 +50,7 @@ func (p *run) baseline(ctx context.Context, w *write) (baseline, error) {
 	}
 	// What has to be cleaned up may be noted in just the write that the pass has not seen.
 	removesFinalizer := len(p.obj.GetFinalizers()) < len(b.GetFinalizers())
-	if p.missesOwnWrite() && (p.flushing || p.refusedVersion == version || removesFinalizer) {
+	if p.missesOwnWrite(w) && (p.flushing || p.refusedVersion == version || removesFinalizer) {
 		p.refusedVersion = version
 		return baseline{}, plan.ErrOutOfDate
 	}
@@ -58,11 +58,11 @@ func (p *run) baseline(ctx context.Context, w *write) (baseline, error) {
 }
 
 // missesOwnWrite reports whether the reconciler holds a version that was older than the Publisher's last write when it was read.
-func (p *run) missesOwnWrite() bool {
+func (p *run) missesOwnWrite(w *write) bool {
 	if p.obj.GetResourceVersion() == p.begun.GetResourceVersion() {
 		return p.beganStale
 	}
-	return p.writer.sender.HasWrittenSince(p.obj)
+	return p.writer.sender.HasWrittenSince(w.ID, p.obj)
 }
 
 // views returns what tells a field that the pass has removed from one that the cache has stripped.

@@ -62,9 +62,10 @@ func (p *Publisher[T]) Begin(obj T) *Pass[T] {
 		started.err = errors.New("publish: the object must be a non-nil pointer")
 		return started
 	}
-	started.generation, started.beganStale = obj.GetGeneration(), p.sender.HasWrittenSince(obj)
-	started.log = pass.Log{Vocabulary: p.rules.Top.Vocabulary, Observed: make([]metav1.Condition, 0, p.rules.Top.Leaves)}
-	memory, _ := p.passes.Peek(engine.KeyOf(obj))
+	key := engine.KeyOf(obj)
+	started.generation, started.beganStale = obj.GetGeneration(), p.sender.HasWrittenSince(key, obj)
+	started.log = pass.Log{Vocabulary: p.rules.Top.Vocabulary}
+	memory, _ := p.passes.Peek(key)
 	started.begin(memory.Delayed)
 	started.first = started.begun
 	return started

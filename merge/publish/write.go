@@ -26,7 +26,7 @@ import (
 
 // write is one Publish, Flush or End.
 type write struct {
-	*send.Write
+	send.Write
 	writer *writer
 	rules  *plan.Rules
 	clock  clock.PassiveClock

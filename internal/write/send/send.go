@@ -62,8 +62,8 @@ func (s *Sender) Kinds() (kinds []schema.GroupKind) {
 }
 
 // HasWrittenSince reports whether obj is older than the Sender's last write to it, as a cache's copy can be.
-func (s *Sender) HasWrittenSince(obj client.Object) bool {
-	memory, _ := s.objects.Peek(engine.KeyOf(obj))
+func (s *Sender) HasWrittenSince(key engine.Key, obj client.Object) bool {
+	memory, _ := s.objects.Peek(key)
 	return IsOlder(obj.GetResourceVersion(), memory.version)
 }
 
@@ -95,26 +95,26 @@ type Write struct {
 }
 
 // Start begins a write to obj, or says why it cannot be written. Call Finish after its last request.
-func (s *Sender) Start(obj client.Object, now time.Time) (*Write, error) {
+func (s *Sender) Start(obj client.Object, now time.Time) (Write, error) {
 	switch v := reflect.ValueOf(obj); {
 	case s.Client == nil:
-		return nil, errors.New("the Publisher has no client")
+		return Write{}, errors.New("the Publisher has no client")
 	case v.Kind() != reflect.Pointer || v.IsNil():
-		return nil, errors.New("the object must be a non-nil pointer")
+		return Write{}, errors.New("the object must be a non-nil pointer")
 	case obj.GetName() == "":
-		return nil, errors.New("the object has no name")
+		return Write{}, errors.New("the object has no name")
 	case s.Apply && s.FieldManager == "":
-		return nil, errors.New("ServerSideApply needs a FieldManager")
+		return Write{}, errors.New("ServerSideApply needs a FieldManager")
 	}
 	kind, err := s.Client.GroupVersionKindFor(obj)
 	if err != nil {
-		return nil, err
+		return Write{}, err
 	}
 	facts, known := s.kinds.Load(kind.GroupKind())
 	if !known {
 		facts, _ = s.kinds.LoadOrStore(kind.GroupKind(), &kindMemory{})
 	}
-	w := &Write{
+	w := Write{
 		Kind: kind, Key: client.ObjectKeyFromObject(obj), ID: engine.KeyOf(obj), Object: obj,
 		sender: s, given: obj, now: now, facts: facts.(*kindMemory),
 	}
