@@ -69,7 +69,8 @@ func (t *tally) add(c cause, m member) {
 	}
 	// Items mostly fail alike, and comparing is cheaper than hashing.
 	if t.last == nil || c != t.lastCause {
-		if t.last, t.lastCause = t.byCause[c], c; t.last == nil {
+		t.last, t.lastCause = t.byCause[c], c
+		if t.last == nil {
 			t.last = t.groupFor(c)
 		}
 	}

@@ -59,7 +59,7 @@ func MirrorWith(target Type, upstream metav1.Object, source Type, getErr error, 
 	case reasons.Of(getErr) == reasons.NotFound:
 		return rd.notFound(messages.OfError(getErr)).as(target)
 	case getErr != nil:
-		return unreadable(upstream, getErr).as(target)
+		return readFailure(upstream, getErr).as(target)
 	case access.IsNil(upstream):
 		return rd.notFound(describe(upstream) + " does not exist").as(target)
 	}
@@ -69,7 +69,7 @@ func MirrorWith(target Type, upstream metav1.Object, source Type, getErr error, 
 func (rd *reader) mirror(upstream metav1.Object) cause {
 	r, err := rd.read(upstream)
 	if err != nil {
-		return unreadable(upstream, err)
+		return readFailure(upstream, err)
 	}
 	if err := rd.replacement(upstream, &r); err != nil {
 		return causeOf(err, rd.vocabulary)
@@ -100,7 +100,7 @@ func (rd *reader) notFound(message string) cause {
 	return cause{grade.Of(grade.Positive, metav1.ConditionFalse, entry.Class), reasons.NotFound, message}
 }
 
-func unreadable(upstream metav1.Object, err error) cause {
+func readFailure(upstream metav1.Object, err error) cause {
 	return cause{grade.Unknown, reasons.ObservationFailed, "cannot read " + describe(upstream) + ": " + messages.OfError(err)}
 }
 

@@ -30,7 +30,8 @@ type report struct {
 	found  bool
 	// observed and current are the generations of a stale condition, and zero for any other.
 	observed, current int64
-	// sections names the parts of the status that say so, as in " for parent gw". It is empty for the object's own list.
+	// sections names the parts of the status that say so, as in " for parent gw".
+	// It is empty for the object's own list.
 	sections string
 }
 
@@ -84,7 +85,8 @@ func (rd *reader) reportOf(obj metav1.Object, c *metav1.Condition) report {
 	return r
 }
 
-// generationsOf prefers the condition's own generation, because many controllers hold the status's back while they fail.
+// generationsOf prefers the condition's own generation, because many controllers hold the status's
+// back while they fail.
 func (rd *reader) generationsOf(obj metav1.Object, c *metav1.Condition) (observed, current int64) {
 	observed, current = c.ObservedGeneration, obj.GetGeneration()
 	if observed == 0 && current > 1 {

@@ -32,7 +32,7 @@ func (p Patterns) Set(list *[]metav1.Condition, c metav1.Condition) (changed boo
 	if stored, ok := Find(*list, Positive(c.Type)); ok && own.Same(stored.Message, c.Message) {
 		unchanged := c
 		unchanged.Message = stored.Message
-		// Set never writes to the list's array, so a trial on a copy tells whether anything else changes.
+		// Set never writes to the list's array, so a trial on a copy shows whether anything else changes.
 		if trial := *list; own.Message(stored.Message) == stored.Message && !Set(&trial, unchanged) {
 			return false
 		}

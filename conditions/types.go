@@ -40,7 +40,8 @@ const (
 	Paused      Neutral  = "Paused"
 )
 
-// ReconcileFailing is where a Publisher shows a lasting error of Reconcile that no other condition tells. It is absent otherwise.
+// ReconcileFailing is where a Publisher shows a lasting error of Reconcile that no other condition shows.
+// It is absent otherwise.
 const ReconcileFailing Negative = "ReconcileFailing"
 
 // String returns the type's name.

@@ -83,7 +83,8 @@ func outcomeOf(v any) (outcome Outcome) {
 var withoutSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func outcomeOfWord(word string) Outcome {
-	switch word = withoutSeparators.Replace(strings.ToLower(strings.TrimRight(word, ".!"))); {
+	word = withoutSeparators.Replace(strings.ToLower(strings.TrimRight(word, ".!")))
+	switch {
 	case slices.Contains(wellWords, word):
 		return Passed
 	case slices.Contains(unwellWords, word):

@@ -22,8 +22,8 @@ const withheld = "reason withheld"
 var endpoints = []string{"healthz", "livez", "readyz"}
 
 // Parse reads the answer of a Kubernetes component, a controller-runtime
-// manager, etcd or kube-proxy, or any JSON or word that gives a verdict: as it was served, or quoted by kubectl, prefixed
-// by a log, cut short or saved on Windows. It also reads the failures that etcd
+// manager, etcd or kube-proxy, or any JSON or word that gives a verdict: as it was served, or quoted by kubectl,
+// prefixed by a log, cut short or saved on Windows. It also reads the failures that etcd
 // and controller-runtime log, the latter at verbosity 1. Where the text repeats a check, a failure wins.
 // A list is never healthy if it lacks its closing verdict, or is quoted in a client's error.
 //

@@ -46,7 +46,8 @@ func unhealthy(c metav1.Condition) bool {
 	if endsIn(c.Type, "error", "failed", "failure", "degraded", "notready") {
 		return c.Status == metav1.ConditionTrue
 	}
-	return c.Status == metav1.ConditionFalse && endsIn(c.Type, "satisfied", "ready", "provisioned", "programmed", "accepted")
+	return c.Status == metav1.ConditionFalse &&
+		endsIn(c.Type, "satisfied", "ready", "provisioned", "programmed", "accepted")
 }
 
 func endsIn(s string, suffixes ...string) bool {

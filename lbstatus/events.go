@@ -105,7 +105,8 @@ func (b *balancer) causes(failures newest) []finding {
 	return found
 }
 
-// leadWith puts a provider's own error before the time-out that it has led to. A report that work goes on explains none.
+// leadWith puts a provider's own error before the time-out that it has led to.
+// A report that work goes on explains none.
 func (h *history) leadWith(cause finding) {
 	if cause.reason == reasons.LoadBalancerProvisioning {
 		return

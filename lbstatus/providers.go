@@ -22,7 +22,8 @@ type patterns map[reasons.Reason][]string
 
 // A message does not say which provider sent it, so all tables apply to every message.
 //
-// Which reason each text gets is model-labelled. Only k8s.io/cloud-provider's controller runs in a test, with a fake cloud.
+// Which reason each text gets is model-labelled.
+// Only k8s.io/cloud-provider's controller runs in a test, with a fake cloud.
 // The texts were read in these repositories on GitHub:
 //
 //	kubernetes/cloud-provider-aws                       63ec440c   2026-07-07

@@ -28,7 +28,8 @@ func compile(p Policy) (*engine.Policy, error) {
 		return nil, errors.New("the policy declares nothing")
 	}
 	g := &graph{engine.Policy{
-		Index: map[string]int{}, Leaves: len(p.Leaves), Own: len(p.Leaves) + len(p.Rollups), PausedBy: engine.None, Carrier: carrierOf(p),
+		Index: map[string]int{}, Leaves: len(p.Leaves), Own: len(p.Leaves) + len(p.Rollups),
+		PausedBy: engine.None, Carrier: carrierOf(p),
 		Retired: p.Retired, Patterns: messages.Patterns(p.Patterns), Vocabulary: p.Vocabulary,
 	}}
 	for i, leaf := range p.Leaves {
@@ -60,7 +61,8 @@ func compile(p Policy) (*engine.Policy, error) {
 	}
 	if p.PausedBy != nil {
 		var err error
-		if g.PausedBy, err = g.findOwn("PausedBy", p.PausedBy, engine.Leaf, "leaf"); err != nil {
+		g.PausedBy, err = g.findOwn("PausedBy", p.PausedBy, engine.Leaf, "leaf")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +92,9 @@ func (g *graph) declare(t conditions.Type, r engine.Role) error {
 	g.Index[name] = len(g.Nodes)
 	// A Publisher stores ReconcileFailing only while it is True.
 	optional := r == engine.Foreign && t == conditions.ReconcileFailing
-	g.Nodes = append(g.Nodes, engine.Node{Type: t, Name: name, Polarity: engine.PolarityOf(t), Role: r, Optional: optional, Unless: engine.None})
+	g.Nodes = append(g.Nodes, engine.Node{
+		Type: t, Name: name, Polarity: engine.PolarityOf(t), Role: r, Optional: optional, Unless: engine.None,
+	})
 	return nil
 }
 
@@ -132,8 +136,8 @@ func (g *graph) linkLeaf(i int, leaf Leaf) error {
 		g.Nodes[i].Blockers = append(g.Nodes[i].Blockers, blocker)
 	}
 	n := &g.Nodes[i]
-	n.Deadline, n.KeepLastKnown, n.Optional, n.Exact, n.Reasons = leaf.Deadline, leaf.KeepLastKnown, leaf.Optional, leaf.Exact, own
-	n.DeadlinePerPod = leaf.DeadlinePerPod
+	n.Deadline, n.DeadlinePerPod, n.KeepLastKnown = leaf.Deadline, leaf.DeadlinePerPod, leaf.KeepLastKnown
+	n.Optional, n.Exact, n.Reasons = leaf.Optional, leaf.Exact, own
 	g.Recheck = when.Sooner(g.Recheck, leaf.Recheck)
 	g.Longest = max(g.Longest, leaf.Deadline, leaf.KeepLastKnown, leaf.Recheck)
 	return nil
@@ -141,7 +145,9 @@ func (g *graph) linkLeaf(i int, leaf Leaf) error {
 
 func (g *graph) linkRollup(i int, r Rollup) error {
 	own := engine.OwnReasons{Healthy: r.HealthyReason, Unhealthy: r.UnhealthyReason}
-	if err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery), checkReasons(own.Healthy, own.Unhealthy), checkReasons(r.ProlongedBy...)); err != nil {
+	err := errors.Join(timers.CheckPeriod("Grace", r.Grace), timers.CheckPeriod("Recovery", r.Recovery),
+		checkReasons(own.Healthy, own.Unhealthy), checkReasons(r.ProlongedBy...))
+	if err != nil {
 		return err
 	}
 	inputs, err := g.inputsOf(r)
@@ -156,7 +162,8 @@ func (g *graph) linkRollup(i int, r Rollup) error {
 		if engine.PolarityOf(r.Type) != grade.Neutral {
 			return errors.New("only a neutral roll-up can have Unless")
 		}
-		if unless, err = g.findOwn("Unless", r.Unless, engine.Rollup, "roll-up"); err != nil {
+		unless, err = g.findOwn("Unless", r.Unless, engine.Rollup, "roll-up")
+		if err != nil {
 			return err
 		}
 	}
@@ -203,12 +210,14 @@ func (g *graph) linkInput(in Input, described bool) error {
 	return nil
 }
 
-// carrierOf chooses the roll-up whose message tells of timers. People read a positive one for its causes, so a negative one comes first.
+// carrierOf chooses the roll-up whose message holds the lines about timers.
+// People read a positive one for its causes, so a negative one comes first.
 func carrierOf(p Policy) int {
 	if len(p.Rollups) == 0 {
 		return engine.None
 	}
-	return len(p.Leaves) + max(slices.IndexFunc(p.Rollups, func(r Rollup) bool { return engine.PolarityOf(r.Type) == grade.Negative }), 0)
+	isNegative := func(r Rollup) bool { return engine.PolarityOf(r.Type) == grade.Negative }
+	return len(p.Leaves) + max(slices.IndexFunc(p.Rollups, isNegative), 0)
 }
 
 func checkReasons(all ...reasons.Reason) error {
@@ -227,7 +236,8 @@ func (g *graph) inputsOf(r Rollup) (inputs []engine.Input, err error) {
 	listed := make(map[conditions.Type]bool, len(r.From))
 	for _, t := range r.From {
 		in := engine.Input{Grace: r.Grace}
-		if in.Node, err = g.find(t); err != nil {
+		in.Node, err = g.find(t)
+		if err != nil {
 			return nil, fmt.Errorf("in From: %w", err)
 		}
 		if listed[t] {

@@ -107,7 +107,8 @@ func ApplyList[C any](m *Merger, list *[]C, s Subject, observed ...metav1.Condit
 }
 
 func (m *Merger) applyToList(list access.List, r engine.Request) (_ Result, err error) {
-	if r.Stored, err = list.Read(); err != nil {
+	r.Stored, err = list.Read()
+	if err != nil {
 		return Result{}, fmt.Errorf("merge: %w", err)
 	}
 	r.Limits, r.Now = list.Limits(), m.policy.Clock.Now()

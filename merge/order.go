@@ -70,7 +70,9 @@ func (g *graph) spreadBlockers() {
 			isInput[in.Node] = true
 		}
 		for k, in := range n.Inputs {
-			n.Inputs[k].Blockers = slices.DeleteFunc(slices.Clone(g.Nodes[in.Node].Blockers), func(b int) bool { return !isInput[b] })
+			n.Inputs[k].Blockers = slices.DeleteFunc(slices.Clone(g.Nodes[in.Node].Blockers), func(b int) bool {
+				return !isInput[b]
+			})
 		}
 	}
 }

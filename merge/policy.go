@@ -25,7 +25,8 @@ import (
 type Policy struct {
 	Leaves  []Leaf
 	Rollups []Rollup
-	// Inputs say how conditions that other controllers write count in roll-ups. One that only a From names counts as it is.
+	// Inputs say how conditions that other controllers write count in roll-ups.
+	// One that only a From names counts as it is.
 	Inputs []Input
 	// Retired names types that an earlier release wrote. They are removed.
 	Retired []string

@@ -24,7 +24,8 @@ import (
 // one that it recognises. It knows the errors of the Kubernetes API and its
 // clients, of the network, TLS and contexts, of gRPC, and of any client that keeps an
 // HTTP status, an error code or an SQL state. Of an error with only its text, it knows an
-// HTTP status, a refused sign-in and the API server's refusals. Nil gives AsExpected, and any other error ReconcileError.
+// HTTP status, a refused sign-in and the API server's refusals.
+// Nil gives AsExpected, and any other error ReconcileError.
 //
 // controller-runtime's TerminalError gives the reason [TerminalError], unless it
 // wraps a terminal reason or one of your own.

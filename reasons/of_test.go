@@ -106,7 +106,7 @@ func TestOf(t *testing.T) {
 		{lookalike{azureFields: &azureFields{StatusCode: http.StatusOK}}, reasons.ReconcileError},
 	} {
 		assert.Equal(t, tt.want, reasons.Of(tt.err), i)
-		if tt.err != nil {
+		if tt.want != reasons.AsExpected {
 			assert.Equal(t, tt.want, reasons.Of(fmt.Errorf("wrapped: %w", tt.err)), i)
 		}
 	}

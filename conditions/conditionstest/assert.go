@@ -57,7 +57,8 @@ func PassesLint(t T, subject any, level lint.Level, o lint.Options) bool {
 func passesLint(t T, what string, subject any, level lint.Level, o lint.Options) bool {
 	t.Helper()
 	levels := []lint.Level{lint.Error, lint.Warning, lint.Note}
-	if levels = levels[:slices.Index(levels, level)+1]; len(levels) == 0 {
+	levels = levels[:slices.Index(levels, level)+1]
+	if len(levels) == 0 {
 		return misuse(t, "unknown lint level %q; use lint.Error, lint.Warning or lint.Note", level)
 	}
 	findings, err := lint.Check(subject, o)

@@ -69,7 +69,8 @@ func isCondition(v reflect.Value) bool {
 
 // jsonField returns the field of a struct or map that has this name in JSON, or the zero Value.
 func jsonField(v reflect.Value, name string) reflect.Value {
-	switch v = unwrap(v); {
+	v = unwrap(v)
+	switch {
 	case v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String:
 		return unwrap(v.MapIndex(reflect.ValueOf(name).Convert(v.Type().Key())))
 	case v.Kind() == reflect.Struct:

@@ -40,7 +40,8 @@ func HaveCondition(t conditions.Type, status metav1.ConditionStatus) *Matcher {
 	return HaveConditionNamed(t.String(), status)
 }
 
-// HaveConditionNamed is [HaveCondition] for a type and a status of any string type, such as corev1.PodReady and corev1.ConditionTrue.
+// HaveConditionNamed is [HaveCondition] for a type and a status of any string type, such as
+// corev1.PodReady and corev1.ConditionTrue.
 func HaveConditionNamed[Name, Status ~string](name Name, status Status) *Matcher {
 	return &Matcher{name: string(name), status: metav1.ConditionStatus(status)}
 }
@@ -74,7 +75,8 @@ func (m *Matcher) In(path string) *Matcher {
 	return &changed
 }
 
-// Match reports whether subject matches. The error is for a subject that has no status to read, or a matcher that makes no sense.
+// Match reports whether subject matches. The error is for a subject that has no status to read, or
+// a matcher that makes no sense.
 func (m *Matcher) Match(subject any) (bool, error) {
 	v, err := m.judge(subject)
 	if err != nil {
@@ -138,7 +140,8 @@ func (m *Matcher) judge(subject any) (verdict, error) {
 	}
 	generation := generationOf(subject)
 	for _, list := range lists {
-		if v.matches, v.got = m.judgeList(list, status, generation); !v.matches {
+		v.matches, v.got = m.judgeList(list, status, generation)
+		if !v.matches {
 			break
 		}
 	}

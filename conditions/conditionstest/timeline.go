@@ -201,7 +201,8 @@ func (tl *Timeline) Golden(path string, o GoldenOptions) bool {
 func (tl *Timeline) boot(policy merge.Policy) bool {
 	tl.t.Helper()
 	var err error
-	if tl.merger, err = merge.New(policy); err != nil {
+	tl.merger, err = merge.New(policy)
+	if err != nil {
 		tl.fail("conditionstest: %v", err)
 	}
 	return !tl.failed
@@ -210,7 +211,8 @@ func (tl *Timeline) boot(policy merge.Policy) bool {
 func (tl *Timeline) run(cause string) {
 	tl.t.Helper()
 	e, ok := tl.runOnce(cause)
-	if tl.requeueAt = (time.Time{}); e.RequeueAfter > 0 {
+	tl.requeueAt = time.Time{}
+	if e.RequeueAfter > 0 {
 		tl.requeueAt = tl.Now().Add(e.RequeueAfter)
 	}
 	if !ok {
@@ -251,7 +253,7 @@ func (tl *Timeline) noteChanges(cause string) bool {
 	return !tl.failed
 }
 
-// compare reports whether the object has changed since the last look, and if so tells e how.
+// compare reports whether the object has changed since the last look, and if so notes how in e.
 func (tl *Timeline) compare(e *golden.Event) bool {
 	tl.t.Helper()
 	status, err := statusOf(tl.obj)
@@ -270,7 +272,8 @@ func (tl *Timeline) fail(format string, args ...any) {
 	if tl.failed {
 		return
 	}
-	if tl.failed = true; !tl.record.Empty() {
+	tl.failed = true
+	if !tl.record.Empty() {
 		format, args = format+"\n%s", append(args, tl.String())
 	}
 	tl.t.Errorf(format, args...)

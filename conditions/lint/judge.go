@@ -90,7 +90,8 @@ func (o *object) classFor(e *entry, explained bool) reasons.Class {
 	if listed && known.Class != reasons.Healthy {
 		return known.Class
 	}
-	// By OpenShift's rules an operator is never unavailable in the normal course of its work, so only a plain wait is one.
+	// By OpenShift's rules an operator is never unavailable in the normal course of its work, so
+	// only a plain wait is one.
 	if o.kind.closed {
 		class, _ := classOf(e.reason, o.vocabulary)
 		return class
@@ -155,7 +156,8 @@ func (o *object) isIgnored(e *entry, l *list) bool {
 
 func (e *entry) isCompletion() bool { return e.typ == "Complete" || e.typ == "Completed" }
 
-// awaitsOthers reports whether e is a Ready=Unknown that sums up other conditions, and does not say that it cannot tell.
+// awaitsOthers reports whether e is a Ready=Unknown that sums up other conditions, and does not say
+// that it cannot tell.
 func (e *entry) awaitsOthers(l *list) bool {
 	summary := e.typ == "Ready" && len(l.entries) > 1 && !l.isTrue("Reconciling")
 	return summary && e.status == metav1.ConditionUnknown && !slices.Contains(grade.Words(e.reason), "unknown")
@@ -219,7 +221,8 @@ func (l *list) hasTrueSummary() bool {
 	return l.isTrue("Available")
 }
 
-// hasUnexplainedFailure reports whether the list's summary is False and does not say why, so that the cause must stand elsewhere.
+// hasUnexplainedFailure reports whether the list's summary is False and does not say why, so that
+// the cause must stand elsewhere.
 func (l *list) hasUnexplainedFailure() bool {
 	summary := cmp.Or(l.byType["Ready"], l.byType["Available"])
 	return summary != nil && summary.status == metav1.ConditionFalse && summary.message == ""

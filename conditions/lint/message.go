@@ -44,7 +44,8 @@ func fixed(kind, before, part, after string) bool {
 	case volatile.ClockTime:
 		return follows("since", "Since", "until", "creation at")
 	case volatile.Age:
-		counted := follows("for", "took", "waited") || strings.HasPrefix(after, " ago") || strings.HasPrefix(after, " elapsed")
+		counted := follows("for", "took", "waited") || strings.HasPrefix(after, " ago") ||
+			strings.HasPrefix(after, " elapsed")
 		return !counted && roundDuration.MatchString(part)
 	}
 	return false

@@ -37,7 +37,8 @@ func (o *object) workloadVerdict() (Cause, bool) {
 	}, true
 }
 
-// isExcerpt reports whether the subject has no name, or has conditions without the counts or the phase that go with them.
+// isExcerpt reports whether the subject has no name, or has conditions without the counts or the
+// phase that go with them.
 func (o *object) isExcerpt() bool {
 	status, _ := o.status.(map[string]any)
 	onlyConditions := len(status) == 1 && status["conditions"] != nil && o.Generation == 0

@@ -72,7 +72,10 @@ func ClusterFailing(operators []configv1.ClusterOperator, errs ...error) (metav1
 	other := conditions.Failing.FromError(errors.Join(errs...))
 
 	const maxOther = 8000
-	parts := []string{down.describe("not available"), degraded.describe("degraded"), redact.Bounded(other.Message, maxOther), silent.describe("in an unknown state")}
+	parts := []string{
+		down.describe("not available"), degraded.describe("degraded"),
+		redact.Bounded(other.Message, maxOther), silent.describe("in an unknown state"),
+	}
 	message := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
 	switch {
 	case len(down.names) > 0:

@@ -27,9 +27,14 @@ type Leaves struct {
 
 var (
 	// rebootReasons are failures elsewhere. An upgrade reboots every node, so here they are waits.
-	rebootReasons = []reasons.Reason{reasons.Unschedulable, reasons.NodeNotReady, reasons.NetworkNotReady, reasons.WorkloadUnavailable}
+	rebootReasons = []reasons.Reason{
+		reasons.Unschedulable, reasons.NodeNotReady, reasons.NetworkNotReady, reasons.WorkloadUnavailable,
+	}
 	// otherWaits are no sign of a roll-out either.
-	otherWaits = []reasons.Reason{reasons.PodsStarting, reasons.PodPending, reasons.Conflict, reasons.ObservationFailed, reasons.Canceled, reasons.Blocked}
+	otherWaits = []reasons.Reason{
+		reasons.PodsStarting, reasons.PodPending, reasons.Conflict,
+		reasons.ObservationFailed, reasons.Canceled, reasons.Blocked,
+	}
 )
 
 // Policy returns a policy that follows openshift/api's rules for a

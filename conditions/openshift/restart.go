@@ -21,7 +21,8 @@ func (u uniting) restore(rollup timers.Rollup, samples []timers.Sample, written 
 	for i, s := range samples {
 		in := &rollup.Inputs[i]
 		since := cmp.Or(s.Transition, u.now)
-		in.State = u.timers.Restore(in.Name, written[in.Name].Over(timers.Past{Unhealthy: since, Clocks: timers.Clocks{Failing: since}}), s)
+		read := timers.Past{Unhealthy: since, Clocks: timers.Clocks{Failing: since}}
+		in.State = u.timers.Restore(in.Name, written[in.Name].Over(read), s)
 	}
 	u.timers.RestoreRollup(rollup, written[rollup.Name].Over(timers.Past{Recovering: u.recoveredAt(rollup, samples, u.stored)}))
 }
@@ -41,8 +42,8 @@ func (u uniting) recoveredAt(rollup timers.Rollup, samples []timers.Sample, c me
 	return at
 }
 
-// unreadable returns what a restart would not read from the inputs' times, once c is stored.
-func (u uniting) unreadable(rollup timers.Rollup, samples []timers.Sample, phase timers.Phase, c metav1.Condition) (all []grammar.Timer) {
+// stateToPersist returns the timer state that the times of the inputs cannot give, once c is stored.
+func (u uniting) stateToPersist(rollup timers.Rollup, samples []timers.Sample, phase timers.Phase, c metav1.Condition) (all []grammar.Timer) {
 	// Every blip would add a line, so earlier failures are written only for an alarm, or soon after a restart.
 	restarted := u.stored.LastTransitionTime.Unix() < u.started.Unix() && u.now.Sub(u.started) < u.options.retention()
 	for i, in := range rollup.Inputs {
@@ -50,7 +51,8 @@ func (u uniting) unreadable(rollup timers.Rollup, samples []timers.Sample, phase
 		if in.Grace > 0 && (restarted || phase >= timers.Raised && u.timers.IsFlapping(in.Name, rollup.Polarity, in.Grace)) {
 			timer.Earlier = past.Earlier
 		}
-		if phase == timers.InGrace && !past.Failing.IsZero() && timers.Differ(past.Failing, samples[i].Transition) && (restarted || !samples[i].Transition.IsZero()) {
+		if phase == timers.InGrace && !past.Failing.IsZero() && timers.Differ(past.Failing, samples[i].Transition) &&
+			(restarted || !samples[i].Transition.IsZero()) {
 			timer.Failing = past.Failing
 		}
 		all = append(all, timer)

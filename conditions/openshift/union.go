@@ -42,7 +42,8 @@ type UnionOptions struct {
 	// AvailableGrace is how long a FooAvailable input may be bad before it counts. Zero means none.
 	AvailableGrace time.Duration
 	// DegradedInertia and AvailableInertia, if not nil, give each input its grace in place of those two.
-	// They take what you gave to library-go's WithDegradedInertia and WithAvailableInertia, such as an inertia by pattern.
+	// They take what you gave to library-go's WithDegradedInertia and WithAvailableInertia, such as
+	// an inertia by pattern.
 	DegradedInertia, AvailableInertia func(operatorv1.OperatorCondition) time.Duration
 	// GraceFor replaces the grace for single inputs, by their full type. Zero means none.
 	GraceFor map[string]time.Duration
@@ -91,7 +92,8 @@ type unionMemory struct {
 
 // NewUnion returns a Union, or an error that says why o makes no sense.
 func NewUnion(o UnionOptions) (*Union, error) {
-	o.DegradedGrace, o.DegradedRecovery = max(cmp.Or(o.DegradedGrace, degradedGrace), 0), max(cmp.Or(o.DegradedRecovery, degradedRecovery), 0)
+	o.DegradedGrace = max(cmp.Or(o.DegradedGrace, degradedGrace), 0)
+	o.DegradedRecovery = max(cmp.Or(o.DegradedRecovery, degradedRecovery), 0)
 	o.AvailableGrace, o.GraceFor, o.Retired = max(o.AvailableGrace, 0), maps.Clone(o.GraceFor), slices.Clone(o.Retired)
 	if o.Clock == nil {
 		o.Clock = clock.RealClock{}
@@ -145,7 +147,8 @@ func (u *Union) Apply(co *configv1.ClusterOperator, r Report) (merge.Result, err
 			switch ends := stored.Status == metav1.ConditionTrue && c.Status == metav1.ConditionFalse; {
 			case t == Degraded:
 				degraded = c.Status != metav1.ConditionFalse
-			case t == Progressing && ends && !degraded && u.hasStalled(stored.Reason, inputs): // A half-done roll-out must not read as at rest.
+			case t == Progressing && ends && !degraded && u.hasStalled(stored.Reason, inputs):
+				// A half-done roll-out must not read as at rest.
 				c = stored
 			}
 			if c != stored {
@@ -207,7 +210,8 @@ func (u *Union) inputsOf(t conditions.Type, all []operatorv1.OperatorCondition) 
 	return inputs
 }
 
-// isBad does not ask the common grader, because library-go counts every status but the default as bad, even "true" for True.
+// isBad does not ask the common grader, because library-go counts every status but the default as
+// bad, even "true" for True.
 func isBad(t conditions.Type, c operatorv1.OperatorCondition) bool {
 	return string(c.Status) != string(t.HealthyStatus())
 }

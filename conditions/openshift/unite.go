@@ -58,7 +58,8 @@ type uniting struct {
 	started  time.Time
 }
 
-// merge returns what to store. Reasons are not repaired: a ClusterOperator accepts "_SyncError", and alerts match on it.
+// merge returns what to store. Reasons are not repaired: a ClusterOperator accepts "_SyncError",
+// and alerts match on it.
 func (u uniting) merge(inputs []operatorv1.OperatorCondition, isUnmanaged bool) metav1.Condition {
 	if isUnmanaged {
 		inputs = nil
@@ -77,11 +78,13 @@ func (u uniting) merge(inputs []operatorv1.OperatorCondition, isUnmanaged bool) 
 	c := u.unite(inputs, phase, isUnmanaged)
 	c.Message = redact.Message(c.Message)
 	if valid.Status(u.stored.Status) {
-		c = u.limits.Choose(u.typ.String(), ratelimit.Update{Stored: u.stored, StoredGrade: u.gradeOf(u.stored), Wanted: c, WantedGrade: u.gradeOf(c)})
+		c = u.limits.Choose(u.typ.String(), ratelimit.Update{
+			Stored: u.stored, StoredGrade: u.gradeOf(u.stored), Wanted: c, WantedGrade: u.gradeOf(c),
+		})
 	}
 	c = valid.Dated(u.stored, c, c.Status == u.typ.HealthyStatus(), u.now)
 	// The lines about timers go with a write that is due anyway.
-	lines := grammar.TimerLines(u.unreadable(rollup, samples, phase, c))
+	lines := grammar.TimerLines(u.stateToPersist(rollup, samples, phase, c))
 	if c == u.stored && (lines != "" || phase != timers.Clear) {
 		c.Message = storedMessage
 	} else {
@@ -140,13 +143,16 @@ func (u uniting) rollupOf(inputs []operatorv1.OperatorCondition) (rollup timers.
 		if i > 0 && inputs[i-1].Type == c.Type { // A duplicate has a history of its own.
 			in.Name += "#" + strconv.Itoa(i)
 		}
-		samples = append(samples, timers.Sample{Grade: u.gradeOfInput(c), Transition: valid.Usable(c.LastTransitionTime.Time, u.now), Retention: retention})
+		samples = append(samples, timers.Sample{
+			Grade: u.gradeOfInput(c), Transition: valid.Usable(c.LastTransitionTime.Time, u.now), Retention: retention,
+		})
 		rollup.Inputs = append(rollup.Inputs, in)
 	}
 	return rollup, samples
 }
 
-// gradeOfInput makes every bad input a failing one, as library-go has it: Unknown too, and one whose reason means waiting.
+// gradeOfInput makes every bad input a failing one, as library-go has it: Unknown too, and one
+// whose reason means waiting.
 func (u uniting) gradeOfInput(c operatorv1.OperatorCondition) grade.Grade {
 	if !isBad(u.typ, c) {
 		return grade.Healthy

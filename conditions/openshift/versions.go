@@ -19,7 +19,8 @@ func (u *Union) setVersions(co *configv1.ClusterOperator, r Report, now time.Tim
 	isRolledOut := len(u.inputsOf(Available, r.Conditions)) > 0 && !hasBad(Available) && !hasBad(Progressing)
 	isOverdue := holdLeft(co, now) <= 0
 	for _, name := range slices.Sorted(maps.Keys(r.Versions)) {
-		// A roll-out that is stuck may show only as Degraded, but openshift/api asks every available operator for a version.
+		// A roll-out that is stuck may show only as Degraded, but openshift/api asks every
+		// available operator for a version.
 		if isOverdue || isRolledOut && (!hasBad(Degraded) || versionOf(co, name) == "") {
 			changed = SetVersion(co, name, r.Versions[name], nil) || changed
 		}
@@ -52,7 +53,8 @@ func holdsVersion(co *configv1.ClusterOperator, r Report) bool {
 	return false
 }
 
-// withPendingVersion returns the report's conditions, with one that is Progressing if no other is and a version is yet to be reported.
+// withPendingVersion returns the report's conditions, with one that is Progressing if no other is
+// and a version is yet to be reported.
 func (u *Union) withPendingVersion(co *configv1.ClusterOperator, r Report) []operatorv1.OperatorCondition {
 	pending := CheckVersion(co, "operator", r.Release)
 	for _, name := range slices.Sorted(maps.Keys(r.Versions)) {
@@ -74,10 +76,13 @@ func (u *Union) withPendingVersion(co *configv1.ClusterOperator, r Report) []ope
 	return append(slices.Clip(r.Conditions), c)
 }
 
-// hasStalled reports whether an input that Progressing's reason names has stopped because it fails: FooProgressing, for FooDegraded.
+// hasStalled reports whether an input that Progressing's reason names has stopped because it fails:
+// FooProgressing, for FooDegraded.
 func (u *Union) hasStalled(reason string, all []operatorv1.OperatorCondition) bool {
 	failing := namesIn(reason, Degraded.String())
-	return slices.ContainsFunc(u.badInputs(Degraded, all), func(c operatorv1.OperatorCondition) bool { return failing[c.Type] })
+	return slices.ContainsFunc(u.badInputs(Degraded, all), func(c operatorv1.OperatorCondition) bool {
+		return failing[c.Type]
+	})
 }
 
 func (u *Union) badInputs(t conditions.Type, all []operatorv1.OperatorCondition) []operatorv1.OperatorCondition {

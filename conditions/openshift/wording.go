@@ -40,7 +40,8 @@ func untroubled(t conditions.Type, inputs, bad []operatorv1.OperatorCondition) m
 	if len(bad) > 0 {
 		lines = append(lines, pendingLine+statusesOf(bad))
 	}
-	if lines = appendMessages(lines, inputs); len(lines) == 0 {
+	lines = appendMessages(lines, inputs)
+	if len(lines) == 0 {
 		lines = append(lines, "All is well")
 	}
 	return metav1.Condition{Type: t.String(), Status: t.HealthyStatus(), Reason: string(reasons.AsExpected), Message: strings.Join(lines, "\n")}
@@ -62,7 +63,8 @@ func troubled(t conditions.Type, bad []operatorv1.OperatorCondition) metav1.Cond
 		if string(c.Status) == string(opposite(t)) {
 			status = opposite(t)
 		}
-		if parts[i] = strings.TrimSuffix(c.Type, t.String()); c.Reason != "" {
+		parts[i] = strings.TrimSuffix(c.Type, t.String())
+		if c.Reason != "" {
 			parts[i] += "_" + c.Reason
 		}
 	}

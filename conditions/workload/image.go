@@ -85,7 +85,8 @@ func (c container) pullFault() fault {
 	return fault{reasons.ImagePullBackOff, message}
 }
 
-// missingPullSecrets reads "Unable to retrieve some image pull secrets (a, b); ...", unless pulls have long gone on without it.
+// missingPullSecrets reads "Unable to retrieve some image pull secrets (a, b); ...", unless pulls
+// have long gone on without it.
 func (c container) missingPullSecrets() string {
 	events := c.pod.events.withReason("FailedToRetrieveImagePullSecret")
 	if pull := c.failedPull(); pull != nil {

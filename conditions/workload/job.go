@@ -109,7 +109,8 @@ func jobCondition(job *batchv1.Job, types ...batchv1.JobConditionType) *batchv1.
 	return nil
 }
 
-// ignores reports whether a Job replaces a failed pod without counting the failure. The first rule that matches decides.
+// ignores reports whether a Job replaces a failed pod without counting the failure.
+// The first rule that matches decides.
 func ignores(policy *batchv1.PodFailurePolicy, p *pod) bool {
 	for _, rule := range ptr.Deref(policy, batchv1.PodFailurePolicy{}).Rules {
 		hasCondition := slices.ContainsFunc(rule.OnPodConditions, func(c batchv1.PodFailurePolicyOnPodConditionsPattern) bool {

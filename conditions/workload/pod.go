@@ -93,7 +93,8 @@ func (p *pod) diagnose(unplaced *scheduler.Group) {
 		p.setUp = p.setUpFault()
 		p.add(cmp.Or(p.setUp, p.gateWait()))
 	}
-	// Containers that crash side by side are out of step, and would be named in turn. Only times show that both still do.
+	// Containers that crash side by side are out of step, and would be named in turn.
+	// Only times show that both still do.
 	crashing := func(f finding) bool {
 		return !f.suspected && (f.reason == reasons.CrashLoopBackOff || f.reason == reasons.OOMKilled)
 	}
@@ -120,7 +121,8 @@ func (p *pod) placementFault(verdict *scheduler.Group) fault {
 	if p.Spec.NodeName != "" {
 		return fault{}
 	}
-	// A pod whose volume is made for the chosen node waits for it in silence or nominated, and then times out in the scheduler.
+	// A pod whose volume is made for the chosen node waits for it in silence or nominated, and then
+	// times out in the scheduler.
 	claim := p.claimFault()
 	binding := verdict == nil || verdict.Reason == reasons.SchedulerError || verdict.Reason == reasons.Pending
 	if binding && claim.reason == reasons.ProvisioningFailed {

@@ -88,7 +88,8 @@ func pastThreshold(spec *corev1.Probe, failures history, since time.Time, namesC
 	// container starts, and one event counts the failures of all the container's runs.
 	const quickProbes = 3
 	counted := failures.withReason("Unhealthy")
-	often := namesChecks || counted.where(answered).count() >= int(threshold) || counted.count() >= quickProbes*int(threshold)
+	often := namesChecks || counted.where(answered).count() >= int(threshold) ||
+		counted.count() >= quickProbes*int(threshold)
 	seen := event.LastSeen(failures.newest())
 	if since.IsZero() || seen.IsZero() {
 		return often

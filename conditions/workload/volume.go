@@ -21,7 +21,9 @@ func (p *pod) volumeFault(events history) fault {
 	if stuck := attach.where(func(e *corev1.Event) bool { return !p.awaitsDetach(e) }); len(stuck) > 0 {
 		return fault{reasons.FailedAttachVolume, p.eachVolume(stuck)}
 	}
-	mount := events.withReason("FailedMount", "FailedMapVolume").where(func(e *corev1.Event) bool { return !passingMountError(e) })
+	mount := events.withReason("FailedMount", "FailedMapVolume").where(func(e *corev1.Event) bool {
+		return !passingMountError(e)
+	})
 	if named := mount.where(func(e *corev1.Event) bool { return volumeIn(e) != "" }); len(named) > 0 {
 		return fault{reasons.FailedMount, p.eachVolume(named)}
 	}
@@ -63,8 +65,10 @@ func (p *pod) mayStay(name string) bool {
 		ended := other.Status.Phase == corev1.PodFailed || other.Status.Phase == corev1.PodSucceeded
 		return !ended && (other.DeletionTimestamp == nil || other.nodeLost())
 	}
-	// Only the workload's own pods were surveyed. Their names differ from each other in no more than the generated parts.
-	wasOwn := strings.HasPrefix(name, p.survey.subject.GetName()+"-") && strings.Count(name, "-") == strings.Count(p.Name, "-")
+	// Only the workload's own pods were surveyed.
+	// Their names differ from each other in no more than the generated parts.
+	wasOwn := strings.HasPrefix(name, p.survey.subject.GetName()+"-") &&
+		strings.Count(name, "-") == strings.Count(p.Name, "-")
 	return !wasOwn
 }
 

@@ -71,7 +71,8 @@ func read(obj metav1.Object) (*subject, error) {
 		s.name = strings.TrimSpace(s.kind + " " + text.Qualified(obj.GetNamespace(), obj.GetName()))
 	}
 	var err error
-	if s.Object, err = rollout.Typed(obj, s.name); err != nil {
+	s.Object, err = rollout.Typed(obj, s.name)
+	if err != nil {
 		return nil, err
 	}
 	switch o := s.Object.(type) {
@@ -104,7 +105,8 @@ func read(obj metav1.Object) (*subject, error) {
 
 func (s *subject) readRollout(selector *metav1.LabelSelector) (*subject, error) {
 	var err error
-	if s.status, err = rollout.Read(s.Object, s.name); err != nil {
+	s.status, err = rollout.Read(s.Object, s.name)
+	if err != nil {
 		return nil, err
 	}
 	s.selector, s.statusErr = selector, s.status.Err()

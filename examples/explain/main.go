@@ -100,7 +100,8 @@ func parseFlags(args []string, stderr io.Writer) (settings, error) {
 		return nil
 	})
 	flags.Func("now", "judge as of this `time`, such as 2025-03-01T10:00:00Z", func(v string) (err error) {
-		if s.lint.Now, err = time.Parse(time.RFC3339, v); err != nil {
+		s.lint.Now, err = time.Parse(time.RFC3339, v)
+		if err != nil {
 			return errors.New("want a time such as 2025-03-01T10:00:00Z")
 		}
 		return nil

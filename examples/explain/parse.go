@@ -98,7 +98,8 @@ func (b *budget) spend(v any, depth int) (_ any, err error) {
 		return spendFields(b, v, depth)
 	case []any:
 		for i := range v {
-			if v[i], err = b.spend(v[i], depth+1); err != nil {
+			v[i], err = b.spend(v[i], depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -118,7 +119,8 @@ func spendFields[K comparable](b *budget, from map[K]any, depth int) (_ any, err
 		if strings.HasPrefix(key, "\u00a0") || strings.Contains(key, ":\u00a0") { // the field would be lost unseen
 			return nil, fmt.Errorf("the key %.40q has %w", key, errNoBreakSpace)
 		}
-		if fields[key], err = b.spend(value, depth+1); err != nil {
+		fields[key], err = b.spend(value, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

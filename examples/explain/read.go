@@ -92,7 +92,8 @@ func readText(r io.Reader) ([]byte, error) {
 	if len(data) > maxInput {
 		return nil, errTooLarge
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
 		return nil, err
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
@@ -116,10 +117,12 @@ func readObjects(data []byte) ([]input, error) {
 	allowed := budget(4*len(data) + 1<<20)
 	for i, document := range documents {
 		place := fmt.Sprintf("document %d", i+1)
-		if document, err = allowed.spend(document, 0); err != nil {
+		document, err = allowed.spend(document, 0)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", place, err)
 		}
-		if inputs, err = flatten(inputs, document, place, nil); err != nil {
+		inputs, err = flatten(inputs, document, place, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -145,7 +148,8 @@ func flatten(inputs []input, v any, place string, list map[string]any) ([]input,
 	case isList:
 		for i, item := range items {
 			var err error
-			if inputs, err = flatten(inputs, item, fmt.Sprintf("%s, item %d", place, i+1), object); err != nil {
+			inputs, err = flatten(inputs, item, fmt.Sprintf("%s, item %d", place, i+1), object)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -60,7 +60,8 @@ func newControllers(ctx context.Context, config *rest.Config, s settings) ([]fac
 		settings: s, operator: operator, kube: kube, routes: routes, versions: versions,
 		workloads: workload.FromClientset(kube.CoreV1()), balancers: lbstatus.Collector{Events: kube.CoreV1().Events(s.namespace)},
 	}
-	if web.status, err = librarygo.NewPublisher("Web", operator, policy(s.clock)); err != nil {
+	web.status, err = librarygo.NewPublisher("Web", operator, policy(s.clock))
+	if err != nil {
 		return nil, err
 	}
 	webController := factory.New().WithSync(web.sync).WithInformers(

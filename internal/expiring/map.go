@@ -28,10 +28,7 @@ func (m *Map[K, V]) Update(key K, now time.Time, update func(*V) (keep bool)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// Looking comes first, so that an object's own late pass still finds its entry.
-	value, found := m.recent[key]
-	if !found {
-		value = m.older[key]
-	}
+	value, _ := m.find(key)
 	m.rotate(now)
 	delete(m.older, key)
 	if !update(&value) {
@@ -49,17 +46,19 @@ func (m *Map[K, V]) Get(key K, now time.Time) (value V, found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.rotate(now)
-	if value, found = m.recent[key]; !found {
-		value, found = m.older[key]
-	}
-	return value, found
+	return m.find(key)
 }
 
 // Peek is Get for a caller that does not know the time. It may find an entry that is due to be forgotten.
 func (m *Map[K, V]) Peek(key K) (value V, found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if value, found = m.recent[key]; !found {
+	return m.find(key)
+}
+
+func (m *Map[K, V]) find(key K) (V, bool) {
+	value, found := m.recent[key]
+	if !found {
 		value, found = m.older[key]
 	}
 	return value, found

@@ -81,8 +81,9 @@ func (a Admission) write(entry *routev1.RouteIngress, spec *routev1.RouteSpec) (
 	return changed
 }
 
-// Withdraw removes a router's entries from the status, and reports whether there were any. Call it when the router stops
-// serving the Route: many readers take the first entry, whoever wrote it. Of a, it reads the router's name and the writer.
+// Withdraw removes a router's entries from the status, and reports whether there were any.
+// Call it when the router stops serving the Route: many readers take the first entry, whoever wrote it.
+// Of a, it reads the router's name and the writer.
 func Withdraw(route *routev1.Route, a Admission) (changed bool) {
 	if route == nil {
 		return false

@@ -148,7 +148,8 @@ func (r *Observer) Published(kind schema.GroupKind, key types.NamespacedName, st
 	r.objects.Set(o, now, states)
 }
 
-// Removed implements an optional part of publish.Observer. It drops the series of conditions that an object no longer has.
+// Removed implements an optional part of publish.Observer.
+// It drops the series of conditions that an object no longer has.
 func (r *Observer) Removed(kind schema.GroupKind, key types.NamespacedName, conditionTypes []string) {
 	if r == nil {
 		return
@@ -156,7 +157,9 @@ func (r *Observer) Removed(kind schema.GroupKind, key types.NamespacedName, cond
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.objects.Update(objectOf(kind, key), r.options.Clock.Now(), func(states *[]state) bool {
-		*states = slices.DeleteFunc(slices.Clone(*states), func(s state) bool { return slices.Contains(conditionTypes, s.conditionType) })
+		*states = slices.DeleteFunc(slices.Clone(*states), func(s state) bool {
+			return slices.Contains(conditionTypes, s.conditionType)
+		})
 		return len(*states) > 0
 	})
 }

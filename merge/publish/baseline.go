@@ -57,7 +57,8 @@ func (p *run) baseline(ctx context.Context, w *write) (baseline, error) {
 	return b, nil
 }
 
-// missesOwnWrite reports whether the reconciler holds a version that was older than the Publisher's last write when it was read.
+// missesOwnWrite reports whether the reconciler holds a version that was older than the Publisher's
+// last write when it was read.
 func (p *run) missesOwnWrite(w *write) bool {
 	if p.obj.GetResourceVersion() == p.begun.GetResourceVersion() {
 		return p.beganStale

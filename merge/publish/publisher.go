@@ -114,7 +114,9 @@ func New[T client.Object](c client.Client, m *merge.Merger, o Options) *Publishe
 		Top: policyOf(m), Nested: policyOf(o.Nested), ControllerName: o.ControllerName,
 		LeaveGeneration: o.LeaveObservedGeneration, SetTypes: &sync.Map{},
 	}
-	p.controller = pass.Controller{Policy: p.rules.Top, ErrorsTo: o.ErrorsTo, LeaveErrors: o.LeaveErrors, HasName: p.names.has}
+	p.controller = pass.Controller{
+		Policy: p.rules.Top, ErrorsTo: o.ErrorsTo, LeaveErrors: o.LeaveErrors, HasName: p.names.has,
+	}
 	report := conditions.ReconcileFailing.String()
 	if p.rules.Top.Declared(report) == nil && !slices.Contains(p.rules.Top.Retired, report) {
 		p.controller.Report = conditions.ReconcileFailing

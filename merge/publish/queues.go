@@ -11,7 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// refreshMetrics is how long an object may be idle before the Source asks for a pass. Its series would otherwise expire.
+// refreshMetrics is how long an object may be idle before the Source asks for a pass.
+// Its series would otherwise expire.
 const refreshMetrics = 10 * time.Hour
 
 // queues are the work queues of the controllers that watch a Publisher's Source.

@@ -51,7 +51,9 @@ func (p *writer) newWrite(ctx context.Context, obj client.Object) (*write, error
 	if err != nil {
 		return nil, err
 	}
-	w := &write{Write: started, writer: p, rules: &p.rules, clock: c, now: now, isBuiltIn: valid.IsBuiltIn(started.Kind.Group)}
+	w := &write{
+		Write: started, writer: p, rules: &p.rules, clock: c, now: now, isBuiltIn: valid.IsBuiltIn(started.Kind.Group),
+	}
 	if w.isBuiltIn { // There status.observedGeneration belongs to Kubernetes' own controllers.
 		w.rules = ptr.To(p.rules)
 		w.rules.LeaveGeneration = true
@@ -94,7 +96,8 @@ func (w *write) status(ctx context.Context, intentFor func(stored plan.Object) p
 	return sent, err
 }
 
-// metadata follows the status, so that an annotation never names a writer that failed. check may object to a fresh object.
+// metadata follows the status, so that an annotation never names a writer that failed.
+// check may object to a fresh object.
 func (w *write) metadata(ctx context.Context, change plan.Change, check func(client.Object) error) error {
 	if change.IsEmpty() {
 		return nil

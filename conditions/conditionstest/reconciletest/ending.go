@@ -34,7 +34,7 @@ type facts map[string]fact
 type fact struct {
 	values      []string // none for an object or a list
 	isCondition bool
-	// mayAppear and mayLack mark what only tells of the way to the end, such as Degraded=False after a conflict.
+	// mayAppear and mayLack mark what only records the way to the end, such as Degraded=False after a conflict.
 	mayAppear, mayLack bool
 }
 

@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// faultText is in every injected error, so that a status which quotes one can be told.
+// faultText is in every injected error, so that a status which quotes one can be recognised.
 const faultText = "fault injected by the audit"
 
 // fault makes requests fail with an internal server error, and calls with a plain one.

@@ -74,7 +74,7 @@ func crashWhen(s *scenario, isDead func() bool, onRequest func(Request), whileDo
 	}
 }
 
-// crashAfterWrite ends the process after its nth write, and tells whileDown of that.
+// crashAfterWrite ends the process after its nth write, and calls whileDown.
 func crashAfterWrite(s *scenario, n int, whileDown func(Request)) {
 	var earlier atomic.Int64 // the writes of the passes that have ended
 	s.listen(func(p pass) { earlier.Add(int64(len(p.changes))) })
@@ -100,7 +100,7 @@ func crashAfterCall(s *scenario, call occurrence, whileDown func()) {
 	crashWhen(s, func() bool { return int(made.Load()) >= call.ordinal }, count, whileDown)
 }
 
-// checkCrash plays a stage in which crash ends the process. It tells its argument of the last request.
+// checkCrash plays a stage in which crash ends the process. It gives its argument the last request.
 func checkCrash(s *scenario, st stage, what string, crash func(whileDown func(Request))) {
 	var last Request
 	difference := st.playExactly(s, func() { crash(func(r Request) { last = r }) })

@@ -12,7 +12,8 @@ import (
 )
 
 // RollOut plays the controllers of workloads in a simulated cluster. It gives each Deployment, StatefulSet and
-// DaemonSet ready pods, and completes each Job, unless that is paused or suspended. A Deployment owns its pods directly.
+// DaemonSet ready pods, and completes each Job, unless that is paused or suspended.
+// A Deployment owns its pods directly.
 //
 // [Audit] uses it when Setup.OtherControllers is nil. Set it there for a timeline, call it from a function that plays
 // more controllers, or pass it to [Timeline.Edit]. c must be the client that those are given.

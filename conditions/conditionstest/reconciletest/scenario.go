@@ -22,7 +22,8 @@ type trial struct {
 	during  string  // completes a sentence, as in ` while "get Secret demo/web" fails`
 	// combinesFaults drops the failures of a check that has failed before, as those have the same cause.
 	combinesFaults bool
-	// removesObjects marks a cluster that Setup.OtherControllers may not be written for. Its errors are then no findings.
+	// removesObjects marks a cluster that Setup.OtherControllers may not be written for.
+	// Its errors are then no findings.
 	removesObjects bool
 }
 

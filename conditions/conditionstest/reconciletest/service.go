@@ -26,8 +26,9 @@ const outside = "outside"
 // Call is for the start of each of the fake's methods, which returns its error and then does nothing.
 // An HTTP handler answers with a server error that has the error's text.
 //
-// The call is a [Request] whose Verb is the operation, such as "CreateBucket". So Timeline.Fail and Setup.Excuse see it,
-// and the audit fails it and crashes after it. Outside a pass of the reconciler, Call returns nil.
+// The call is a [Request] whose Verb is the operation, such as "CreateBucket".
+// So Timeline.Fail and Setup.Excuse see it, and the audit fails it and crashes after it.
+// Outside a pass of the reconciler, Call returns nil.
 func (s *Service) Call(operation string) error {
 	if s == nil {
 		return nil

@@ -111,7 +111,8 @@ func (tl *Timeline) Now() time.Time {
 	return tl.c.clock.Now()
 }
 
-// Object returns a copy of the stored object, in its Go type if the scheme has one. It returns nil if the object is gone.
+// Object returns a copy of the stored object, in its Go type if the scheme has one.
+// It returns nil if the object is gone.
 func (tl *Timeline) Object() client.Object {
 	if tl.c == nil || tl.c.stored() == nil {
 		return nil

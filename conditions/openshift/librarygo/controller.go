@@ -32,11 +32,14 @@ import (
 type StatusOptions struct {
 	// Union sets the graces, or takes library-go's inertia.
 	Union openshift.UnionOptions
-	// Release is the version that the operator is moving to. Progressing is True until that is reported under the name "operator".
+	// Release is the version that the operator is moving to.
+	// Progressing is True until that is reported under the name "operator".
 	Release string
-	// RelatedObjects adds to the fixed ones, as library-go's WithRelatedObjectsFunc does. While they are not known, the stored ones stay.
+	// RelatedObjects adds to the fixed ones, as library-go's WithRelatedObjectsFunc does.
+	// While they are not known, the stored ones stay.
 	RelatedObjects status.RelatedObjectsFunc
-	// RemoveVersions removes the versions of operands that the VersionGetter does not name, as library-go's WithVersionRemoval does.
+	// RemoveVersions removes the versions of operands that the VersionGetter does not name, as
+	// library-go's WithVersionRemoval does.
 	RemoveVersions bool
 }
 
@@ -51,7 +54,8 @@ type statusController struct {
 	union    *openshift.Union
 }
 
-// NewStatusController takes the place of library-go's NewClusterOperatorStatusController, and has the same inputs. Do not run both.
+// NewStatusController takes the place of library-go's NewClusterOperatorStatusController, and has the same inputs.
+// Do not run both.
 //
 // It creates the named ClusterOperator if that is missing, and keeps its status at what an [openshift.Union] makes of
 // the operator's conditions. As library-go's does, it reports each version when that is set,
@@ -77,7 +81,8 @@ func NewStatusController(
 		name: name, related: slices.Clone(relatedObjects), client: client.ClusterOperators(), cache: informer.Lister(),
 		operator: operator, versions: versions, options: o, union: union,
 	}
-	return factory.New().WithSync(c.sync).WithInformers(operator.Informer(), informer.Informer()).WithPostStartHooks(c.watchVersions).
+	return factory.New().WithSync(c.sync).WithInformers(operator.Informer(), informer.Informer()).
+		WithPostStartHooks(c.watchVersions).
 		ResyncEvery(time.Minute).ToController("StatusSyncer_"+name, recorder.WithComponentSuffix("status-controller")), nil
 }
 
@@ -110,7 +115,8 @@ func (c *statusController) sync(ctx context.Context, syncCtx factory.SyncContext
 func (c *statusController) publish(ctx context.Context, recorder events.Recorder) (requeueAfter time.Duration, err error) {
 	spec, state, _, err := c.operator.GetOperatorState()
 	if apierrors.IsNotFound(err) {
-		if err = c.client.Delete(ctx, c.name, metav1.DeleteOptions{}); apierrors.IsNotFound(err) {
+		err = c.client.Delete(ctx, c.name, metav1.DeleteOptions{})
+		if apierrors.IsNotFound(err) {
 			return 0, nil
 		}
 		return 0, err
@@ -161,7 +167,9 @@ func (c *statusController) setVersions(co *configv1.ClusterOperator) {
 	}
 	// Until the operator has reported its own version, the others may only be late.
 	if c.options.RemoveVersions && versions["operator"] != "" {
-		co.Status.Versions = slices.DeleteFunc(co.Status.Versions, func(v configv1.OperandVersion) bool { return versions[v.Name] == "" })
+		co.Status.Versions = slices.DeleteFunc(co.Status.Versions, func(v configv1.OperandVersion) bool {
+			return versions[v.Name] == ""
+		})
 	}
 }
 

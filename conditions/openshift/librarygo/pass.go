@@ -61,8 +61,9 @@ func (p *Pass) Observe(observed ...metav1.Condition) {
 	p.log.Observed = append(p.log.Observed, observed...)
 }
 
-// End applies the controller's conditions if they have changed, and sends an event for each transition. It asks the sync queue for
-// a pass when a timer ends, or a leaf that fails is due for a retry. Defer it directly, with a pointer to the sync's named result.
+// End applies the controller's conditions if they have changed, and sends an event for each transition.
+// It asks the sync queue for a pass when a timer ends, or a leaf that fails is due for a retry.
+// Defer it directly, with a pointer to the sync's named result.
 //
 // A failed write is joined to err, and a missing operator resource is no error. A cancelled context writes nothing.
 // While the operator is not managed, a good sync ends the trouble of the leaves that it skips.

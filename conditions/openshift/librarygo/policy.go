@@ -1,7 +1,8 @@
 // Package librarygo writes the status of an operator that is built on library-go.
 //
-// Such an operator works in two stages. Each controller writes conditions to the operator's own resource: here through a
-// [Publisher], between its Begin and End. A status controller, from [NewStatusController], combines those into the ClusterOperator.
+// Such an operator works in two stages. Each controller writes conditions to the operator's own resource: here
+// through a [Publisher], between its Begin and End.
+// A status controller, from [NewStatusController], combines those into the ClusterOperator.
 // You can adopt either stage alone.
 //
 // No other package of condkit imports library-go.

@@ -143,7 +143,9 @@ func (p *Publisher) write(ctx context.Context, stored, cached []metav1.Condition
 		return nil
 	}
 	_, _, err := v1helpers.UpdateStatus(ctx, p.operator, func(status *operatorv1.OperatorStatus) error {
-		status.Conditions = slices.DeleteFunc(status.Conditions, func(c operatorv1.OperatorCondition) bool { return isLeft(c.Type) })
+		status.Conditions = slices.DeleteFunc(status.Conditions, func(c operatorv1.OperatorCondition) bool {
+			return isLeft(c.Type)
+		})
 		return nil
 	})
 	return err

@@ -60,7 +60,8 @@ func (p *Publisher) renamedAvailable(stored []metav1.Condition) []metav1.Conditi
 		return nil
 	}
 	old := slices.DeleteFunc(slices.Clone(stored), func(c metav1.Condition) bool {
-		return !slices.Contains(p.controller.Policy.Retired, c.Type) || !strings.HasSuffix(c.Type, openshift.Available.String())
+		return !slices.Contains(p.controller.Policy.Retired, c.Type) ||
+			!strings.HasSuffix(c.Type, openshift.Available.String())
 	})
 	if len(old) == 0 || slices.ContainsFunc(old, func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue }) {
 		return nil

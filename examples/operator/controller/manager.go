@@ -79,7 +79,7 @@ func addController(ctx context.Context, mgr ctrl.Manager, o Options) error {
 		For(&v1.Site{}).
 		Owns(&corev1.Service{}).
 		Owns(&routev1.Route{}).
-		// A cloud's refusal changes nothing in the Service; only an event tells of it.
+		// A cloud's refusal changes nothing in the Service; only an event reports it.
 		Watches(&corev1.Event{}, handler.EnqueueRequestsFromMapFunc(siteOfEvent)).
 		WatchesRawSource(r.Source()).
 		// A probe can take seconds, and must not hold up the other Sites.

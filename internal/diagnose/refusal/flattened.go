@@ -33,7 +33,8 @@ func StatusIn(folded string) int {
 		status, _ := strconv.Atoi(folded[at[0]:at[1]]) // three digits
 		name := Fold(http.StatusText(status))
 		isNamed := name != "" && strings.HasPrefix(strings.TrimLeft(after, " (:-"), name)
-		isLabelled := statusLabel.MatchString(before) || name != "" && !unit.MatchString(after) && looseLabel.MatchString(before)
+		isLabelled := statusLabel.MatchString(before) ||
+			name != "" && !unit.MatchString(after) && looseLabel.MatchString(before)
 		if (isNamed || isLabelled) && !wrongLabel.MatchString(before) {
 			return status
 		}
@@ -54,7 +55,8 @@ func OfQuotedStatus(message string) Cause {
 const credentials = `(?:credentials?|(?:api|access)[ _-]?(?:key|token)|(?:bearer|auth\w*) token` +
 	`|client secret|user(?: ?name)?(?: or | and |/|-)password)`
 
-// signInRefused matches the common words for a refused sign-in, and OAuth 2.0's codes beyond those in the clouds' tables.
+// signInRefused matches the common words for a refused sign-in, and OAuth 2.0's codes beyond those
+// in the clouds' tables.
 var signInRefused = regexp.MustCompile(`\b(?:unauthori[sz]ed(?:$|[:.,)"]| \()|unauthenticated|not authenticated` +
 	`|must be logged in|provide credentials|refresh request failed` +
 	`|auth(?:entication)? ?(?:has )?(?:failed|failure|required|error|denied|rejected)` +

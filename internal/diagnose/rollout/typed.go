@@ -61,5 +61,6 @@ func Typed(obj metav1.Object, name string) (metav1.Object, error) {
 // leaves behind. A test's fixture may lack a name too, but it has a spec or a status.
 func Blank(obj metav1.Object) bool {
 	v := reflect.ValueOf(obj).Elem()
-	return obj.GetName() == "" && obj.GetGeneration() == 0 && v.FieldByName("Spec").IsZero() && v.FieldByName("Status").IsZero()
+	return obj.GetName() == "" && obj.GetGeneration() == 0 && v.FieldByName("Spec").IsZero() &&
+		v.FieldByName("Status").IsZero()
 }

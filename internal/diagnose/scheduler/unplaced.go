@@ -85,7 +85,8 @@ func (r report) group() *Group {
 	case r.reason == corev1.PodReasonSchedulerError:
 		return asWritten(reasons.SchedulerError)
 	case r.nominated:
-		// From Kubernetes 1.35 a pod that waits for its volumes is nominated too, and not only one that preempts others.
+		// From Kubernetes 1.35 a pod that waits for its volumes is nominated too, and not only one
+		// that preempts others.
 		return worded(reasons.Pending, "waiting to be bound to its nominated node")
 	case strings.Contains(r.message, "waiting for ephemeral volume controller"):
 		return worded(reasons.Pending, "waiting for the claim of an ephemeral volume")

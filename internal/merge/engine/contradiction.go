@@ -21,7 +21,8 @@ func lastTransition(p *Policy, entries []entry, now time.Time) (at time.Time) {
 	return when.Earlier(at, now.Add(-pausedFor(p, entries, now)))
 }
 
-// agreeingInput returns the past of an input, with no timer that would have run out by last without a roll-up showing it.
+// agreeingInput returns the past of an input, with no timer that would have run out by last without
+// a roll-up showing it.
 func agreeingInput(p *Policy, entries []entry, e *entry, past timers.Past, last, now time.Time) timers.Past {
 	isBlocked := anyOf(entries, e.Blockers, (*entry).isSeenUnhealthy)
 	if e.Deadline > 0 && !isBlocked && !past.Waiting.IsZero() && last.Sub(past.Waiting) >= e.Deadline {
@@ -35,7 +36,8 @@ func agreeingInput(p *Policy, entries []entry, e *entry, past timers.Past, last,
 		case reader.isRaised(&reader.was): // No blocker hides it, so it has failed before they began to wait.
 			for _, b := range e.Blockers {
 				since := entries[b].transition(now)
-				couldHide := entries[b].isSeenUnhealthy() && !entries[b].isOlderThan(e) && gradeOf(p, e.Node, &e.was) != grade.Terminal
+				couldHide := entries[b].isSeenUnhealthy() && !entries[b].isOlderThan(e) &&
+					gradeOf(p, e.Node, &e.was) != grade.Terminal
 				if couldHide && !since.IsZero() {
 					past.Failing = when.Earlier(past.Failing, since.Add(-time.Second))
 				}

@@ -2,7 +2,8 @@
 //
 // A merge visits each node of the policy after those that it depends on, and gives it two values. The one that was
 // observed goes to the timers. The one that is shown is what the rate limit lets through, and is stored.
-// A roll-up rises by the timers, takes its words from what is shown, and does not recover before its inputs are shown to.
+// A roll-up rises by the timers, takes its words from what is shown, and does not recover before
+// its inputs are shown to.
 //
 // A restart finds the timers in what is stored. Say that DatabaseReady has been False since 10:00, and that Progressing
 // turned False at 10:06, when no input changed its status. Then the leaf waited for six minutes, and has failed since.

@@ -29,16 +29,17 @@ func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) meta
 	if confirmed := given == nil && r.ConfirmsRest; !isUnwritten || confirmed && last.byHelper {
 		last, isUnwritten = observation{Condition: e.was}, false
 	}
-	isNew := false
+	isNew, isFirst := false, isAbsent(&e.was) && !e.Optional
 	switch {
 	case given != nil:
 		var c metav1.Condition
-		if c, isNew = accept(p, r, e, given, &last.Condition, &m.timers); isNew {
+		c, isNew = accept(p, r, e, given, &last.Condition, &m.timers)
+		if isNew {
 			last = observation{c, r.ByHelper[e.Name]}
 		}
-	case isAbsent(&e.was) && !e.Optional && anyOf(entries, e.Readers, func(reader *entry) bool { return reader.isCurrent(r) }):
+	case isFirst && anyOf(entries, e.Readers, func(reader *entry) bool { return reader.isCurrent(r) }):
 		return metav1.Condition{}
-	case isAbsent(&e.was) && !e.Optional, isNoLongerBlocked(entries, e):
+	case isFirst, isNoLongerBlocked(entries, e):
 		c := unknown(reasons.NotYetObserved, "not observed yet")
 		c.ObservedGeneration = r.Generation
 		last, isUnwritten = observation{Condition: e.fit(c, r.Limits)}, false
@@ -48,12 +49,13 @@ func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) meta
 	}
 
 	shown := last.Condition
-	if isFirst := isAbsent(&e.was) && !e.Optional; (isNew || isUnwritten) && !e.Exact && !isFirst {
+	if (isNew || isUnwritten) && !e.Exact && !isFirst {
 		shown = limit(p, r, e, &last.Condition, false, &m.limits)
 	}
 	e.shown = e.dated(shown, r)
 	e.flips, _ = m.limits.MayHold(e.Name)
-	if delete(m.unwritten, e.Name); gradeOf(p, e.Node, &shown) != gradeOf(p, e.Node, &last.Condition) {
+	delete(m.unwritten, e.Name)
+	if gradeOf(p, e.Node, &shown) != gradeOf(p, e.Node, &last.Condition) {
 		if m.unwritten == nil {
 			m.unwritten = map[string]observation{}
 		}
@@ -62,11 +64,13 @@ func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) meta
 	return last.Condition
 }
 
-// givenFor returns what a pass has observed for a leaf, or nil. To skip it behind a blocker that was seen unhealthy is an observation too.
+// givenFor returns what a pass has observed for a leaf, or nil.
+// To skip it behind a blocker that was seen unhealthy is an observation too.
 func givenFor(entries []entry, e *entry) *metav1.Condition {
 	if c := e.observed; c != nil {
 		// What was copied from the stored entry has its cause in the message already.
-		if !isAbsent(&e.was) && c.Status == e.stored.Status && c.Reason == e.stored.Reason && c.Message == e.stored.Message {
+		if !isAbsent(&e.was) && c.Status == e.stored.Status && c.Reason == e.stored.Reason &&
+			c.Message == e.stored.Message {
 			return &e.was
 		}
 		return c
@@ -160,7 +164,8 @@ func podWaitingSince(p *Policy, r *Request, entries []entry, e *entry, c *metav1
 }
 
 func isNoLongerBlocked(entries []entry, e *entry) bool {
-	return e.was.Reason == string(reasons.Blocked) && len(e.Blockers) > 0 && !anyOf(entries, e.Blockers, (*entry).isUnhealthy)
+	return e.was.Reason == string(reasons.Blocked) && len(e.Blockers) > 0 &&
+		!anyOf(entries, e.Blockers, (*entry).isUnhealthy)
 }
 
 // isUnchecked reports whether c stands for a check that was not made.

@@ -61,7 +61,8 @@ func mergeAll(p *Policy, r *Request, entries []entry, others []other, m *memory,
 	if !m.restored {
 		restore(p, r, entries, &m.timers)
 		m.restored = true
-		if slices.ContainsFunc(entries[:p.Own], func(e entry) bool { return !isAbsent(&e.was) && e.was.LastTransitionTime.Unix() < started.Unix() }) {
+		isOlder := func(e entry) bool { return !isAbsent(&e.was) && e.was.LastTransitionTime.Unix() < started.Unix() }
+		if slices.ContainsFunc(entries[:p.Own], isOlder) {
 			m.restartedAt = started
 		}
 	}
@@ -122,14 +123,16 @@ func (e *entry) toStore(limits access.Limits, timerLines string) (c metav1.Condi
 // isIgnored reports whether roll-ups pass over a foreign input.
 func isIgnored(entries []entry, e *entry) bool {
 	isUnmet := func(needed *entry) bool { return needed.shown.Status != metav1.ConditionTrue }
-	return anyOf(entries, e.OnlyIf, isUnmet) || len(e.Ignore) > 0 && slices.Contains(e.Ignore, reasons.Reason(reasonOf(&e.was)))
+	return anyOf(entries, e.OnlyIf, isUnmet) ||
+		len(e.Ignore) > 0 && slices.Contains(e.Ignore, reasons.Reason(reasonOf(&e.was)))
 }
 
 // track gives the timers what was observed for a node.
 func track(p *Policy, r *Request, entries []entry, e *entry, observed *metav1.Condition, t *timers.Timers) {
 	s := sampleOf(p, r, entries, e, observed)
 	e.observedGrade, e.timed = s.Grade, t.Track(e.Name, s)
-	if e.counts = e.timed; !e.ignored {
+	e.counts = e.timed
+	if !e.ignored {
 		e.counts.Grade = max(e.timed.Grade, gradeOf(p, e.Node, &e.shown))
 	}
 }
@@ -152,7 +155,8 @@ func sampleOf(p *Policy, r *Request, entries []entry, e *entry, c *metav1.Condit
 	return s
 }
 
-// countsSince returns when the node took its status or, if that is later, when its prerequisites did. It is zero if no time says.
+// countsSince returns when the node took its status or, if that is later, when its prerequisites did.
+// It is zero if no time says.
 func countsSince(entries []entry, e *entry, now time.Time) time.Time {
 	since := e.transition(now)
 	for _, needed := range e.OnlyIf {

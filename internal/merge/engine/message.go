@@ -29,12 +29,14 @@ func describeOnce(p *Policy, r *Request, entries []entry, e *entry, causes []int
 		source, rest := &entries[i], ""
 		if len(source.causes) > 0 {
 			if said, differs := describeOnce(p, r, entries, source, source.causes, named); differs {
-				if rest, shortened = said, true; rest == "" {
+				rest, shortened = said, true
+				if rest == "" {
 					continue
 				}
 			}
 		}
-		if total++; total <= grammar.MaxCauses {
+		total++
+		if total <= grammar.MaxCauses {
 			line := causeLine(p, r, source, rest)
 			line.LastSeenFailing = e.Polarity == grade.Negative && source.lastFailure() != ""
 			lines = append(lines, line)

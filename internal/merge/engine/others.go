@@ -86,7 +86,8 @@ func othersOf(r *Request, patterns messages.Patterns) []other {
 
 func (o other) differs() bool { return o.stored != o.wanted }
 
-// setOthers returns the change that sets the undeclared conditions, and shows the result to the roll-ups that read them.
+// setOthers returns the change that sets the undeclared conditions, and shows the result to the
+// roll-ups that read them.
 func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *ratelimit.Limits) (outcome Outcome) {
 	if r.ConfirmsRest {
 		for _, c := range r.Stored {
@@ -97,7 +98,8 @@ func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *r
 	}
 	for _, o := range others {
 		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
-			// State machines read a status or reason back, so only a message waits. Nobody decides by our own report of errors.
+			// State machines read a status or reason back, so only a message waits.
+			// Nobody decides by our own report of errors.
 			newReason := o.stored.Reason != o.wanted.Reason && o.name != r.Report
 			message := o.wanted.Message
 			o.wanted = limits.Choose(o.name, ratelimit.Update{

@@ -27,7 +27,7 @@ func timerLines(p *Policy, r *Request, entries []entry, m *memory, othersChange 
 		e, carrier := &entries[i], p.carrierOf(i)
 		stored, isStored := entries[carrier].said.Timers[e.Name]
 		past := m.timers.PastOf(e.Name, e.observedGrade).Postponed(-pausedFor(p, entries, r.Now))
-		past = unreadable(entries, e, cautious(entries, e, past, r.Now, &m.limits), read, r.Now, uptime, &m.timers)
+		past = stateToPersist(entries, e, cautious(entries, e, past, r.Now, &m.limits), read, r.Now, uptime, &m.timers)
 		if isKept := e.shown.Status != metav1.ConditionUnknown; !isKept || uptime > e.KeepLastKnown && stored.Kept.IsZero() {
 			past.Kept = time.Time{}
 		}
@@ -82,17 +82,18 @@ func isInGrace(p grade.Polarity) func(*entry) bool {
 	return func(e *entry) bool { return e.Polarity == p && e.phase == timers.InGrace }
 }
 
-// unreadable returns the part of a node's past that matters, and that a restart would not read from the stored times.
+// stateToPersist returns the timer state of a node that lastTransitionTime cannot give after a restart.
 //
 // Some of that is so after any blip, and costs a restart one grace at most. It is written
 // only while the operator has run for less than the timer, as it always has in a crash loop.
-func unreadable(entries []entry, e *entry, past, read timers.Past, now time.Time, uptime time.Duration, t *timers.Timers) (rest timers.Past) {
+func stateToPersist(entries []entry, e *entry, past, read timers.Past, now time.Time, uptime time.Duration, t *timers.Timers) (rest timers.Past) {
 	rest.Kept = past.Kept
 	if e.phase == timers.InGrace {
 		rest.Outage = past.Outage
 	}
 	isRecovering := e.phase == timers.Recovering || e.phase == timers.Flapping
-	if isRecovering && (timers.Differ(past.Recovering, read.Recovering) || hasUnhealthyInput(entries, e) || isUndatedRecovery(entries, e, now)) {
+	if isRecovering && (timers.Differ(past.Recovering, read.Recovering) || hasUnhealthyInput(entries, e) ||
+		isUndatedRecovery(entries, e, now)) {
 		rest.Recovering = past.Recovering
 	}
 	hasGrace, flaps := false, false
@@ -115,17 +116,20 @@ func unreadable(entries []entry, e *entry, past, read timers.Past, now time.Time
 	ordersFailures := anyOf(entries, e.Blocks, func(blocked *entry) bool { return blocked.counts.Grade.IsFailing() })
 	differ := func(a, b time.Time) bool { return isUndated || timers.Differ(a, b) }
 	hasEarlier := rest.Earlier[0].Bad > 0
-	if (ordersFailures || hasEarlier || anyOf(entries, e.Readers, isInGrace(grade.Positive))) && differ(past.Unhealthy, read.Unhealthy) {
+	if (ordersFailures || hasEarlier || anyOf(entries, e.Readers, isInGrace(grade.Positive))) &&
+		differ(past.Unhealthy, read.Unhealthy) {
 		rest.Unhealthy = past.Unhealthy
 	}
-	// Only what is negative or neutral tells waiting from failing.
-	if !past.Changing && !tellsClasses(entries, e) {
+	// Only a negative or neutral roll-up treats waiting and failing differently.
+	if !past.Changing && !needsClass(entries, e) {
 		return rest
 	}
 	otherClass := past.Changing || past.Overdue != read.Overdue || past.Failing.IsZero() != read.Failing.IsZero()
 	otherReason := past.Reason != read.Reason && (read.Reason == "" || e.Reasons.Unhealthy == "")
-	otherGrace := !past.Failing.IsZero() && (isBlocked || anyOf(entries, e.Readers, isInGrace(grade.Negative))) && differ(past.Failing, read.Failing)
-	otherDeadline := e.Deadline > 0 && !past.Overdue && (differ(past.Waiting, read.Waiting) || (past.Waited-read.Waited).Abs() >= time.Second)
+	otherGrace := !past.Failing.IsZero() && (isBlocked || anyOf(entries, e.Readers, isInGrace(grade.Negative))) &&
+		differ(past.Failing, read.Failing)
+	otherDeadline := e.Deadline > 0 && !past.Overdue &&
+		(differ(past.Waiting, read.Waiting) || (past.Waited-read.Waited).Abs() >= time.Second)
 	if otherClass || otherReason || otherGrace || otherDeadline {
 		rest.Clocks = past.Clocks
 		if e.Deadline == 0 {
@@ -135,15 +139,20 @@ func unreadable(entries []entry, e *entry, past, read timers.Past, now time.Time
 	return rest
 }
 
-func tellsClasses(entries []entry, e *entry) bool {
-	return anyOf(entries, e.Readers, func(reader *entry) bool { return reader.Polarity != grade.Positive || tellsClasses(entries, reader) })
+func needsClass(entries []entry, e *entry) bool {
+	return anyOf(entries, e.Readers, func(reader *entry) bool {
+		return reader.Polarity != grade.Positive || needsClass(entries, reader)
+	})
 }
 
-// isUndatedRecovery reports whether a roll-up recovers from an input that has left no time behind, as one that was removed does.
+// isUndatedRecovery reports whether a roll-up recovers from an input that has left no time behind,
+// as one that was removed does.
 func isUndatedRecovery(entries []entry, e *entry, now time.Time) bool {
 	causes := grammar.Parse(e.shown.Message, e.isInput).Causes
 	return len(causes) == 0 || slices.ContainsFunc(e.Inputs, func(in Input) bool {
 		source := &entries[in.Node]
-		return source.transition(now).IsZero() && slices.ContainsFunc(causes, func(c grammar.Cause) bool { return c.Name == source.Name })
+		return source.transition(now).IsZero() && slices.ContainsFunc(causes, func(c grammar.Cause) bool {
+			return c.Name == source.Name
+		})
 	})
 }

@@ -55,7 +55,7 @@ func restore(p *Policy, r *Request, entries []entry, t *timers.Timers) {
 	}
 }
 
-// reading is what a roll-up that is stored tells of its inputs.
+// reading is what a stored roll-up says about its inputs.
 type reading struct {
 	grammar.Message
 	causes map[string]grammar.Cause
@@ -65,7 +65,9 @@ type reading struct {
 }
 
 func readingOf(entries []entry, e *entry, now time.Time) reading {
-	r := reading{Message: grammar.Parse(e.shown.Message, e.isInput), causes: map[string]grammar.Cause{}, turned: e.transition(now)}
+	r := reading{
+		Message: grammar.Parse(e.shown.Message, e.isInput), causes: map[string]grammar.Cause{}, turned: e.transition(now),
+	}
 	for _, c := range r.Causes {
 		r.causes[c.Name] = c
 	}
@@ -81,7 +83,7 @@ func readingOf(entries []entry, e *entry, now time.Time) reading {
 	return r
 }
 
-// readPasts returns the past of each node, as the shown values tell it. written gives what
+// readPasts returns the past of each node, as the shown values give it. written gives what
 // the lines about timers say instead. The times are those of the last moment outside a pause.
 func readPasts(p *Policy, entries []entry, now time.Time, written func(i int, read timers.Past) timers.Past) []timers.Past {
 	readings, pasts := make([]reading, len(entries)), make([]timers.Past, len(entries))
@@ -141,7 +143,7 @@ func readTrouble(p *Policy, entries []entry, readings []reading, e *entry, g gra
 		past.Overdue = past.Overdue || e.Deadline > 0 && past.Waited >= e.Deadline
 	case !isUnchecked(&e.shown):
 		past.Waiting = when.Earlier(when.Later(began, failingEnded), end)
-	case !slices.ContainsFunc(e.Blockers, func(b int) bool { return gradeOf(p, entries[b].Node, &entries[b].shown) != grade.Healthy }):
+	case !anyOf(entries, e.Blockers, func(b *entry) bool { return gradeOf(p, b.Node, &b.shown) != grade.Healthy }):
 		past.Waiting = when.Earlier(when.Later(began, unblockedAt(entries, e.Blockers, now)), end)
 	}
 	return past

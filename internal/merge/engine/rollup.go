@@ -41,7 +41,8 @@ func weighing(entries []entry, e *entry, t *timers.Timers) (r timers.Rollup, cau
 	for _, in := range e.Inputs {
 		source := &entries[in.Node]
 		shown := timers.Input{State: source.counts, Hidden: isHidden(entries, in, t)}
-		prolongs := len(e.ProlongedBy) > 0 && !shown.Hidden && source.counts.Grade.IsFailing() && !anyOf(entries, source.Readers, isAlarm)
+		prolongs := len(e.ProlongedBy) > 0 && !shown.Hidden && source.counts.Grade.IsFailing() &&
+			!anyOf(entries, source.Readers, isAlarm)
 		if shown.IsCause(e.Polarity) || prolongs {
 			causes = append(causes, in.Node)
 		}
@@ -52,7 +53,8 @@ func weighing(entries []entry, e *entry, t *timers.Timers) (r timers.Rollup, cau
 	}
 	starts := func(source *entry) bool {
 		// The first wait of all is the installation.
-		return !source.counts.Grade.IsFailing() && (isAbsent(&e.was) || !slices.Contains(e.ProlongedBy, reasons.Reason(reasonOf(&source.shown))))
+		return !source.counts.Grade.IsFailing() &&
+			(isAbsent(&e.was) || !slices.Contains(e.ProlongedBy, reasons.Reason(reasonOf(&source.shown))))
 	}
 	if len(e.ProlongedBy) > 0 && !r.Raised && !anyOf(entries, causes, starts) {
 		causes = nil
@@ -80,9 +82,11 @@ func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (
 	rollup, causes := weighing(entries, e, t)
 	slices.SortStableFunc(causes, func(a, b int) int { return compareCauses(&entries[a], &entries[b], r) })
 	verdict := t.Weigh(rollup)
-	if e.phase = verdict.Phase; len(causes) > 0 && e.phase != timers.Raised && e.phase != timers.InGrace {
+	e.phase = verdict.Phase
+	if len(causes) > 0 && e.phase != timers.Raised && e.phase != timers.InGrace {
 		// The timers see no cause. The rate limit still shows one, or a failure prolongs a roll-out.
-		if e.phase = timers.InGrace; rollup.Raised || verdict.Phase == timers.Flapping {
+		e.phase = timers.InGrace
+		if rollup.Raised || verdict.Phase == timers.Flapping {
 			e.phase = timers.Raised
 		}
 	}
@@ -114,7 +118,8 @@ func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (
 	case timers.Raised:
 		e.causes = causes
 		c, worst = raised(entries, e)
-		c.Message, c.ObservedGeneration = describe(p, r, entries, e, causes), min(entries[causes[0]].vouchesFor(r.Current), reconciled)
+		c.Message = describe(p, r, entries, e, causes)
+		c.ObservedGeneration = min(entries[causes[0]].vouchesFor(r.Current), reconciled)
 	case timers.InGrace:
 		if !isAbsent(&e.was) {
 			c.ObservedGeneration = e.was.ObservedGeneration
@@ -178,7 +183,8 @@ func isHidden(entries []entry, in Input, t *timers.Timers) bool {
 			return blocker.isUnhealthy()
 		}
 		cameFirst := !blocker.flips && !t.FailedBefore(source.Name, blocker.Name)
-		return blocker.isSeenUnhealthy() && !blocker.isOlderThan(source) && (blocker.counts.Grade >= grade.Failing || cameFirst)
+		return blocker.isSeenUnhealthy() && !blocker.isOlderThan(source) &&
+			(blocker.counts.Grade >= grade.Failing || cameFirst)
 	})
 }
 

@@ -7,7 +7,8 @@
 //	and 3 more
 //	Timers of CacheReady, QueueReady: failing since 2026-01-01T10:09:00Z; has waited 4m30s
 //
-// A cause's own text may look like any of this. Such a line is indented, or gets a full stop, so that it no longer does.
+// A cause's own text may look like any of this.
+// Such a line is indented, or gets a full stop, so that it no longer does.
 package grammar
 
 import (

@@ -91,9 +91,10 @@ func (c clause) parse(said string) bool {
 		*v, ok = true, value == ""
 	case *[4]timers.Stretch:
 		i := slices.Index(v[:], timers.Stretch{})
-		if ok = i >= 0; ok {
-			v[i], ok = parseStretch(value)
+		if i < 0 {
+			return false
 		}
+		v[i], ok = parseStretch(value)
 	}
 	return ok && err == nil
 }

@@ -24,7 +24,8 @@ const (
 	flipWindow  = 15 * time.Second
 	quietPeriod = 10 * time.Second
 
-	// Under one status the message, and apart from it the reason, may change burst times at once and then once an interval.
+	// Under one status the message, and apart from it the reason, may change burst times at once
+	// and then once an interval.
 	burst    = 5
 	interval = 30 * time.Second
 	// For a text that is new on every pass, the interval grows by backoffFactor up to maxInterval.
@@ -41,7 +42,8 @@ type Update struct {
 	Unlimited bool
 	// Repeated means that the same pass has wanted this before, which does not show that the text holds still.
 	Repeated bool
-	// Interim means that the pass goes on. A status that it shows only until its end, such as "in progress", is no flip.
+	// Interim means that the pass goes on. A status that it shows only until its end, such as "in
+	// progress", is no flip.
 	Interim bool
 }
 
@@ -63,7 +65,8 @@ func (l *Limits) Start(now time.Time) {
 	}
 }
 
-// Finish ends a pass. It returns how long the first change that was held has to wait, or zero, and whether anything is remembered.
+// Finish ends a pass. It returns how long the first change that was held has to wait, or zero, and
+// whether anything is remembered.
 func (l *Limits) Finish() (wait time.Duration, needed bool) {
 	maps.DeleteFunc(l.dampers, func(_ string, d *damper) bool { return !l.now.Before(d.neededUntil()) })
 	return l.wait, len(l.dampers) > 0
@@ -85,17 +88,18 @@ type damper struct {
 	flips      int
 	improvedAt time.Time
 
-	// eases counts the times that a failure has given way to a wait, and easedAt is the last of them.
-	// eased means that no failure has been wanted since.
-	eases   int
-	easedAt time.Time
-	eased   bool
+	// downgrades counts the times that a failure has given way to a wait, and downgradedAt is the last of them.
+	// isDowngraded means that no failure has been wanted since.
+	downgrades   int
+	downgradedAt time.Time
+	isDowngraded bool
 
 	reasons, messages bucket
 }
 
 func (d *damper) neededUntil() time.Time {
-	return when.Later(d.improvedAt.Add(flipWindow), when.Later(d.reasons.seenAt, d.messages.seenAt, d.easedAt).Add(2*maxInterval))
+	lastSeen := when.Later(d.reasons.seenAt, d.messages.seenAt, d.downgradedAt)
+	return when.Later(d.improvedAt.Add(flipWindow), lastSeen.Add(2*maxInterval))
 }
 
 // statusOf reduces a grade to the three statuses: healthy, Unknown and unhealthy.
@@ -117,7 +121,7 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 		l.dampers[name] = d
 	}
 	if d != nil {
-		d.eased = d.eased && !u.WantedGrade.IsFailing()
+		d.isDowngraded = d.isDowngraded && !u.WantedGrade.IsFailing()
 	}
 	switch {
 	case d != nil && l.stillFlipping(d, u):
@@ -129,7 +133,7 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 		d.reasons.restart(u.Wanted.Reason, worse)
 		d.messages.restart(u.Wanted.Message, worse)
 		if u.WantedGrade == grade.Healthy {
-			d.eases = 0
+			d.downgrades = 0
 		}
 		return u.Wanted
 	case u.Unlimited:
@@ -183,35 +187,36 @@ func (l *Limits) mayReword(d *damper, u Update) bool {
 		d.reasons.allowed, d.reasons.seen = nil, ""
 		return true
 	case u.StoredGrade.IsFailing() && !u.WantedGrade.IsFailing():
-		return l.mayEase(d)
+		return l.mayDowngrade(d)
 	default:
 		return !l.waitsUntil(d.reasons.take(u.Wanted.Reason, u.Patterns, l.now, l.backoffEnd))
 	}
 }
 
-// mayEase reports whether a stored failure gives way to a wait now. Each next failure is written
+// mayDowngrade reports whether a stored failure gives way to a wait now. Each next failure is written
 // at once, so a fault that looks like a wait on every other try would never settle.
-func (l *Limits) mayEase(d *damper) bool {
-	if d.eased { // The write may have failed.
+func (l *Limits) mayDowngrade(d *damper) bool {
+	if d.isDowngraded { // The write may have failed.
 		return true
 	}
-	if l.now.Sub(d.easedAt) >= 2*maxInterval {
-		d.eases = 0
+	if l.now.Sub(d.downgradedAt) >= 2*maxInterval {
+		d.downgrades = 0
 	}
-	if l.waitsUntil(d.easedAt.Add(backoff(d.eases))) {
+	if l.waitsUntil(d.downgradedAt.Add(backoff(d.downgrades))) {
 		return false
 	}
-	d.eases, d.easedAt, d.eased = d.eases+1, l.now, true
+	d.downgrades, d.downgradedAt, d.isDowngraded = d.downgrades+1, l.now, true
 	return true
 }
 
-// MayHold reports whether a better status, and a wait in place of a failure, would be held back if the next pass wanted it.
+// MayHold reports whether a better status, and a wait in place of a failure, would be held back if
+// the next pass wanted it.
 func (l *Limits) MayHold(name string) (status, class bool) {
 	d := l.dampers[name]
 	if d == nil {
 		return false, false
 	}
-	return d.flips >= freeFlips && l.now.Sub(d.improvedAt) < flipWindow, l.now.Before(d.easedAt.Add(backoff(d.eases)))
+	return d.flips >= freeFlips && l.now.Sub(d.improvedAt) < flipWindow, l.now.Before(d.downgradedAt.Add(backoff(d.downgrades)))
 }
 
 // backoff returns the pause after a number of changes in a row.

@@ -9,7 +9,8 @@ import (
 	"github.com/condkit/condkit/internal/when"
 )
 
-// Past is what the timers of one condition need in order to outlive a restart. Its times are the clock's, and a zero one is not set.
+// Past is what the timers of one condition need in order to outlive a restart.
+// Its times are the clock's, and a zero one is not set.
 type Past struct {
 	// Unhealthy is when the condition was last healthy.
 	Unhealthy time.Time
@@ -18,13 +19,15 @@ type Past struct {
 	Earlier [4]Stretch
 	// Kept is since when a last known value has stood.
 	Kept time.Time
-	// Outage is when a roll-up's grace began, if that was before its present causes did. Recovering is when its recovery began.
+	// Outage is when a roll-up's grace began, if that was before its present causes did.
+	// Recovering is when its recovery began.
 	Outage, Recovering time.Time
 }
 
 // Clocks say how an unhealthy condition counts.
 type Clocks struct {
-	// Failing is since when it counts as failing. Reason is that of the failure, if the condition has turned Unknown since.
+	// Failing is since when it counts as failing.
+	// Reason is that of the failure, if the condition has turned Unknown since.
 	Failing time.Time
 	Reason  string
 	// The deadline's clock runs from Waiting, or stands still at Waited, or is Overdue.
@@ -82,7 +85,9 @@ func (t *Timers) PastOf(name string, current grade.Grade) (p Past) {
 			p.Waiting = h.waitingSince.Add(-h.waited)
 		}
 		for i, s := range h.periods.ended(len(p.Earlier)) {
-			p.Earlier[i] = Stretch{From: s.start.Add(-t.skew), To: s.end.Add(-t.skew), Bad: s.badBetween(s.start, s.end), Failing: s.failing}
+			p.Earlier[i] = Stretch{
+				From: s.start.Add(-t.skew), To: s.end.Add(-t.skew), Bad: s.badBetween(s.start, s.end), Failing: s.failing,
+			}
 		}
 	}
 	shift(-t.skew, &p.Kept, &p.Recovering)
@@ -115,7 +120,9 @@ func (t *Timers) Restore(name string, p Past, s Sample) State {
 	for _, earlier := range p.Earlier {
 		if span := earlier.To.Sub(earlier.From); span > 0 && earlier.Bad > 0 && !earlier.To.After(t.now) {
 			share := 1 - float32(min(earlier.Bad, span))/float32(span)
-			h.periods = append(h.periods, period{start: earlier.From, end: earlier.To, healthyShare: share, failing: earlier.Failing})
+			h.periods = append(h.periods, period{
+				start: earlier.From, end: earlier.To, healthyShare: share, failing: earlier.Failing,
+			})
 		}
 	}
 	h.causeSince = s.WaitingSince
@@ -127,7 +134,7 @@ func (t *Timers) Restore(name string, p Past, s Sample) State {
 	}
 	put(&t.histories, name, h)
 	h.resume(p, s, t.now)
-	if !h.failed { // The stored failure may have eased since it was written.
+	if !h.failed { // The stored failure may have become a wait since it was written.
 		s.Grade = min(s.Grade, grade.Waiting)
 	}
 	return h.state(s.Grade)
@@ -152,7 +159,8 @@ func (h *history) resume(p Past, s Sample, now time.Time) {
 		h.failingSince = since
 		return
 	}
-	if h.wait(s, by(p.Waiting)); h.due.Before(now) { // At the very moment, the pass may yet find it healthy.
+	h.wait(s, by(p.Waiting))
+	if h.due.Before(now) { // At the very moment, the pass may yet find it healthy.
 		h.passDeadline(now)
 	}
 }

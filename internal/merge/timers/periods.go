@@ -74,7 +74,8 @@ func (ps periods) begin(failing bool, at time.Time) periods {
 	if open := ps.open(); open != nil && open.failing == failing {
 		return ps
 	}
-	if ps = ps.end(at); len(ps) == maxHistory {
+	ps = ps.end(at)
+	if len(ps) == maxHistory {
 		ps = ps.fold()
 	}
 	return append(ps, period{start: at, failing: failing})
@@ -94,7 +95,8 @@ func (ps periods) fold() periods {
 	}
 	start, end := ps[a].start, when.Later(ps[a].end, ps[b].end)
 	bad := ps[a].badBetween(start, end) + ps[b].badBetween(start, end)
-	if ps[a].end = end; end.After(start) {
+	ps[a].end = end
+	if end.After(start) {
 		ps[a].healthyShare = float32(1 - float64(bad)/float64(end.Sub(start)))
 	}
 	return slices.Delete(ps, b, b+1)

@@ -53,7 +53,7 @@ type Timers struct {
 // unknownRun is a run of Unknown observations behind a last known value.
 type unknownRun struct {
 	since time.Time
-	// byHelper means that a helper set Unknown. It leaves no trace when it sets the known value again.
+	// byHelper means that a helper set Unknown. Setting the known value again then produces no diff.
 	byHelper bool
 }
 
@@ -96,7 +96,7 @@ func (t *Timers) KeepsLastKnown(name string, unknown, byHelper bool, period time
 	return t.waitsUntil(run.since.Add(period))
 }
 
-// ConfirmKnown notes that a helper may have set a condition to its last known value, which leaves no trace.
+// ConfirmKnown notes that a helper may have set a condition to its last known value, which produces no diff.
 func (t *Timers) ConfirmKnown(name string) {
 	if t.unknowns[name].byHelper {
 		delete(t.unknowns, name)

@@ -63,7 +63,8 @@ func (w *walk) renderList(joined []error, depth int) string {
 
 func (w *walk) flatten(lines []string, errs []error, depth int) []string {
 	for _, err := range errs {
-		if w.budget--; errtree.IsNil(err) || w.budget < 0 || depth > errtree.MaxDepth {
+		w.budget--
+		if errtree.IsNil(err) || w.budget < 0 || depth > errtree.MaxDepth {
 			continue
 		}
 		if _, joined := errtree.Children(err); errtree.IsList(err, joined) {

@@ -13,7 +13,8 @@ const (
 	size = ` \((?:\d+ (?:bytes?|char\w*)|len(?:gth)?[ =:]+\d+)\)`
 	// separator may hold an escaped line end, or what cleaning has put in the place of a NUL.
 	separator = `(?:[\s,;|\x{FFFD}]|\\+[nt\n])+`
-	// index numbers an item, as in "9: ", "[9] ", "argv[9]=" or "#9 ". A longer bare number is more likely the password.
+	// index numbers an item, as in "9: ", "[9] ", "argv[9]=" or "#9 ".
+	// A longer bare number is more likely the password.
 	index = `(?:(?i:arg(?:[sv]|ument)?)[ .]?)?(?:\[\d+\](?::| ?=| )|\d\d?(?:[:.)] |=|\t)|#\d+:? )|a\d+=|\\*"\d+\\*":`
 	// bullet starts an item: an index, YAML's "- ", a diff's "+ ", a label, or a type and a length.
 	bullet = `(?:` + index + `|[-+*]\s|(?i:arg\w*): |\(string\) \(len=\d+\))[ \t]*`
@@ -184,7 +185,8 @@ func isFlag(before string) bool {
 
 var proseGap = scan.Lazy("^(?:['`] |\\s*[,;|\\n\\t]\\s*)$")
 
-// mayBeProse reports whether the word after a flag is likely the rest of a sentence. A list has the same gap before the flag.
+// mayBeProse reports whether the word after a flag is likely the rest of a sentence.
+// A list has the same gap before the flag.
 func mayBeProse(m scan.Match) bool {
 	return proseGap().MatchString(m.Lead) && !strings.HasSuffix(trimName(m.Before), m.Lead) && !scan.Generated(m.Value)
 }

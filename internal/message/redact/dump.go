@@ -118,7 +118,8 @@ func inSecret(m scan.Match) bool {
 	return scan.OneOf(field, scan.Tail("stringData", len(field))) && nearSecret(m)
 }
 
-// isSecretExcerpt reports whether a decoder was reading a Secret, or a wider excerpt of the same place has shown a secret.
+// isSecretExcerpt reports whether a decoder was reading a Secret, or a wider excerpt of the same
+// place has shown a secret.
 func isSecretExcerpt(m scan.Match) bool {
 	after := scan.Head(m.After, scan.MaxWord)
 	inWider := strings.HasPrefix(after, "|..., ") && strings.Contains(after, Mask)

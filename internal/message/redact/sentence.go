@@ -135,7 +135,8 @@ func namesSecret(s string) bool {
 func isRefusedSecret(m scan.Match) bool {
 	path := m.Before[scan.SkipBack(m.Before, len(m.Before), scan.IsVisible):]
 	// A schema's error quotes the type in place of the value, and a bad key is quoted as the value.
-	if !filled(m) || scan.OneOf(m.Value, "string", "object", "integer", "array") || strings.HasSuffix(m.Before, "["+m.Value+"]") {
+	if !filled(m) || scan.OneOf(m.Value, "string", "object", "integer", "array") ||
+		strings.HasSuffix(m.Before, "["+m.Value+"]") {
 		return false
 	}
 	fields := strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(`".[]0123456789`, r) })

@@ -16,7 +16,8 @@ const (
 	pemEnd    = `-----END [A-Z0-9 ]+-----`
 )
 
-// tokenRules find secrets by their own shape. The shapes are those that their issuers use, as gitleaks and TruffleHog list them.
+// tokenRules find secrets by their own shape.
+// The shapes are those that their issuers use, as gitleaks and TruffleHog list them.
 var tokenRules = []scan.Rule{
 	{
 		Name: "PEM block",

@@ -22,7 +22,8 @@ func escapedString(backslashes int) string {
 	return fmt.Sprintf(`\\{%[1]d}"((?:[^"\\\n]|\\{%[2]d}(?:\\{%[2]d}|\\{%[1]d}"|[^"\\])|\\{1,%[1]d}[^"\\])*)(?:\\{%[1]d}")?`, backslashes, own)
 }
 
-// anyValue is a list of bytes, a quoted string, which may be the first of a list, or a bare word. Its length is valueLength.
+// anyValue is a list of bytes, a quoted string, which may be the first of a list, or a bare word.
+// Its length is valueLength.
 var anyValue = `(?:\[(\d+(?: \d+)+|\[redacted\])\]|\[\](?:byte|uint8)\{([^}]*)|(?:\[\]string\{|\[ ?|b)?(?:` +
 	quotedValue + `)|(\S+))`
 

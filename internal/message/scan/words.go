@@ -138,7 +138,8 @@ func pronounceable(letters string) bool {
 	return len(letters) <= longestWord
 }
 
-// StartsWithProse reports whether s starts with a short word, code or number and a break. It is a cheap way to rule out a secret.
+// StartsWithProse reports whether s starts with a short word, code or number and a break.
+// It is a cheap way to rule out a secret.
 func StartsWithProse(s string) bool {
 	const longestWord, longestCode, longestNumber = 15, 40, 5
 	word := s[:Skip(Head(s, longestWord), 0, IsAlnum)]

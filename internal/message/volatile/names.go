@@ -31,7 +31,8 @@ func changingParts(s string) []scan.Span {
 	})
 }
 
-// namesLastingObject reports whether the text around a suffix shows the name to be a namespace's, or gives it a lasting kind.
+// namesLastingObject reports whether the text around a suffix shows the name to be a namespace's,
+// or gives it a lasting kind.
 func namesLastingObject(before, after string) bool {
 	lead, _ := scan.CutName(before)
 	if scan.At(after, 0) == '/' && scan.Last(lead) != '/' {

@@ -49,7 +49,8 @@ var timeRules = []scan.Rule{
 		Cues: []string{"0:00"},
 		Back: scan.IsDigit,
 		Where: func(before, rest string) bool {
-			return scan.Skip(rest, 0, scan.IsDigit) <= 2 && !scan.Among(scan.Last(before), ":.") && outsideName(before, rest)
+			return scan.Skip(rest, 0, scan.IsDigit) <= 2 && !scan.Among(scan.Last(before), ":.") &&
+				outsideName(before, rest)
 		},
 		Pattern: `(\d\d?:\d\d(?:` + seconds + `)?` + zone + `)`,
 		Accept:  isTimeOfDay,
@@ -106,7 +107,8 @@ func isTimeOfDay(m scan.Match) bool {
 	return len(m.Value) > len("00:00") || scan.OneOf(scan.LastWord(m.Before), "at", "since", "until")
 }
 
-// isElapsed distinguishes a time that passes from a quantity, and from a setting, which changes only when someone changes it.
+// isElapsed distinguishes a time that passes from a quantity, and from a setting, which changes
+// only when someone changes it.
 func isElapsed(m scan.Match) bool {
 	if scan.IsWord(scan.At(m.After, 0)) || scan.StartsWith(m.After, " cpu", " of cpu") {
 		return false

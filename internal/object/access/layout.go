@@ -20,7 +20,8 @@ func (p path) follow(v reflect.Value) reflect.Value {
 		return reflect.Value{}
 	}
 	for _, i := range p {
-		if v = reflect.Indirect(v); !v.IsValid() {
+		v = reflect.Indirect(v)
+		if !v.IsValid() {
 			return v
 		}
 		v = v.Field(i)
@@ -79,7 +80,8 @@ func planFor(t reflect.Type) *plan {
 	}
 	p := &plan{err: fmt.Errorf("%v has no list at status.conditions", t), wrapped: wrappedObject(deref(t))}
 	var statusType reflect.Type
-	if p.status, statusType = field(t, "status"); p.status != nil {
+	p.status, statusType = field(t, "status")
+	if p.status != nil {
 		if list, listType := field(statusType, "conditions"); list != nil && listType.Kind() == reflect.Slice {
 			p.conditions, p.layout = slices.Concat(p.status, list), layoutFor(listType.Elem())
 			p.standard = listType == reflect.TypeFor[[]metav1.Condition]() && !p.conditions.hasPointer(deref(t))
@@ -95,7 +97,8 @@ func planFor(t reflect.Type) *plan {
 
 func (p path) hasPointer(t reflect.Type) bool {
 	for _, i := range p {
-		if t = t.Field(i).Type; t.Kind() == reflect.Pointer {
+		t = t.Field(i).Type
+		if t.Kind() == reflect.Pointer {
 			return true
 		}
 	}
@@ -135,7 +138,9 @@ func layoutFor(t reflect.Type) *layout {
 			l.stamps = append(l.stamps, stamp)
 		}
 	}
-	l.limits = Limits{NoReason: l.reason == nil, NoMessage: l.message == nil, NoTime: l.time == nil, NoGeneration: l.generation == nil}
+	l.limits = Limits{
+		NoReason: l.reason == nil, NoMessage: l.message == nil, NoTime: l.time == nil, NoGeneration: l.generation == nil,
+	}
 	if l.typ == nil || l.status == nil {
 		l.err = fmt.Errorf("%v is no condition: it needs string fields with the JSON names type and status", t)
 	}

@@ -9,7 +9,8 @@ import (
 // Limits say what a list cannot store: the fields that its struct lacks, and a message that is too long.
 type Limits struct {
 	NoReason, NoMessage, NoTime, NoGeneration bool
-	// AnyReason means that the entries are no metav1.Conditions, so that their schema may take a reason which that does not.
+	// AnyReason means that the entries are no metav1.Conditions, so that their schema may take a
+	// reason which that does not.
 	AnyReason bool
 	// MaxMessage is the schema's limit, if that is known to be lower than the standard one.
 	MaxMessage int

@@ -72,7 +72,8 @@ func Status(obj any) any {
 func SetStatus(obj, status any) {
 	if u, ok := obj.(settable); ok {
 		content := u.UnstructuredContent()
-		if content["status"] = status; status == nil {
+		content["status"] = status
+		if status == nil {
 			delete(content, "status")
 		}
 		u.SetUnstructuredContent(content)

@@ -78,7 +78,8 @@ func readRaw(entry any, i int) (c metav1.Condition, err error) {
 	c.Reason, c.Message = text("reason"), text("message")
 	c.LastTransitionTime.Time, _ = ParseTime(text("lastTransitionTime"))
 	generation := fields["observedGeneration"]
-	if c.ObservedGeneration, ok = rawInt(generation); !ok && generation != nil {
+	c.ObservedGeneration, ok = rawInt(generation)
+	if !ok && generation != nil {
 		err = fmt.Errorf("status.conditions[%d].observedGeneration is %s, not a whole number", i, Shape(generation))
 	}
 	return c, err

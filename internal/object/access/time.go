@@ -13,7 +13,8 @@ var timeLayouts = [...]string{
 
 // ParseTime reads a time in a status. One with no zone is UTC.
 func ParseTime(s string) (time.Time, bool) {
-	if s = strings.ToUpper(strings.TrimSpace(s)); s == "" {
+	s = strings.ToUpper(strings.TrimSpace(s))
+	if s == "" {
 		return time.Time{}, false
 	}
 	for _, layout := range timeLayouts {

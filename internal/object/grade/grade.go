@@ -47,7 +47,8 @@ func (p Polarity) Status(healthy bool) metav1.ConditionStatus {
 // case, and every other status is Unknown. An active neutral condition is
 // waiting, whatever its reason.
 func Of(p Polarity, status metav1.ConditionStatus, class reasons.Class) Grade {
-	switch status = valid.NearestStatus(status); {
+	status = valid.NearestStatus(status)
+	switch {
 	case status == p.Status(true):
 		return Healthy
 	case status == metav1.ConditionUnknown:

@@ -17,7 +17,7 @@ var byName = map[string]Polarity{
 	"Deleting": Neutral, "RollingOut": Neutral, "ScalingUp": Neutral, "ScalingDown": Neutral,
 }
 
-// offers tell that something can be had, which says nothing about health.
+// offers say that something can be had, which says nothing about health.
 var offers = []string{
 	"ClusterTransferAvailable", "SCAAvailable", "SCANotAvailable",
 	"UpdateAvailable", "UpdatesAvailable", "UpgradeAvailable", "NewVersionAvailable",
@@ -33,20 +33,21 @@ var byLastWord = map[string]Polarity{
 	"progressing": Neutral,
 }
 
-// IsOffer reports whether a condition type tells of an offer, and not of health.
+// IsOffer reports whether a condition type is about an offer, and not about health.
 func IsOffer(name string) bool { return slices.Contains(offers, name) }
 
-// Certainty says how much a condition type's name tells about its polarity.
+// Certainty says how much a condition type's name shows about its polarity.
 type Certainty uint8
 
-// A name tells nothing, suggests a polarity by its words, or is well known.
+// A name says nothing, suggests a polarity by its words, or is well known.
 const (
 	Unjudged Certainty = iota
 	Guessed
 	WellKnown
 )
 
-// PolarityOfName returns what a condition type's name says about its polarity. If that is nothing, the polarity is Positive.
+// PolarityOfName returns what a condition type's name says about its polarity.
+// If that is nothing, the polarity is Positive.
 func PolarityOfName(name string) (Polarity, Certainty) {
 	if p, ok := byName[name]; ok {
 		return p, WellKnown

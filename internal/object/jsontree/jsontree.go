@@ -96,7 +96,8 @@ func IsEmpty(v any) bool {
 	}
 }
 
-// Of returns v as JSON. It goes through the encoding, so that an Unstructured's 1.0 and 1 compare as the server sees them.
+// Of returns v as JSON. It goes through the encoding, so that an Unstructured's 1.0 and 1 compare
+// as the server sees them.
 func Of(v any) (content Object, err error) {
 	data, err := json.Marshal(v)
 	if err == nil {

@@ -22,7 +22,8 @@ func Text(c metav1.Condition, p messages.Patterns) metav1.Condition {
 // moves only with the status: to c's own if that is later, and else to now.
 func Over(stored, c metav1.Condition, now time.Time, p messages.Patterns) metav1.Condition {
 	sameStatus := stored.Status == c.Status
-	if sameStatus && stored.Reason == c.Reason && stored.ObservedGeneration == c.ObservedGeneration && p.Same(stored.Message, c.Message) {
+	if sameStatus && stored.Reason == c.Reason && stored.ObservedGeneration == c.ObservedGeneration &&
+		p.Same(stored.Message, c.Message) {
 		c.Message = stored.Message
 	}
 	switch own := Stamp(c.LastTransitionTime.Time); {

@@ -71,7 +71,8 @@ func Repair(list []metav1.Condition, now time.Time) []metav1.Condition {
 		if !legal {
 			c.Type = text.Head(redact.Reason(c.Type), 63)
 			// A repaired name must not push out the entry that owns it.
-			if _, done = seen[c.Type]; !Type(c.Type) {
+			_, done = seen[c.Type]
+			if !Type(c.Type) {
 				continue
 			}
 		}

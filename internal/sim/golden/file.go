@@ -70,7 +70,8 @@ func compareFile(t T, path, got string, canonical func(file string) (string, err
 	case err == nil && want == got:
 		return true
 	case update:
-		if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o755)
+		if err == nil {
 			err = os.WriteFile(path, []byte(got), 0o644)
 		}
 		if err == nil {

@@ -22,7 +22,8 @@ func maskTimes(s string) string {
 	})
 }
 
-// normalize returns a copy of v without what differs from run to run, or between a typed object and an unstructured one.
+// normalize returns a copy of v without what differs from run to run, or between a typed object and
+// an unstructured one.
 func (o Options) normalize(v any) any {
 	switch v := v.(type) {
 	case string:
@@ -41,7 +42,8 @@ func (o Options) normalize(v any) any {
 			}
 		}
 		if list, ok := fields["conditions"].([]any); ok {
-			if o.normalizeConditions(list); len(list) == 0 {
+			o.normalizeConditions(list)
+			if len(list) == 0 {
 				delete(fields, "conditions")
 			}
 		}

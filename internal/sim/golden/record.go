@@ -37,7 +37,7 @@ func (r *Record) Empty() bool { return len(r.events) == 0 }
 // Note adds a comment.
 func (r *Record) Note(text string) { r.events = append(r.events, Event{note: text}) }
 
-// Compare reports whether the object has changed since the last call, and if so tells e how.
+// Compare reports whether the object has changed since the last call, and if so notes how in e.
 func (r *Record) Compare(e *Event, generation int64, status map[string]any) bool {
 	now := snapshot{generation, flatten(status)}
 	if reflect.DeepEqual(now, r.last) {
@@ -154,7 +154,8 @@ func (o Options) writeCondition(b *strings.Builder, was, f fact) {
 func writeText(b *strings.Builder, prefix, text string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		b.WriteString(prefix)
-		if line = strings.TrimRight(line, " \t\r"); line != "" {
+		line = strings.TrimRight(line, " \t\r")
+		if line != "" {
 			b.WriteString(" ")
 		}
 		for _, r := range line {

@@ -24,7 +24,8 @@ type fact struct {
 func (f fact) shown() fact {
 	if message, ok := f.condition["message"].(string); ok {
 		f.condition = maps.Clone(f.condition)
-		if f.condition["message"] = withoutTimers(message); f.condition["message"] == "" {
+		f.condition["message"] = withoutTimers(message)
+		if f.condition["message"] == "" {
 			delete(f.condition, "message")
 		}
 	}
@@ -66,7 +67,8 @@ func appendConditions(facts []fact, parent string, list []any) []fact {
 			continue
 		}
 		name = Word(name)
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name = fmt.Sprintf("%s#%d", name, seen[name])
 		}
 		if parent != "status" {

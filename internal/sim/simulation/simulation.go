@@ -20,7 +20,8 @@ func With(ctx context.Context, c clock.PassiveClock, listen func(clock.PassiveCl
 	return context.WithValue(ctx, key{}, harness{c, listen})
 }
 
-// Clock returns the clock to read: own if that is not nil, else the simulation's, and outside a simulation the real one.
+// Clock returns the clock to read: own if that is not nil, else the simulation's, and outside a
+// simulation the real one.
 func Clock(ctx context.Context, own clock.PassiveClock) clock.PassiveClock {
 	h, simulated := ctx.Value(key{}).(harness)
 	switch {

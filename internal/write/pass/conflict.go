@@ -52,7 +52,8 @@ func asLasting(c metav1.Condition) metav1.Condition {
 	return c
 }
 
-// endOutOfDate ends a pass whose changes were not stored. Once that has gone on for a minute, it stores the error alone.
+// endOutOfDate ends a pass whose changes were not stored.
+// Once that has gone on for a minute, it stores the error alone.
 func endOutOfDate(e Ending, m Memory, write Writer) (after time.Duration, _ Memory, err error) {
 	after = pauseBefore(m.outOfDate)
 	m.outOfDate++

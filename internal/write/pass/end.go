@@ -60,7 +60,8 @@ func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
 	r = Result{Err: w.Err, Misuse: misuse, ReportRemoved: c.reportRemoved}
 
 	e.Stored = w.Conditions
-	if r.OutOfDate = errors.Is(w.Err, plan.ErrOutOfDate); r.OutOfDate {
+	r.OutOfDate = errors.Is(w.Err, plan.ErrOutOfDate)
+	if r.OutOfDate {
 		e.Err = Join(returned, reasons.LastingConflict.Wrap(w.Err))
 		r.After, r.Memory, r.Err = endOutOfDate(e, c.memory, write)
 		r.After = max(when.Sooner(r.After, w.RequeueAfter), c.pause)

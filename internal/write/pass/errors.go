@@ -10,7 +10,8 @@ import (
 	"github.com/condkit/condkit/reasons"
 )
 
-// observeError gives ErrorsTo the outcome of the pass. It never improves on the pass's own verdict, nor replaces its failure.
+// observeError gives ErrorsTo the outcome of the pass.
+// It never improves on the pass's own verdict, nor replaces its failure.
 //
 // Setting a condition to its current value produces no diff. So a failure that a helper has set gets
 // a signature, which tells it from one that came from an error, also after a restart.

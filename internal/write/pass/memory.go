@@ -26,10 +26,12 @@ const (
 type Memory struct {
 	// These are when steps began to meet conflicts, passes to be out of date, and passes to return errors.
 	conflictSince, outOfDateSince, failingSince time.Time
-	// retries and outOfDate count the passes in a row that needed a retry at this generation, and that were out of date.
+	// retries and outOfDate count the passes in a row that needed a retry at this generation, and
+	// that were out of date.
 	retries, outOfDate int
 	generation         int64
-	// writeError is why the last pass's changes were not stored. It counts as an error of the next, until that has tried.
+	// writeError is why the last pass's changes were not stored.
+	// It counts as an error of the next, until that has tried.
 	writeError error
 	// reported means that the last pass has left this controller's report in the status, at this generation.
 	reported bool
@@ -56,8 +58,9 @@ func (m *Memory) noteStored(e *Ending, w Written) {
 	}
 }
 
-// AsLeft returns the change that makes stored conditions as the reconciler has left them, for the next pass to begin with.
-// So a delayed message is sent again unless the pass sets another, and a summary of all conditions reads no pending error.
+// AsLeft returns the change that makes stored conditions as the reconciler has left them, for the next pass to begin
+// with. So a delayed message is sent again unless the pass sets another, and a summary of all
+// conditions reads no pending error.
 func (c *Controller) AsLeft(stored []metav1.Condition, delayed []engine.Delayed) (change access.Change) {
 	for i := range stored {
 		s := &stored[i]

@@ -51,7 +51,9 @@ func (e *Ending) reportIn(list []metav1.Condition) (r storedReport) {
 }
 
 func (e *Ending) hasReport(list []metav1.Condition) bool {
-	return e.Report != nil && slices.ContainsFunc(list, func(c metav1.Condition) bool { return c.Type == e.Report.String() })
+	return e.Report != nil && slices.ContainsFunc(list, func(c metav1.Condition) bool {
+		return c.Type == e.Report.String()
+	})
 }
 
 // reportError adds the observation that shows a lasting error, or that takes the report away.
@@ -108,7 +110,10 @@ func (l *Log) reportError(e *Ending, complete bool, c *conclusion) {
 		}
 	case !stored.exists && m.silentUntil.IsZero() && (e.mayHaveRestarted() || e.KeepReport):
 		// Otherwise a process that never lives for a minute would never show its error.
-		report = metav1.Condition{Type: report.Type, Status: metav1.ConditionFalse, Reason: string(reasons.AsExpected), Message: grammar.InGrace(report.Message)}
+		report = metav1.Condition{
+			Type: report.Type, Status: metav1.ConditionFalse,
+			Reason: string(reasons.AsExpected), Message: grammar.InGrace(report.Message),
+		}
 		c.wait = left
 	default:
 		c.wait = left
@@ -138,7 +143,8 @@ func (l *Log) wouldTurnReady(e *Ending) bool {
 	})
 }
 
-// mayHaveRestarted reports whether the process has only just started, and an earlier one may have failed on this object.
+// mayHaveRestarted reports whether the process has only just started, and an earlier one may have
+// failed on this object.
 func (e *Ending) mayHaveRestarted() bool {
 	isOlder := func(c metav1.Condition) bool { return c.LastTransitionTime.Unix() < e.Started.Unix() }
 	wasThere := !e.Created.IsZero() && e.Started.Sub(e.Created) >= Patience || slices.ContainsFunc(e.Stored, isOlder)

@@ -113,7 +113,8 @@ func (p *Plan) IsStoredIn(obj Object) bool {
 func (p *Plan) MissedOtherFields(obj Object) bool {
 	status, _ := StatusOf(obj) // It was decoded from JSON.
 	rest := func(o object) object { return jsontree.Without(o, "conditions", "observedGeneration") }
-	generationMissed := p.Before["observedGeneration"] == p.After["observedGeneration"] && status["observedGeneration"] != p.After["observedGeneration"]
+	generationMissed := p.Before["observedGeneration"] == p.After["observedGeneration"] &&
+		status["observedGeneration"] != p.After["observedGeneration"]
 	return generationMissed || firstDifference(rest(status), rest(p.After)) != ""
 }
 

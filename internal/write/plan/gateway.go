@@ -19,7 +19,9 @@ func (r *Rules) isForeign(id ListID) bool {
 func ontoStatus(r *Rules, c Change, stored object) (object, error) {
 	// Another API may use one of these names for something else.
 	lists := slices.DeleteFunc(slices.Clone(nestedFields), func(field string) bool {
-		return slices.ContainsFunc([]any{c.From[field], c.To[field], stored[field]}, func(v any) bool { return v != nil && jsontree.AsList(v) == nil })
+		return slices.ContainsFunc([]any{c.From[field], c.To[field], stored[field]}, func(v any) bool {
+			return v != nil && jsontree.AsList(v) == nil
+		})
 	})
 	result, err := ontoFields("status", c, stored, lists...)
 	if err != nil {
@@ -90,7 +92,8 @@ func withStoredDefaults(entry, stored any) any {
 	for _, field := range []string{"parentRef", "ancestorRef"} {
 		for key, value := range referenceDefaults {
 			reference := jsontree.AsObject(jsontree.AsObject(entry)[field])
-			if reference != nil && reference[key] == nil && jsontree.AsObject(jsontree.AsObject(stored)[field])[key] == value {
+			if reference != nil && reference[key] == nil &&
+				jsontree.AsObject(jsontree.AsObject(stored)[field])[key] == value {
 				entry = jsontree.With(jsontree.AsObject(entry), field, jsontree.With(reference, key, value))
 			}
 		}
@@ -99,7 +102,9 @@ func withStoredDefaults(entry, stored any) any {
 }
 
 // gatewayTypes are the conditions that Gateway API asks an entry's own controller to set.
-var gatewayTypes = []string{"Accepted", "ResolvedRefs", "Programmed", "Conflicted", "PartiallyInvalid", "OverlappingTLSConfig", "Ready"}
+var gatewayTypes = []string{
+	"Accepted", "ResolvedRefs", "Programmed", "Conflicted", "PartiallyInvalid", "OverlappingTLSConfig", "Ready",
+}
 
 // mayRemove reports whether an undeclared condition in one of the caller's entries is its own. Gateway API
 // lets others add conditions there, which a reconciler that builds its entries afresh would drop.

@@ -43,8 +43,8 @@ type Rest func(merged Object, status object) (Changes, error)
 // Changes are those that are no matter for the engine.
 type Changes struct{ Status, Metadata Change }
 
-// Compare returns what a caller has changed in an object: the conditions that helpers have set or removed, and the rest.
-// observes says that the caller has observations for status.conditions as well. views may be nil.
+// Compare returns what a caller has changed in an object: the conditions that helpers have set or removed, and the
+// rest. observes says that the caller has observations for status.conditions as well. views may be nil.
 func (r *Rules) Compare(seen, changed Object, observes bool, views *Views) (set []metav1.Condition, rest Rest, err error) {
 	if hasSameMetadata(seen, changed) && access.HasSameStatus(seen, changed) && !MayLackStatus(seen) {
 		return nil, nil, nil
@@ -62,7 +62,8 @@ func (r *Rules) Compare(seen, changed Object, observes bool, views *Views) (set 
 	if !jsontree.Equal(before["metadata"], after["metadata"]) {
 		metadata = Change{jsontree.AsObject(before["metadata"]), MetadataOf(changed)}
 	}
-	// A reconciler that builds its status afresh would clear the generation in one pass, and the next would put it back.
+	// A reconciler that builds its status afresh would clear the generation in one pass, and the
+	// next would put it back.
 	if r.OwnsGeneration() && jsontree.IsEmpty(to["observedGeneration"]) {
 		to = jsontree.With(to, "observedGeneration", from["observedGeneration"])
 	}

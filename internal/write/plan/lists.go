@@ -66,7 +66,8 @@ func (id ListID) Qualify(conditionType string) string {
 	return id.label + "." + conditionType
 }
 
-// eachEntry visits the entries of a nested field that have a name of their own. No other can be matched with what is stored.
+// eachEntry visits the entries of a nested field that have a name of their own.
+// No other can be matched with what is stored.
 func eachEntry(status object, field string, visit func(i int, id ListID, entry object)) {
 	entries := jsontree.AsList(status[field])
 	ids, count := make([]ListID, len(entries)), map[string]int{}
@@ -95,7 +96,8 @@ func listsIn(status object) map[ListID][]any {
 	return lists
 }
 
-// mapLists returns a copy of status in which change has replaced each list. change also gets the list's counterpart in other.
+// mapLists returns a copy of status in which change has replaced each list.
+// change also gets the list's counterpart in other.
 func mapLists(other, status object, change func(id ListID, counterpart, list []any) []any) object {
 	counterparts := listsIn(other)
 	replace := func(id ListID, holder object) object {
@@ -108,7 +110,9 @@ func mapLists(other, status object, change func(id ListID, counterpart, list []a
 	status = replace(ListID{}, status)
 	for _, field := range nestedFields {
 		entries := slices.Clone(jsontree.AsList(status[field]))
-		eachEntry(status, field, func(i int, id ListID, entry object) { entries[i], status[field] = replace(id, entry), entries })
+		eachEntry(status, field, func(i int, id ListID, entry object) {
+			entries[i], status[field] = replace(id, entry), entries
+		})
 	}
 	return status
 }

@@ -10,7 +10,8 @@ import (
 	"github.com/condkit/condkit/internal/object/jsontree"
 )
 
-// withSafeMessages returns after with each new message, in any list named conditions, masked and cut to its schema's limit.
+// withSafeMessages returns after with each new message, in any list named conditions, masked and
+// cut to its schema's limit.
 func withSafeMessages(before, after object, merged []engine.Outcome, patterns messages.Patterns, limits map[string]int) object {
 	safe := map[string]bool{}
 	for _, outcome := range merged { // The engine has masked these, and a second masking could reach into its lines about timers.

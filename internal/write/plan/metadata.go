@@ -35,7 +35,8 @@ func setMetadata(to, from Object) {
 func hasSameMetadata(a, b Object) bool {
 	sameOwner := func(x, y metav1.OwnerReference) bool { return reflect.DeepEqual(x, y) }
 	return maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations()) &&
-		slices.Equal(a.GetFinalizers(), b.GetFinalizers()) && slices.EqualFunc(a.GetOwnerReferences(), b.GetOwnerReferences(), sameOwner)
+		slices.Equal(a.GetFinalizers(), b.GetFinalizers()) &&
+		slices.EqualFunc(a.GetOwnerReferences(), b.GetOwnerReferences(), sameOwner)
 }
 
 // MetadataOf returns the labels, annotations, finalizers and owner references of obj as JSON.
@@ -55,7 +56,8 @@ func (c Change) OntoMetadata(stored Object) (jsontree.Object, error) {
 		return nil, err
 	}
 	for field, list := range metadataLists {
-		result[field], err = list.onto("metadata."+field, jsontree.AsList(c.From[field]), jsontree.AsList(c.To[field]), jsontree.AsList(result[field]))
+		from, to := jsontree.AsList(c.From[field]), jsontree.AsList(c.To[field])
+		result[field], err = list.onto("metadata."+field, from, to, jsontree.AsList(result[field]))
 		if err != nil {
 			return nil, err
 		}

@@ -4,8 +4,9 @@
 // has the engine merge the conditions of Gateway API's entries, and masks every new message.
 //
 // The stored object may be newer than the one that the caller saw. Say that a pass saw {phase: Running, visits: 1},
-// and set the phase to Failed. If the server now holds {phase: Running, visits: 2}, the plan is {phase: Failed, visits: 2}.
-// If it holds {phase: Succeeded, visits: 1}, the pass has decided from a phase that is gone, and Make returns [ErrOutOfDate].
+// and set the phase to Failed. If the server now holds {phase: Running, visits: 2}, the plan is {phase: Failed,
+// visits: 2}. If it holds {phase: Succeeded, visits: 1}, the pass has decided from a phase that is
+// gone, and Make returns [ErrOutOfDate].
 package plan
 
 import (
@@ -127,7 +128,8 @@ func (p *Plan) checkAgainst(in Intent, stored Object) error {
 	}
 	isPlanned := differsIn(jsontree.Conditions(p.Before), jsontree.Conditions(p.After))
 	isChanged := func(t string) bool { return p.Read[t] && !in.Lenient || isPlanned(t) }
-	if err := checkConditions("status.conditions", jsontree.Conditions(status), jsontree.Conditions(p.Before), isChanged); err != nil {
+	err = checkConditions("status.conditions", jsontree.Conditions(status), jsontree.Conditions(p.Before), isChanged)
+	if err != nil {
 		return err
 	}
 	const generation = "observedGeneration"

@@ -52,10 +52,12 @@ func PolicyOf(eng *engine.Engine) Policy {
 // Reads reports whether a condition of the named type can show in a roll-up, or speaks for the whole object itself.
 func (p Policy) Reads(name string) bool { return p.read[name] }
 
-// Shows reports whether those who read the object see a condition: nothing speaks for the whole object, or that reads it.
+// Shows reports whether those who read the object see a condition: nothing speaks for the whole
+// object, or that reads it.
 func (p Policy) Shows(name string) bool { return len(p.summaries) == 0 || p.read[name] }
 
-// TypeNamed returns a condition's type with its polarity: as the policy or a step has declared it, or else as its name suggests.
+// TypeNamed returns a condition's type with its polarity: as the policy or a step has declared it,
+// or else as its name suggests.
 func (p Policy) TypeNamed(name string, stepped map[string]conditions.Type) conditions.Type {
 	if own := p.Declared(name); own != nil {
 		return own.Type

@@ -32,7 +32,8 @@ func (w *Write) canApply(p *attempt) bool {
 		data, _ := json.Marshal(entry.FieldsV1) // It holds JSON, or gives null.
 		_ = json.Unmarshal(data, &owned)        // Each of its values is an object.
 		isMapList = isMapList || len(owned.Status["f:conditions"]) > 0
-		if entry.Manager == w.sender.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && p.leavesOut(owned.Status) {
+		if entry.Manager == w.sender.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply &&
+			p.leavesOut(owned.Status) {
 			return false
 		}
 	}

@@ -47,7 +47,8 @@ func (w *Write) explain(ctx context.Context, err error, verb, subresource string
 	case apierrors.IsNotFound(err):
 		return w.explainNotFound(ctx, err, subresource)
 	case lacksPermission(err):
-		return refusedError{fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s", err, w.Kind.Group, w.resource(), subresource, verb)}
+		return refusedError{fmt.Errorf("%w; grant it with +kubebuilder:rbac:groups=%q,resources=%s%s,verbs=%s",
+			err, w.Kind.Group, w.resource(), subresource, verb)}
 	case tooLarge(err):
 		return fmt.Errorf("the object would pass the server's size limit of about 1.5 MiB; shorten its messages or move data out of it: %w", err)
 	case apierrors.IsConflict(err), isBrokenConnection(err):
@@ -72,7 +73,8 @@ func (w *Write) explainNotFound(ctx context.Context, err error, subresource stri
 }
 
 func lacksPermission(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") && strings.Contains(err.Error(), " resource ")
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") &&
+		strings.Contains(err.Error(), " resource ")
 }
 
 func tooLarge(err error) bool {
@@ -96,11 +98,13 @@ func isBrokenConnection(err error) bool {
 }
 
 // failedTest tells a JSON patch that did not apply from an object that is not valid.
-// Both are 422, but only the second names a field or a webhook. The fake client passes on the patch library's own error.
+// Both are 422, but only the second names a field or a webhook.
+// The fake client passes on the patch library's own error.
 func failedTest(err error) bool {
 	said := err.Error()
 	if !errors.As(err, new(apierrors.APIStatus)) {
-		return strings.Contains(said, "test failed") || strings.Contains(said, "operation does not apply") || strings.Contains(said, "nonexistent key")
+		return strings.Contains(said, "test failed") || strings.Contains(said, "operation does not apply") ||
+			strings.Contains(said, "nonexistent key")
 	}
 	if !apierrors.IsInvalid(err) || strings.Contains(said, "denied") {
 		return false
@@ -114,7 +118,9 @@ func failedTest(err error) bool {
 }
 
 func lacksField(err error) bool {
-	return slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool { return c.Type == metav1.CauseTypeFieldValueRequired })
+	return slices.ContainsFunc(causesOf(err), func(c metav1.StatusCause) bool {
+		return c.Type == metav1.CauseTypeFieldValueRequired
+	})
 }
 
 func causesOf(err error) []metav1.StatusCause {

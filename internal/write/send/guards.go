@@ -22,7 +22,8 @@ func guardsFor(p *attempt, uid types.UID) (tests []operation, enough bool) {
 	if old := p.stored["observedGeneration"]; !jsontree.Equal(old, p.wanted["observedGeneration"]) {
 		tests = append(tests, test(generationPath, old))
 	}
-	// Without a lock a zero cannot be added, since another writer may have set the field. If it is missing, the next attempt knows.
+	// Without a lock a zero cannot be added, since another writer may have set the field.
+	// If it is missing, the next attempt knows.
 	for _, zero := range p.zeros {
 		tests = append(tests, test(zero.Path, zero.Value))
 	}
@@ -40,7 +41,9 @@ func guardsFor(p *attempt, uid types.UID) (tests []operation, enough bool) {
 		case !jsontree.Equal(entry, wanted[i]):
 			fields = jsontree.Keys(was, jsontree.AsObject(wanted[i]))
 		case p.Read[jsontree.TypeOf(entry)]:
-			fields = slices.DeleteFunc(slices.Clone(plan.StandardFields), func(field string) bool { return jsontree.IsEmpty(was[field]) })
+			fields = slices.DeleteFunc(slices.Clone(plan.StandardFields), func(field string) bool {
+				return jsontree.IsEmpty(was[field])
+			})
 		case wholeList:
 			fields = []string{"type"}
 		}

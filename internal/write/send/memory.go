@@ -79,7 +79,8 @@ func IsOlder(a, b string) bool {
 // A merge stamps those whether or not the caller wants them. The caller's own values are always sent.
 func (m *objectMemory) isNeedless(operations []operation, version string) bool {
 	return !slices.ContainsFunc(operations, func(o operation) bool {
-		return version != m.version || !strings.HasSuffix(o.field, ".observedGeneration") || !slices.Contains(m.dropped, o.field)
+		return version != m.version || !strings.HasSuffix(o.field, ".observedGeneration") ||
+			!slices.Contains(m.dropped, o.field)
 	})
 }
 
@@ -106,7 +107,8 @@ func (w *Write) noteAnswer(ctx context.Context, p *attempt, answer object) {
 	var dropped []string
 	for _, o := range diffOf(answer, p.After).operations {
 		isPartOf := func(sent operation) bool { return strings.HasPrefix(o.Path+"/", sent.Path+"/") }
-		if o.old == nil && !jsontree.IsEmpty(o.Value) && !strings.HasSuffix(o.field, "[]") && slices.ContainsFunc(p.operations, isPartOf) {
+		if o.old == nil && !jsontree.IsEmpty(o.Value) && !strings.HasSuffix(o.field, "[]") &&
+			slices.ContainsFunc(p.operations, isPartOf) {
 			dropped = append(dropped, o.field)
 		}
 	}

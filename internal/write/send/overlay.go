@@ -31,11 +31,13 @@ func pair(list string, before, after []any) []int {
 	}
 	inPlace := len(after) >= len(before)
 	for i, entry := range after {
-		if origins[i] = i; isUnchanged(i) {
+		origins[i] = i
+		if isUnchanged(i) {
 			continue
 		}
 		id := identity(entry)
-		if origins[i] = -1; len(unpaired[id]) > 0 {
+		origins[i] = -1
+		if len(unpaired[id]) > 0 {
 			origins[i], unpaired[id] = unpaired[id][0], unpaired[id][1:]
 			inPlace = inPlace && origins[i] == i
 		}

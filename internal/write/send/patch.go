@@ -39,7 +39,8 @@ func attemptFor(p plan.Plan, raw object) *attempt {
 	if a.exact {
 		a.stored, a.wanted = raw, jsontree.AsObject(overlay("", raw, p.Before, p.After))
 	}
-	if a.diff = diffOf(a.stored, a.wanted); a.exact {
+	a.diff = diffOf(a.stored, a.wanted)
+	if a.exact {
 		a.zeros = nil
 	}
 	a.onlyMerged = !a.reordered && p.Metadata.IsEmpty() && !slices.ContainsFunc(a.operations, a.isBeyondMerge)

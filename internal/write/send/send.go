@@ -1,7 +1,8 @@
 // Package send stores a plan: one request, with its guards and retries, and what a refusal means.
 //
 // The first attempt trusts the caller's object, and sends a JSON patch of single fields. If only the engine's
-// conditions change, tests of those entries guard it, so that their writers do not conflict. Otherwise the resourceVersion does.
+// conditions change, tests of those entries guard it, so that their writers do not conflict.
+// Otherwise the resourceVersion does.
 // When a guard fails, the next attempt reads the object with every field that the server has, and plans again.
 //
 // Say that Ready turns False on an object that was stored before its type gained the field "failed". The Go type
@@ -33,7 +34,8 @@ const maxAttempts = 12
 
 type object = jsontree.Object
 
-// Sender writes through one client, and remembers what the server's answers have taught it. It is safe for concurrent use.
+// Sender writes through one client, and remembers what the server's answers have taught it.
+// It is safe for concurrent use.
 type Sender struct {
 	Client client.Client
 	// Reader reads from the server itself.
@@ -175,7 +177,8 @@ func (w *Write) tryStatus(ctx context.Context, makePlan func(plan.Stored) (plan.
 	}
 	shown := diffOf(allowed.Before, allowed.After)
 	// A status of nothing but zero values looks unchanged, though it has never been stored.
-	isFirst := len(shown.zeros) > 0 && len(w.raw) == 0 && plan.MayLackStatus(w.Object) && w.memory.version == "" && w.refusal.err == nil
+	isFirst := len(shown.zeros) > 0 && len(w.raw) == 0 && plan.MayLackStatus(w.Object) && w.memory.version == "" &&
+		w.refusal.err == nil
 	version := w.Object.GetResourceVersion()
 	if !isFirst && !shown.reordered && w.memory.isNeedless(shown.operations, version) || w.refusal.repeats(allowed.After) {
 		if w.raw != nil && w.memory.version == "" { // There is no need to look again.
