@@ -46,9 +46,9 @@ type Leaf struct {
 	// Deadline is how long the leaf may wait before it counts as failing. It adds up the
 	// time spent waiting since the leaf was last healthy, and starts again with each generation.
 	Deadline time.Duration
-	// DeadlinePerPod gives each pod the whole Deadline, while a workload waits for pods or their nodes.
-	// Package workload says since when each has waited. Without that, and in a roll-out, the wait starts again
-	// when its message changes. One with the reason PodsStarting then has no deadline while any pod is available.
+	// DeadlinePerPod gives each pod the whole Deadline. In a roll-out it starts again with each pod that is updated.
+	// Otherwise package workload says since when a pod has waited. Without that, the wait starts again when
+	// its message changes, and one with the reason PodsStarting has no deadline while any pod is available.
 	DeadlinePerPod bool
 	// KeepLastKnown is how long the stored value stands while observations are Unknown.
 	KeepLastKnown time.Duration

@@ -9,13 +9,13 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/condkit/condkit/conditions"
 	"github.com/condkit/condkit/conditions/openshift"
 	"github.com/condkit/condkit/conditions/workload"
-	"github.com/condkit/condkit/reasons"
 )
 
 func TestUnionHoldsAVersionBackForTwentyMinutesAtMost(t *testing.T) {
@@ -117,12 +117,21 @@ func TestNodesThatRebootInTurnDegradeNothingButAStuckPodDoes(t *testing.T) {
 
 func TestRolloutThatMovesOnDegradesNothingButOneThatStopsDoes(t *testing.T) {
 	u := newUpgrading(t)
-	rollout := func(updated int) error { return reasons.RollingOut.Errorf("%d of 120 pods are updated", updated) }
-	for updated := range 12 {
+	rollout := func(updated int32) error {
+		return conditions.CheckRollout(&appsv1.DaemonSet{
+			ObjectMeta: metav1.ObjectMeta{Name: "agent", Generation: 2},
+			Status: appsv1.DaemonSetStatus{
+				ObservedGeneration: 2, DesiredNumberScheduled: 120, NumberAvailable: 119, UpdatedNumberScheduled: updated,
+			},
+		})
+	}
+	for updated := range int32(12) {
 		u.hold(6*time.Minute, rollout(updated))
 	}
 	u.hold(12*time.Minute, rollout(11))
 	assert.Equal(t, []string{"Progressing=True"}, u.transitions)
 	u.hold(6*time.Minute, rollout(11))
 	assert.Contains(t, u.transitions, "Degraded=True")
+	u.hold(6*time.Minute, rollout(12))
+	assert.Contains(t, u.transitions, "Degraded=False")
 }

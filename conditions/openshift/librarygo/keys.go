@@ -2,6 +2,7 @@ package librarygo
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -30,15 +31,17 @@ func (k keyErrors) note(key string, e pass.Ending) {
 	}
 }
 
-// lasting returns an error that one key has had for a minute, or else how long it is until one will have.
+// lasting returns the errors that their keys have had for a minute, and how long it is until another will have.
 // Keys that each fail for less do not add up.
-func (k keyErrors) lasting(now time.Time) (wait time.Duration, err error) {
+func (k keyErrors) lasting(now time.Time) (wait time.Duration, _ error) {
+	var errs []error
 	for _, key := range slices.Sorted(maps.Keys(k)) {
 		left := k[key].since.Add(pass.Patience).Sub(now)
 		if left <= 0 {
-			return 0, k[key].err
+			errs = append(errs, k[key].err)
+		} else {
+			wait = when.Sooner(wait, left)
 		}
-		wait = when.Sooner(wait, left)
 	}
-	return wait, nil
+	return wait, errors.Join(errs...)
 }

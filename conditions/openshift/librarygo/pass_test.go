@@ -272,3 +272,16 @@ func TestKeysThatEachFailBrieflyDoNotAddUp(t *testing.T) {
 		o.clock.Step(20 * time.Second)
 	}
 }
+
+func TestOneKeysStepHidesNoErrorOfAnother(t *testing.T) {
+	o := newOperator(t)
+	web, wait := o.publisher("Web"), reasons.PodsStarting.Errorf("starting")
+	for range 2 {
+		o.key = "a"
+		_ = o.sync(web, func(pass *librarygo.Pass) error { pass.Step(WebReady, wait); return wait })
+		o.key = "b"
+		o.returns(web, errDown)
+		o.clock.Step(time.Minute)
+	}
+	assert.Contains(t, o.stored(), "WebSyncDegraded=True")
+}

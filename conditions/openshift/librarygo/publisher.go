@@ -100,7 +100,7 @@ func (p *Publisher) read(status *operatorv1.OperatorStatus) (r engine.Request, c
 		object = &metav1.ObjectMeta{UID: p.uid}
 	}
 	if object.UID != p.uid {
-		p.uid, p.memory, p.applied = object.UID, pass.Memory{}, nil
+		p.uid, p.memory, p.applied, p.errs = object.UID, pass.Memory{}, nil, keyErrors{}
 	}
 	list, _ := access.Slice(&status.Conditions) // They are conditions.
 	r = engine.Request{

@@ -80,3 +80,13 @@ func TestOperatorThatIsNotManagedLosesItsTrouble(t *testing.T) {
 	o.key = ""
 	assert.ElementsMatch(t, []string{"WebReady=True", "WebAvailable=True", "WebDegraded=False"}, o.returns(web, nil))
 }
+
+func TestUnmanagedOperatorLosesTheSyncErrorOfItsUnportedRelease(t *testing.T) {
+	o := newOperator(t)
+	o.applyAsBefore("ConfigDegraded")
+	unmanaged := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"managementState":"Unmanaged"}}`))
+	require.NoError(t, o.server.Client.Patch(t.Context(), o.resource, unmanaged))
+	p, err := librarygo.NewPublisher("Config", o, merge.Policy{Clock: o.clock})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"ConfigSyncDegraded=False"}, o.returns(p, nil))
+}

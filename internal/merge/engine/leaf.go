@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"strings"
-	"time"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -142,25 +139,6 @@ func needsRetry(p *Policy, entries []entry) bool {
 		skippedTrouble = skippedTrouble || e.observed == nil && isWorthRetrying(e.Node, &e.shown)
 	}
 	return skippedTrouble && !stopped
-}
-
-// podWaitingSince returns from when the deadline counts, if that is for each pod on its own and c is a wait for pods.
-func podWaitingSince(p *Policy, r *Request, entries []entry, e *entry, c *metav1.Condition) time.Time {
-	isRollout := c.Reason == string(reasons.RollingOut)
-	if !e.DeadlinePerPod || !isRollout && !grade.IsWaitForPods(reasons.Reason(c.Reason)) {
-		return time.Time{}
-	}
-	if !isRollout && e.observed != nil && !r.ByHelper[e.Name] && !e.observed.LastTransitionTime.IsZero() {
-		return e.observed.LastTransitionTime.Time
-	}
-	// Nothing says which pods these are. A DaemonSet can be short of as many for hours, each on another node.
-	wasAlarm := func(reader *entry) bool { return reader.Polarity == grade.Negative && reader.isRaised(&reader.was) }
-	hasMoved := !p.Patterns.Same(c.Message, e.was.Message) && !anyOf(entries, e.Readers, wasAlarm)
-	isDown := strings.Contains(c.Message, ": 0 of ")
-	if hasMoved || c.Reason == string(reasons.PodsStarting) && !isDown {
-		return r.Now
-	}
-	return time.Time{}
 }
 
 func isNoLongerBlocked(entries []entry, e *entry) bool {

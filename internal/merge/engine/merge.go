@@ -150,7 +150,7 @@ func sampleOf(p *Policy, r *Request, entries []entry, e *entry, c *metav1.Condit
 		s.Reason = reasonOf(c)
 		s.Skipped = isUnchecked(c) && anyOf(entries, e.Blockers, (*entry).isUnhealthy)
 		s.Blocked = anyOf(entries, e.Blockers, (*entry).isSeenUnhealthy)
-		s.WaitingSince = podWaitingSince(p, r, entries, e, c)
+		s.WaitingSince, s.Progressed = podWaitingSince(p, r, entries, e, c), hasProgressed(e, c)
 	}
 	return s
 }

@@ -19,6 +19,8 @@ type Sample struct {
 	Deadline time.Duration
 	// WaitingSince is when the present cause of a wait began, if the deadline counts for each cause on its own.
 	WaitingSince time.Time
+	// Progressed means that the wait has moved on, so that its deadline starts again.
+	Progressed bool
 	// Blocked means that something which the condition needs was seen unhealthy. No deadline passes meanwhile.
 	Blocked bool
 	// Skipped means that the condition could not be checked for that. The time does not count as waiting.
@@ -169,8 +171,8 @@ func (h *history) record(s Sample, at time.Time) {
 
 // wait runs the deadline's clock from at on.
 func (h *history) wait(s Sample, at time.Time) {
-	if s.Generation > h.waitedAt {
-		// A new spec gets a new deadline, and the old one's failures are not held against it.
+	if s.Generation > h.waitedAt || s.Progressed {
+		// A new spec or the next pod gets a new deadline, and the old one's failures are not held against it.
 		h.waited, h.waitedAt, h.overdue = 0, s.Generation, false
 		h.periods.forgiveFailures(at)
 	}

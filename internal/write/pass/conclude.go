@@ -91,10 +91,12 @@ const notManaged = "not checked, because the operator is not managed"
 
 // observeUnmanaged ends the trouble of the leaves that the pass has skipped, since no later pass will look at them.
 func (l *Log) observeUnmanaged(e *Ending) {
+	isUnhealthy := func(node int) bool { return !conditions.IsHealthy(e.Stored, e.Policy.Nodes[node].Type) }
 	for _, leaf := range e.Policy.Nodes[:e.Policy.Leaves] {
 		_, isObserved := last(leaf.Type, l.Observed)
 		stored, isStored := last(leaf.Type, e.Stored)
-		if isObserved || stored.Status == leaf.Type.HealthyStatus() || !isStored && leaf.Optional {
+		isNeedless := !isStored && (leaf.Optional || !slices.ContainsFunc(leaf.Readers, isUnhealthy))
+		if isObserved || stored.Status == leaf.Type.HealthyStatus() || isNeedless {
 			continue
 		}
 		l.Step(leaf.Type, reasons.AsExpected.Errorf(notManaged))

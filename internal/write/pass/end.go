@@ -42,7 +42,9 @@ type Result struct {
 
 // End concludes a pass and has that written. It writes again only if the server's answer changes the conclusion.
 func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
-	if e.Unmanaged && e.Err == nil && len(l.Observed)+len(e.Current) == 0 {
+	isRetired := func(c metav1.Condition) bool { return slices.Contains(e.Policy.Retired, c.Type) }
+	isIdle := e.Unmanaged && e.Err == nil && len(l.Observed)+len(e.Current) == 0
+	if isIdle && !e.KeepReport && !slices.ContainsFunc(e.Stored, isRetired) {
 		return Result{} // The controller has never been at work.
 	}
 	returned := e.Err
