@@ -437,3 +437,18 @@ func TestInProgressInEachPassIsNoFlipping(t *testing.T) {
 		f.clock.Step(2 * time.Second)
 	}
 }
+
+func TestLeafThatEachFlushSkipsMakesNoHotLoop(t *testing.T) {
+	f := setUp(t, mapList)
+	policy := merge.Policy{Leaves: []merge.Leaf{{Type: Database}, {Type: Backup, BlockedBy: []conditions.Type{Database}}}}
+	p, w := f.publisher(policy), f.create()
+	for range 8 {
+		f.requests()
+		f.succeeds(p, w, func(pass *widgetPass) {
+			pass.Step(Database, errDown)
+			require.NoError(t, pass.Flush(t.Context()))
+			pass.Step(Backup, nil)
+		})
+	}
+	assert.Equal(t, noRequest, f.requests())
+}

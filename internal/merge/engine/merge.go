@@ -172,7 +172,8 @@ func limit(p *Policy, r *Request, e *entry, wanted *metav1.Condition, writeIsDue
 	return limits.Choose(e.Name, ratelimit.Update{
 		Stored: e.was, StoredGrade: gradeOf(p, e.Node, &e.was), Wanted: *wanted, WantedGrade: gradeOf(p, e.Node, wanted),
 		Patterns: p.Patterns, Unlimited: writeIsDue || isNewGeneration(&e.was, wanted),
-		Repeated: r.Repeated[e.Name], Interim: r.Interim,
+		// A leaf that a Flush marks as Blocked is not the reconciler's choice, and would make a hot loop.
+		Repeated: r.Repeated[e.Name], Interim: r.Interim && e.observed != nil,
 	})
 }
 
