@@ -314,26 +314,31 @@ type recordingQueue struct {
 
 func (q *recordingQueue) AddAfter(_ reconcile.Request, after time.Duration) { q.added <- after }
 
-func TestFailedPassDoesNotTurnReadyTrue(t *testing.T) {
+func TestFailedPassAnnouncesNoSuccess(t *testing.T) {
 	for name, stored := range map[string]string{
-		"a new object":         `{}`,
-		"from before a policy": `{conditions: [` + strings.Replace(readyByHand, `"True"`, `"False"`, 1) + `]}`,
+		"a new object":  `{}`,
+		"a failing one": `{conditions: [` + strings.Replace(readyByHand, `"True"`, `"False"`, 1) + `]}`,
+		"an edited one": `{observedGeneration: 1, conditions: [` + strings.Replace(readyByHand, "}", ", observedGeneration: 1}", 1) + `]}`,
 	} {
-		t.Run(name, func(t *testing.T) {
-			f := setUp(t, mapList)
-			f.create()
-			f.seed(stored)
-			p := f.publisher(withReady(Database))
-			ends := func(database, err error) []string {
-				_, _ = f.reconcile(p, f.live(), func(pass *widgetPass) error { pass.Step(Database, database); return err })
-				return summary(f.live().Status.Conditions)
-			}
-			assert.ElementsMatch(t, []string{"DatabaseReady=True", "Ready=False", "ReconcileFailing=True"}, ends(nil, errDown))
-			assert.ElementsMatch(t, []string{"DatabaseReady=True", "Ready=True"}, ends(nil, nil))
-			f.clock.Step(time.Hour)
-			assert.ElementsMatch(t, []string{"DatabaseReady=True", "Ready=True"}, ends(nil, errDown), "a blip changes nothing")
-			assert.ElementsMatch(t, []string{"DatabaseReady=False", "Ready=False"}, ends(reasons.Pending.Errorf("starting"), errDown))
-		})
+		for _, failure := range []error{errDown, reasons.Conflict.Errorf("the name is taken")} {
+			t.Run(name+"/"+failure.Error(), func(t *testing.T) {
+				f := setUp(t, mapList)
+				f.create()
+				f.seed(stored)
+				before, p := f.changeSpec(), f.publisher(withReady(Database))
+				ends := func(err error) string {
+					_, _ = f.reconcile(p, f.live(), func(pass *widgetPass) error { pass.Step(Database, nil); return err })
+					ready := find(f.live(), conditions.Ready)
+					return fmt.Sprint(ready.Status, " ", ready.ObservedGeneration)
+				}
+				was := find(before, conditions.Ready)
+				assert.Equal(t, fmt.Sprint(was.Status, " ", was.ObservedGeneration), ends(failure))
+				assert.Equal(t, before.Status.ObservedGeneration, f.live().Status.ObservedGeneration)
+				f.clock.Step(time.Minute)
+				assert.Equal(t, "False 2", ends(failure))
+				assert.Equal(t, "True 2", ends(nil))
+			})
+		}
 	}
 }
 

@@ -452,3 +452,22 @@ func TestLeafThatEachFlushSkipsMakesNoHotLoop(t *testing.T) {
 	}
 	assert.Equal(t, noRequest, f.requests())
 }
+
+func TestFlushedTextNeverOutlastsItsPass(t *testing.T) {
+	for name, policy := range map[string]merge.Policy{"a leaf": leaf(Database), "undeclared": leaf(Backup)} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t, mapList)
+			p, w := f.publisher(policy), f.create()
+			for range 20 {
+				f.succeeds(p, w, func(pass *widgetPass) {
+					pass.Observe(Database.False("NotCreated", "creating"))
+					require.NoError(t, pass.Flush(t.Context()))
+					pass.Observe(Database.False("NotCreated", "quota exceeded"))
+				})
+				require.Equal(t, "quota exceeded", find(f.live(), Database).Message)
+				f.clock.Step(10 * time.Second)
+			}
+			assert.Less(t, f.requests()[1], 30, "the rate limit still holds")
+		})
+	}
+}

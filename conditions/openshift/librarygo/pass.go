@@ -119,6 +119,7 @@ func (p *Pass) end(ctx context.Context, o pass.Outcome) error {
 	var foreign error
 	result := p.log.End(e, w.memory, func(in plan.Intent) pass.Written {
 		r.Observed, r.Others, r.Signatures = in.Observed, w.ownIn(in.Others), in.Signatures
+		r.HasFailed = in.HasFailed
 		for _, c := range in.Others {
 			if !w.owns(c.Type) { // After a restart nothing would say that it is ours, and the next apply would remove it.
 				foreign = errors.Join(foreign, fmt.Errorf("cannot set the condition %q: it is not a leaf of the policy", c.Type))

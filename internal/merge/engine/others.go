@@ -103,7 +103,7 @@ func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *r
 			newReason := o.stored.Reason != o.wanted.Reason && o.name != r.Report
 			message := o.wanted.Message
 			o.wanted = limits.Choose(o.name, ratelimit.Update{
-				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns,
+				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns, Interim: r.Interim,
 				Unlimited: newReason || isNewGeneration(&o.stored, &o.wanted),
 			})
 			if message != o.wanted.Message && o.name != r.Report {

@@ -40,6 +40,8 @@ type Request struct {
 	ConfirmsRest bool
 	// Repeated holds the observed types that an earlier request has brought already.
 	Repeated map[string]bool
+	// HasFailed means that the pass has ended with an error which the Report does not show yet.
+	HasFailed bool
 	// Interim means that the request comes from a Flush, so that the end of the pass will follow.
 	Interim bool
 }

@@ -24,6 +24,13 @@ func mergeRollup(p *Policy, r *Request, entries []entry, e *entry, m *memory) {
 	if e.ReadsForeign && !isAbsent(&e.was) {
 		c = limit(p, r, e, &c, isWriteDue(entries[:p.Leaves], r.Limits), &m.limits)
 	}
+	// Patience with an error keeps what was known. It must not announce a success, nor one at a new generation.
+	if r.HasFailed && e.Polarity == grade.Positive && e.phase == timers.Clear && e.isInput(r.Report) {
+		if c.Status != e.was.Status {
+			c = e.was
+		}
+		c.ObservedGeneration = e.was.ObservedGeneration
+	}
 	e.shown = e.dated(c, r)
 	if worst.Grade == grade.Healthy || e.Polarity == grade.Neutral {
 		track(p, r, entries, e, &e.shown, &m.timers)

@@ -95,6 +95,8 @@ type damper struct {
 	isDowngraded bool
 
 	reasons, messages bucket
+	// flushed is the last new text that a pass has wanted before its end.
+	flushed metav1.Condition
 }
 
 func (d *damper) neededUntil() time.Time {
@@ -122,6 +124,9 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 	}
 	if d != nil {
 		d.isDowngraded = d.isDowngraded && !u.WantedGrade.IsFailing()
+		if u.Interim && differs {
+			d.flushed = u.Wanted
+		}
 	}
 	switch {
 	case d != nil && l.stillFlipping(d, u):
@@ -143,6 +148,10 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 	case sameText:
 		l.Confirm(name, u.Stored, u.Patterns)
 		return held
+	case !u.Interim && d.flushed.Reason == u.Stored.Reason && d.flushed.Message == u.Stored.Message:
+		// How the pass has ended replaces "in progress", which has paid for both and must pay again.
+		d.reasons.allowed, d.messages.allowed = nil, nil
+		return u.Wanted
 	case l.mayReword(d, u):
 		return u.Wanted
 	default:

@@ -25,15 +25,17 @@ func (f *fixture) asShipped() *publish.Publisher[*Shop] {
 	return publish.New[*Shop](f.client, f.merger(policy), options)
 }
 
+const Reconciled conditions.Positive = "Reconciled"
+
 func (f *fixture) withRollups() *publish.Publisher[*Shop] {
 	policy := merge.Policy{
-		Leaves: []merge.Leaf{{Type: DatabaseReady, KeepLastKnown: 5 * time.Minute}},
+		Leaves: []merge.Leaf{{Type: DatabaseReady, KeepLastKnown: 5 * time.Minute}, {Type: Reconciled}},
 		Rollups: []merge.Rollup{
 			{Type: conditions.Ready, HealthyReason: "Open", UnhealthyReason: "Closed", HealthyMessage: "the shop is open"},
 			{Type: conditions.Degraded, Grace: 2 * time.Minute},
 		},
 	}
-	options := publish.Options{LeaveObservedGeneration: true} // Errors must now reach Ready.
+	options := publish.Options{ErrorsTo: Reconciled, LeaveObservedGeneration: true}
 	return publish.New[*Shop](f.client, f.merger(policy), options)
 }
 
@@ -74,5 +76,7 @@ func TestShippedAPIStaysAsItIsAndGainsRollupsLater(t *testing.T) {
 	require.NoError(t, sync(p, func(shop *Shop) error { setAsShipped(shop, "True"); return nil }))
 	assert.Equal(t, shop.Status.Conditions, f.live().Status.Conditions[:2])
 	require.NoError(t, sync(p, func(shop *Shop) error { setAsShipped(shop, "False"); return nil }))
-	assert.Equal(t, "(Closed)", says(f.live().Status.Conditions))
+	assert.Equal(t, "Reconciled (Closed)", says(f.live().Status.Conditions))
+	require.Error(t, sync(p, func(shop *Shop) error { setAsShipped(shop, "True"); return errors.New("down") }))
+	assert.Equal(t, "DatabaseReady (Closed)", says(f.live().Status.Conditions))
 }

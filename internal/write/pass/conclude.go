@@ -22,6 +22,8 @@ type conclusion struct {
 	pause time.Duration
 	// lostRace means that a step met a 409 which does not show yet.
 	lostRace bool
+	// isPending means that the pass has an error which does not show yet.
+	isPending bool
 	// wait is when the same ending would next conclude otherwise, or zero.
 	wait          time.Duration
 	reportRemoved bool

@@ -139,7 +139,7 @@ func (l *Log) intent(e *Ending, c conclusion) (in plan.Intent, misuse error) {
 		// What a helper sets replaces what was flushed, and gives way to what was observed since.
 		all = slices.Concat(all[:l.flushed], e.ByHelper, all[l.flushed:], c.observed)
 	}
-	in = plan.Intent{Generation: e.Generation, Types: l.types(e.Policy.Policy)}
+	in = plan.Intent{Generation: e.Generation, HasFailed: c.isPending, Types: l.types(e.Policy.Policy)}
 	in.Signatures, in.Repeated = c.signatures, repeatedIn(all, l.flushed)
 	in.Observed, in.Others, misuse = e.Policy.Split(all)
 	if len(e.ByHelper) > 0 {

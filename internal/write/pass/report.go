@@ -94,10 +94,11 @@ func (l *Log) reportError(e *Ending, complete bool, c *conclusion) {
 	}
 
 	due := m.failingSince.Add(Patience)
-	if e.Terminal || e.Urgent || stored.isRaised && stored.isOwn || !isConflict(report) && l.wouldTurnReady(e) {
+	if e.Terminal || e.Urgent || stored.isRaised && stored.isOwn {
 		due = e.Now
 	}
 	left := when.Later(due, m.silentUntil).Sub(e.Now)
+	c.isPending = left > 0
 	signature := grammar.Signature{Controller: e.Name, At: e.Now}
 	switch {
 	case stored.isRaised && stored.expiresIn > 0: // There is room for one report.
@@ -121,26 +122,6 @@ func (l *Log) reportError(e *Ending, complete bool, c *conclusion) {
 	}
 	c.observed = append(c.observed, report)
 	c.sign(e.Report, signature)
-}
-
-// wouldTurnReady reports whether only the report keeps a roll-up such as Ready from turning True.
-// Patience with an error keeps what was known, and must not announce a success.
-func (l *Log) wouldTurnReady(e *Ending) bool {
-	report, isRead := e.Policy.Index[e.Report.String()]
-	if !isRead {
-		return false
-	}
-	isUnmet := func(in engine.Input) bool {
-		input := &e.Policy.Nodes[in.Node]
-		c, found := last(input.Type, e.Current, l.Observed)
-		return c.Status != input.Type.HealthyStatus() && (found || !input.Optional)
-	}
-	return slices.ContainsFunc(e.Policy.Nodes[report].Readers, func(i int) bool {
-		rollup := &e.Policy.Nodes[i]
-		stored, _ := last(rollup.Type, e.Stored)
-		isDown := rollup.Polarity == grade.Positive && stored.Status != metav1.ConditionTrue
-		return isDown && !slices.ContainsFunc(rollup.Inputs, isUnmet)
-	})
 }
 
 // mayHaveRestarted reports whether the process has only just started, and an earlier one may have

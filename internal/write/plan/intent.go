@@ -31,8 +31,8 @@ type Intent struct {
 	// Types gives the polarity of some of the others.
 	Types map[string]conditions.Type
 	// These say how the observations came about, as in engine.Request.
-	ByHelper, Repeated map[string]bool
-	ConfirmsRest       bool
+	ByHelper, Repeated      map[string]bool
+	ConfirmsRest, HasFailed bool
 	// Rest gives all other changes. It is nil if there are none.
 	Rest Rest
 }

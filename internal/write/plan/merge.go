@@ -55,7 +55,7 @@ func mergeTop(rules *Rules, stored Stored, in Intent) (m topMerge, err error) {
 	limits := list.Limits()
 	limits.MaxMessage = r.Limits.MaxMessage
 	r.Limits, r.Observed, r.Others, r.ByHelper, r.Repeated = limits, in.Observed, in.Others, in.ByHelper, in.Repeated
-	r.Signatures = in.Signatures
+	r.Signatures, r.HasFailed = in.Signatures, in.HasFailed
 	r.StatusGeneration, _ = access.ObservedGeneration(stored.Object)
 	m.Outcome, err = rules.Top.Engine.Merge(r)
 	if err != nil {
