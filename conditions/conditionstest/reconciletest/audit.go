@@ -75,6 +75,7 @@ func runChecks(a *audit) {
 	if remains {
 		checkOrder(a)
 	}
+	checkDroppedCalls(a, a.creation)
 	checkStage(a, stageOf(a, a.creation))
 	if remains {
 		checkPods(a)

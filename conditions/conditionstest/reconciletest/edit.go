@@ -33,6 +33,7 @@ func checkEdit(a *audit) {
 	if changesMore || len(a.setup.Services) > 0 || len(without(edited.requests, a.creation.restRequests)) > 0 {
 		checkFaults(a, edited)
 	}
+	checkDroppedCalls(a, edited)
 	checkStage(a, stageOf(a, edited))
 	checkVanishingChildren(a, edited)
 	checkStalledRollOuts(a, edited)

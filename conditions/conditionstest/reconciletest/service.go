@@ -14,7 +14,8 @@ type Service struct {
 	// Name is the Kind of the service's requests.
 	Name string
 	// Holds, if not nil, returns what the fake holds now, with one entry for each thing.
-	// The audit then finds what a crash makes twice, and what a deletion leaves behind. It is called between passes.
+	// The audit then finds what a crash makes twice, and what a deletion leaves behind. If the entries also show
+	// what an edit changes, it finds an update that is lost. It is called between passes.
 	Holds func() []string
 
 	caller atomic.Pointer[controller] // the one whose pass is running
