@@ -3,6 +3,7 @@ package reconciletest
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +18,9 @@ import (
 func checkStalledRollOuts(a *audit, edited *baseline) {
 	for _, r := range workloadsOf(a.creation) {
 		before, after := edited.start.find(r), edited.end.find(r)
+		startsPods := hasNewTemplate(before, after) && fakeapi.ReplacesPods(after) && fakeapi.Serves(after)
 		// A reconciler that does not look at the workload at all has been told so, or is excused.
-		if !hasNewTemplate(before, after) || !fakeapi.ReplacesPods(after) || a.findings.hasFor(ShowsLostPods, r) {
+		if !startsPods || a.findings.hasFor(ShowsLostPods, r) {
 			continue
 		}
 		t := trial{during: " while the roll-out of " + r.target() + " is stalled"}
@@ -36,7 +38,8 @@ func checkStalledRollOut(s *scenario, edited *baseline, workload Request) {
 	var stalled bool
 	isRolling := func() bool { return hasNewTemplate(s.began.find(workload), s.find(workload)) }
 	check := func() {
-		if claim := readsAsDone(s.stored(), &edited.normal); claim != "" && isRolling() {
+		claim := readsAsDone(s.stored(), edited.start.find(s.object), &edited.normal)
+		if claim != "" && isRolling() {
 			s.report(failure{
 				check:   ShowsStalledRollOut,
 				request: workload,
@@ -78,9 +81,14 @@ func checkStalledRollOut(s *scenario, edited *baseline, workload Request) {
 }
 
 // readsAsDone returns the claim of a status that differs in no word from the one after the roll-out, or returns "".
-func readsAsDone(obj *unstructured.Unstructured, done *normal) string {
+// unedited is the object before the edit.
+func readsAsDone(obj, unedited *unstructured.Unstructured, done *normal) string {
+	// A text that ends as it began cannot name the new version.
+	lasts := func(field string) bool {
+		return jsontree.Equal(statusOf(unedited)[field], statusOf(done.settled)[field])
+	}
 	claim := done.stillAllWell(obj)
-	if claim == "" || !slices.Equal(wordsOf(obj), wordsOf(done.settled)) {
+	if claim == "" || !slices.Equal(wordsOf(obj, lasts), wordsOf(done.settled, lasts)) {
 		return ""
 	}
 	// Available alone says only that something serves, which the old pods do.
@@ -91,15 +99,26 @@ func readsAsDone(obj *unstructured.Unstructured, done *normal) string {
 	return ""
 }
 
+var (
+	digits = regexp.MustCompile(`\d+`)
+	ratio  = regexp.MustCompile(`(^|[ (])\d+( ?/ ?| of | out of )\d+($|[ ),])`)
+)
+
 // wordsOf returns the reasons in a status, and its own texts and flags, such as a phase or a version.
-func wordsOf(obj *unstructured.Unstructured) (words []string) {
+// Counts are left out, as they are where they are no text: a ratio such as "2/3", and any number in a field that lasts.
+func wordsOf(obj *unstructured.Unstructured, lasts func(field string) bool) (words []string) {
 	for _, c := range conditionsOf(obj) {
 		words = append(words, c.name+" "+c.reason)
 	}
 	for name, value := range statusOf(obj) {
 		switch value.(type) {
 		case string, bool:
-			words = append(words, name+" "+timestamp.ReplaceAllString(fmt.Sprint(value), someTime))
+			counts := ratio
+			if lasts(name) {
+				counts = digits
+			}
+			text := timestamp.ReplaceAllString(fmt.Sprint(value), someTime)
+			words = append(words, name+" "+counts.ReplaceAllString(text, "#"))
 		}
 	}
 	slices.Sort(words)
