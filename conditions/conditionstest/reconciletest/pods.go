@@ -13,7 +13,8 @@ import (
 
 // RollOut plays the controllers of workloads in a simulated cluster. It gives each Deployment, StatefulSet and
 // DaemonSet ready pods, and completes each Job, unless that is paused or suspended.
-// A Deployment owns its pods directly.
+// A Deployment owns its pods directly, and a StatefulSet's pods get bound claims.
+// Old pods are replaced even under OnDelete or a partition, as if an administrator had seen to that.
 //
 // [Audit] uses it when Setup.OtherControllers is nil. Set it there for a timeline, call it from a function that plays
 // more controllers, or pass it to [Timeline.Edit]. c must be the client that those are given.

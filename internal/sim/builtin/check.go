@@ -227,7 +227,7 @@ func checkSecret(f *faults, secret *corev1.Secret) {
 	}
 }
 
-// checkClaimUpdate lets any claim grow. A real one must be bound for that, but nothing binds it here.
+// checkClaimUpdate lets any claim grow. A real one must be bound for that, but here only a StatefulSet's are.
 func checkClaimUpdate(f *faults, claim, old *corev1.PersistentVolumeClaim) {
 	f.immutable(specPath.Child("accessModes"), claim.Spec.AccessModes, old.Spec.AccessModes)
 	f.immutable(specPath.Child("volumeMode"), claim.Spec.VolumeMode, old.Spec.VolumeMode)

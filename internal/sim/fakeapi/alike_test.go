@@ -450,6 +450,7 @@ func TestWorkloadsReportAsUnderTheRealControllers(t *testing.T) {
 			Spec:       appsv1.StatefulSetSpec{Selector: d.Spec.Selector.DeepCopy(), Template: *d.Spec.Template.DeepCopy()},
 		}
 		set.Spec.Selector.MatchLabels["a"], set.Spec.Template.Labels["a"] = "db", "db"
+		require.NoError(t, yaml.Unmarshal([]byte("{"+claimTemplates+"}"), &set.Spec))
 		for _, obj := range []client.Object{d, set, job} {
 			require.NoError(t, p.Create(p.ctx, obj))
 		}
@@ -550,5 +551,5 @@ func (p *player) workloadStatuses() []string {
 		lines = append(lines, fmt.Sprint(c.Type, c.Status, c.Reason))
 	}
 	slices.Sort(lines)
-	return lines
+	return append(lines, p.claims()...)
 }

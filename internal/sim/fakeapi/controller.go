@@ -17,6 +17,7 @@ type workloadController struct {
 	templates templates
 	revisions map[types.UID]revision // the latest of each Deployment
 	madeFor   map[types.UID]key      // the workload of each pod that it has made
+	claims    []key                  // those that it has made
 
 	// rolledOut holds each workload as it was last left, and podRemovals how many pods had gone by then.
 	rolledOut   map[key]*unstructured.Unstructured
@@ -65,15 +66,18 @@ func (c *workloadController) rollOut() {
 		}
 		c.rolledOut[keyOf(obj)] = c.store.objects[keyOf(obj)]
 	}
+	c.growClaims()
 }
 
 // runPods gives w the pods that it asks for, unless someone else has given it some.
+// It replaces old pods under any strategy. Where a person has to delete them, an audit would otherwise never settle.
 func (c *workloadController) runPods(w workload) {
 	own, foreign := c.podsOf(w)
 	if len(foreign) > 0 {
 		return
 	}
-	wanted := w.pods()
+	all := w.pods()
+	wanted := slices.Clone(all)
 	revisionOf := func(pod *unstructured.Unstructured) any { return at(pod, "metadata", "labels", w.revisionLabel()) }
 	for _, pod := range own {
 		i := slices.IndexFunc(wanted, func(other *unstructured.Unstructured) bool {
@@ -90,8 +94,10 @@ func (c *workloadController) runPods(w workload) {
 		state = succeeded
 	}
 	for _, pod := range wanted {
+		c.addClaims(w, pod.GetName())
 		c.addPod(w, pod, state)
 	}
+	c.retainClaims(w, own, all)
 }
 
 // podsOf returns the pods that this controller has made for w, and those of others that its selector matches.
@@ -171,6 +177,7 @@ func (c *workloadController) stall(name key) {
 		c.store.remove(byCluster("delete", pod), pod)
 	}
 	for _, pod := range w.pods()[w.replicas-updated:] {
+		c.addClaims(w, pod.GetName())
 		c.addPod(w, pod, starting)
 	}
 	c.setStatus(w.Unstructured, w.stalledStatus(old, updated, c.store.now()))

@@ -97,7 +97,7 @@ func (w workload) pods() []*unstructured.Unstructured {
 			podLabels[w.revisionLabel()] = w.revision
 		}
 		metadata := object{"namespace": w.GetNamespace(), "name": name, "labels": podLabels}
-		spec := jsontree.AsObject(w.spec("template", "spec"))
+		spec := w.withClaims(jsontree.AsObject(w.spec("template", "spec")), name)
 		pod := &unstructured.Unstructured{Object: object{
 			"metadata": jsontree.With(metadata, "annotations", w.spec("template", "metadata", "annotations")),
 			"spec":     jsontree.With(spec, "nodeName", w.nodes[i%len(w.nodes)]),
