@@ -29,6 +29,8 @@ type api struct {
 	allocator   builtin.Allocator
 	exchanges   map[Request]exchange
 	unsupported error
+
+	refusedNames int // how many objects with a generated name were invalid
 }
 
 func newAPI(kinds *Kinds, objects *store, reads *cache, written templates) *api {

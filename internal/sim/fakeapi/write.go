@@ -1,6 +1,8 @@
 package fakeapi
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"reflect"
@@ -67,10 +69,18 @@ func (a *api) create(c *call, data []byte) (any, error) {
 		return nil, err
 	}
 	obj := sent.Unstructured
-	if obj.GetName() == "" && obj.GetGenerateName() != "" {
+	isGenerated := obj.GetName() == "" && obj.GetGenerateName() != ""
+	if isGenerated {
 		obj.SetName(fmt.Sprintf("%.58s%05d", obj.GetGenerateName(), a.store.created))
 	}
-	if err := checkNew(a.kinds, a.store, c, obj); err != nil {
+	err = checkNew(a.kinds, a.store, c, obj)
+	if isGenerated && apierrors.IsInvalid(err) {
+		// A real server's refusal has a new name each time, which can keep a reconciler in a hot loop.
+		a.refusedNames++
+		obj.SetName(fmt.Sprintf("%.58s%s", obj.GetGenerateName(), randomSuffix(a.refusedNames)))
+		err = cmp.Or(checkNew(a.kinds, a.store, c, obj), err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	copyFields(metadataOf(obj), nil, serverFields...)
@@ -84,6 +94,17 @@ func (a *api) create(c *call, data []byte) (any, error) {
 	a.store.commit(c.origin, nil, obj)
 	a.templates.note(sent.template, nil, obj)
 	return obj, nil
+}
+
+// randomSuffix returns what a real server might add to a generateName. It depends only on n, so that two runs agree.
+func randomSuffix(n int) string {
+	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
+	sum := sha256.Sum256(fmt.Append(nil, n))
+	suffix := sum[:5]
+	for i, b := range suffix {
+		suffix[i] = alphabet[int(b)%len(alphabet)]
+	}
+	return string(suffix)
 }
 
 // checkNew refuses an object that cannot be created. It uses up no UID and no address, as those are numbered.
@@ -100,7 +121,7 @@ func checkNew(kinds *Kinds, s *store, c *call, obj *unstructured.Unstructured) e
 	_, faults := admit(kinds, &builtin.Allocator{}, nil, trial)
 	switch {
 	case len(faults) > 0:
-		return c.invalid(faults...)
+		return apierrors.NewInvalid(c.kind.GroupKind(), cmp.Or(obj.GetName(), c.Name), faults)
 	case obj.GetResourceVersion() != "":
 		return serverError("resourceVersion should not be set on objects to be created")
 	case s.objects[keyOf(obj)] != nil:
