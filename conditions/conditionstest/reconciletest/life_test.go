@@ -6,10 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
-	"math/rand/v2"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,13 +48,15 @@ type step struct {
 	outcome
 	ctx    context.Context
 	memory map[string]bool // lost in a crash
+	walks  *int            // the calls of pair in the whole audit
 }
 
 func stepped(body func(*step) error, options ...func(*reconciletest.Setup)) reconciletest.Setup {
+	var walks int
 	s := setupOf(func(c client.Client, clk clock.PassiveClock) reconcile.Reconciler {
 		memory := map[string]bool{}
 		return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-			s := &step{c, outcome{shop: &Shop{}, clock: clk}, ctx, memory}
+			s := &step{c, outcome{shop: &Shop{}, clock: clk}, ctx, memory, &walks}
 			if err := c.Get(ctx, req.NamespacedName, s.shop); err != nil {
 				return s.result, client.IgnoreNotFound(err)
 			}
@@ -217,7 +216,15 @@ func showing(show func(map[string][]byte) string) func(*step) error {
 	}
 }
 
-func pair() []string { return slices.Collect(maps.Keys(map[string]bool{"a": true, "b": true})) }
+// pair returns two names as from a map, whose rarer order comes one time in eight. Here that is every eighth time,
+// because an audit misses a real map's by chance.
+func (s *step) pair() []string {
+	*s.walks++
+	if *s.walks%8 == 0 {
+		return []string{"b", "a"}
+	}
+	return []string{"a", "b"}
+}
 
 func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 	testenv.Slow(t)
@@ -427,7 +434,7 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 
 		"a list of two in a map's order": {
 			stepped(
-				func(s *step) error { s.shop.Status.Names = pair(); return s.finish(nil) },
+				func(s *step) error { s.shop.Status.Names = s.pair(); return s.finish(nil) },
 				onlyGenerations,
 			),
 			"in another order",
@@ -435,19 +442,19 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 		},
 		"a map's order at each generation": {stepped(func(s *step) error {
 			if s.was.ObservedGeneration != s.shop.Generation {
-				s.shop.Status.Names = pair()
+				s.shop.Status.Names = s.pair()
 			}
 			return s.finish(nil)
 		}), "at new generations", "KeepsOrder"},
 		"a map's order in a wait": {stepped(func(s *step) error {
 			if err := s.runWeb(); err != nil {
-				return s.finish(fmt.Errorf("%w for %s", err, strings.Join(pair(), ", ")))
+				return s.finish(fmt.Errorf("%w for %s", err, strings.Join(s.pair(), ", ")))
 			}
 			return s.finish(nil)
 		}), "while it waits", "KeepsOrder"},
 		"errors in a map's order": {stepped(func(s *step) error {
 			var failed []string
-			for _, name := range pair() {
+			for _, name := range s.pair() {
 				if s.ensure(configMap(name)) != nil {
 					failed = append(failed, name)
 				}
@@ -460,7 +467,7 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			return s.save()
 		}), "fails", "KeepsOrder"},
 		"a hash of a map's order": {stepped(func(s *step) error {
-			s.shop.Status.Names = []string{fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, pair())))}
+			s.shop.Status.Names = []string{fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, s.pair())))}
 			return s.finish(nil)
 		}), "the order of a map", "Settles"},
 
@@ -478,7 +485,7 @@ func TestAuditCatchesFaultsOfAWholeLife(t *testing.T) {
 			return s.finish(nil)
 		}), "with no timer running", "Settles"},
 	}, func(t *testing.T, tc planted) {
-		if tc.checks == "KeepsOrder" { // by chance, the order may also change in two passes in a row
+		if tc.checks == "KeepsOrder" { // the order may also change in two passes in a row
 			tc.setup.Excuse = func(check reconciletest.Check, _ reconciletest.Request) bool { return check == reconciletest.Settles }
 		}
 		expectFindings(t, tc.setup, tc.says, strings.Fields(tc.checks)...)
@@ -527,6 +534,7 @@ func withPolicy(leaf merge.Leaf, rollups []merge.Rollup, newChild func() client.
 func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
+	var choices int
 	noGrace := []merge.Rollup{{Type: conditions.Ready}, {Type: conditions.Degraded}}
 	ofKind := func(newChild func() client.Object) reconciletest.Setup {
 		return withPolicy(merge.Leaf{Deadline: 5 * time.Minute}, noGrace, newChild)
@@ -581,7 +589,8 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 			err := s.ensure(child)
 			if err == nil && s.shop.Status.Names == nil {
 				s.shop.Status.Names = []string{string(child.UID), child.ResourceVersion}
-				s.shop.Status.Phase, s.shop.Status.Passes = []string{"ZoneA", "ZoneB"}[rand.IntN(2)], int(s.clock.Now().Unix())
+				choices++ // in streaks, so that the first runs agree, as they may by chance
+				s.shop.Status.Phase, s.shop.Status.Passes = []string{"ZoneA", "ZoneB"}[choices/4%2], int(s.clock.Now().Unix())
 			}
 			return s.finish(err)
 		}),
