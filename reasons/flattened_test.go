@@ -41,7 +41,6 @@ func TestOfAFlattenedError(t *testing.T) {
 		reasons.Throttled:     {"server responded with 429", "StatusCode: 400, api error ThrottlingException: slow"},
 		reasons.QuotaExceeded: {"googleapi: Error 403: Quota 'CPUS' exceeded", "status code: 400, VpcLimitExceeded"},
 		reasons.AlreadyExists: {"status 409: the user already exists"},
-		reasons.Conflict:      {"HTTP/1.1 409"},
 		reasons.Invalid:       {"unexpected status code 422 for bucket throttling"},
 		reasons.Timeout:       {"504 (Gateway Timeout)", "timed out waiting for the server, whose last status was 503"},
 		reasons.ServerError: {
@@ -59,6 +58,23 @@ func TestOfAFlattenedError(t *testing.T) {
 		for _, text := range texts {
 			assert.Equal(t, want, reasons.Of(fmt.Errorf("sync: %w", errors.New(text))), text)
 		}
+	}
+}
+
+func TestTextGivesAWaitOnlyForALostRace(t *testing.T) {
+	const lostRace = `409 Conflict: Operation cannot be fulfilled on pods "web": the object has been modified`
+	for text, want := range map[string]reasons.Reason{
+		lostRace:                reasons.Conflict,
+		lostRace + "; HTTP 503": reasons.ServerError,
+
+		"HTTP/1.1 409": reasons.ReconcileError,
+		"409 Conflict: User exists with same username": reasons.ReconcileError,
+		"status code: 400, ConcurrentModification: no": reasons.ReconcileError,
+		"broker-0: HTTP 409; broker-1: HTTP 503":       reasons.ServerError,
+		"a: HTTP 409 ConflictException; b: HTTP 503":   reasons.ServerError,
+	} {
+		assert.Equal(t, want, reasons.Of(errors.New(text)), text)
+		assert.Equal(t, want, reasons.Of(fmt.Errorf("%w: %s", errors.New("upstream failed"), text)), text)
 	}
 }
 

@@ -25,31 +25,55 @@ var (
 	errorCode = regexp.MustCompile(`\w*(?:[a-z][A-Z]|_|[A-Z]\d)\w*`)
 )
 
-// StatusIn returns the first HTTP error status that a folded text quotes, after a label or before its name, or 0.
-func StatusIn(folded string) int {
+// StatusIn returns the worst HTTP error status that a folded text quotes, after a label or before its name, or 0.
+func StatusIn(folded string) (worst int) {
 	const mostTried, reach = 32, 512
 	for _, at := range errorStatus.FindAllStringIndex(folded, mostTried) {
 		before, after := folded[max(0, at[0]-reach):at[0]], folded[at[1]:]
 		status, _ := strconv.Atoi(folded[at[0]:at[1]]) // three digits
 		name := Fold(http.StatusText(status))
-		isNamed := name != "" && strings.HasPrefix(strings.TrimLeft(after, " (:-"), name)
+		from, to := Find(strings.TrimLeft(after, " (:-"), name)
+		isNamed := from == 0 && to > 0
 		isLabelled := statusLabel.MatchString(before) ||
 			name != "" && !unit.MatchString(after) && looseLabel.MatchString(before)
-		if (isNamed || isLabelled) && !wrongLabel.MatchString(before) {
-			return status
+		if (isNamed || isLabelled) && !wrongLabel.MatchString(before) && gravity(status) > gravity(worst) {
+			worst = status
 		}
 	}
-	return 0
+	return worst
+}
+
+// gravity ranks a server's failure above a refusal of the caller, that above one of the request, and a conflict last.
+func gravity(status int) int {
+	switch cause := OfStatus(status); {
+	case cause == "":
+		return 0
+	case cause == Conflict:
+		return 1
+	case cause.AboutRequest():
+		return 2
+	case status < http.StatusInternalServerError:
+		return 3
+	}
+	return 4
 }
 
 // OfQuotedStatus returns the cause that an error would have had with its type, if its text quotes an HTTP status.
+// But a conflict is a wait, which would hide a lasting failure, so only the API server's words for a lost race give one.
 func OfQuotedStatus(message string) Cause {
 	message = head(message)
 	status := StatusIn(Fold(message))
 	if status == 0 {
 		return ""
 	}
-	return Answer{status, strings.Join(errorCode.FindAllString(message, -1), " "), message}.Cause()
+	cause := Answer{status, strings.Join(errorCode.FindAllString(message, -1), " "), message}.Cause()
+	switch {
+	case cause != Conflict, status == http.StatusConflict && holds(message, kubernetes[Conflict]...):
+		return cause
+	case status >= http.StatusInternalServerError:
+		return OfStatus(status)
+	}
+	return ""
 }
 
 const credentials = `(?:credentials?|(?:api|access)[ _-]?(?:key|token)|(?:bearer|auth\w*) token` +

@@ -33,6 +33,12 @@ func TestStatusIn(t *testing.T) {
 		"GET https://api.example.com:443/v2/x: 401 (request)":  401,
 		"dial https://api.example.com:443: on port 403, a 504": 0,
 		"status code: 4031":                                    0,
+		"409 conflicting rows":                                 0,
+		"410 goners":                                           0,
+		"409 Conflict.":                                        409,
+		"a: HTTP 409; b: HTTP 404":                             404,
+		"a: HTTP 404; b: HTTP 403; c: HTTP 422":                403,
+		"a: HTTP 403; b: HTTP 503; c: HTTP 409":                503,
 		"status code: 200":                                     0,
 	} {
 		assert.Equal(t, want, StatusIn(Fold(s)), s)
