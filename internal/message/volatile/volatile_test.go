@@ -86,12 +86,22 @@ func TestOnlyANameThatIsNewOnEachTryIsNoChange(t *testing.T) {
 			"pod shop/web-NAME is pending", "Job.batch migrate-NAME failed", "1 of 3 ready; 1 failing: web-7d9f8b6c5d-NAME", "TaskRun build-NAME failed",
 			"0 of 2 pods healthy; 1 failing: agent-NAME", "cannot create widget w-NAME", `widgets "w-NAME" is forbidden: no`, "/tmp/helm-NAME/values.yaml",
 			`secrets "login-NAME" is forbidden: exceeded quota`, `failed to create secret: Secret "login-NAME" is invalid`,
+			`ConfigMap "web-NAME" is invalid: data[a b]: Invalid value`, `failed to create config map: ConfigMap "web-NAME" is invalid`,
+			`sync: Service "web-NAME" is invalid: spec.ports: Required value`, `{"message":"Secret \"login-NAME\" is invalid: data"}`,
+			`update failed: cannot create the claim: PersistentVolumeClaim "data-NAME" is invalid`,
+			`StatefulSet.apps "db-NAME" is invalid: spec.updateStrategy: Invalid value`,
+			`admission webhook "a" denied the request: ConfigMap web-NAME has no owner`,
+			"admission webhook \"a\" denied the request: \n\nresource Service/shop/web-NAME was blocked",
 		},
 		false: {
 			`cannot write to namespace "team-NAME"`, `cannot create pod in namespace "team-NAME"`, "pod team-NAME/web-0 is pending",
-			`pod web-0 needs Secret shop/login-NAME`, `Deployment.apps "web-NAME" is invalid`, `namespaces "team-NAME" is forbidden: User "a" cannot get it`,
+			`pod web-0 needs Secret shop/login-NAME`, `namespaces "team-NAME" is forbidden: User "a" cannot get it`,
 			"the job cannot reach database orders-NAME", "GET /api/v1/namespaces/team-NAME/pods: 403", "lookup db-NAME.shop.svc: no such host",
 			"1 of 3 ready; 1 failing: shop-NAME", `Widget "w-NAME" is not ready`,
+			`Deployment.apps "web-NAME" is invalid: spec.selector: Invalid value: {}: field is immutable`,
+			`failed to update config map: ConfigMap "web-NAME" is invalid`, `cannot patch Service web-NAME: Service "web-NAME" is invalid`,
+			`cannot create pod: secrets "login-NAME" not found`, `ConfigMap "web" is invalid: no Secret login-NAME`,
+			`admission webhook "a" denied the request: namespace "team-NAME" is locked`,
 		},
 	} {
 		for _, sample := range samples {
