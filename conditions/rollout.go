@@ -34,10 +34,13 @@ func CheckRollout(obj metav1.Object) error {
 // CheckAvailable returns nil for a workload that has a pod available, or wants
 // none, and else what [CheckRollout] returns. It suits an input to Available,
 // which a rolling update should not disturb.
+//
+// An OnDelete StatefulSet without its only pod gives NoPodsAvailable, even in an update:
+// its status does not tell that from an outage.
 func CheckAvailable(obj metav1.Object) error {
 	s, err := rollout.Read(obj, describe(obj))
-	if err != nil || s.Serves() {
+	if err != nil {
 		return err
 	}
-	return s.Err()
+	return s.AvailabilityErr()
 }

@@ -186,6 +186,20 @@ func TestCheckRollout(t *testing.T) {
 	}
 }
 
+// Under OnDelete the revisions never join, so the status is the same a second and a year after an update.
+func TestAnOldUpdateDoesNotExcuseAnOutage(t *testing.T) {
+	for name, status := range map[string]appsv1.StatefulSetStatus{
+		"not ready":   {Replicas: 1, UpdatedReplicas: 1},
+		"terminating": {Replicas: 1},
+		"missing":     {},
+	} {
+		set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: "db"}, Status: status}
+		set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
+		set.Status.ObservedGeneration, set.Status.CurrentRevision, set.Status.UpdateRevision = 2, "old", "new"
+		assert.Equal(t, reasons.NoPodsAvailable, reasons.Of(conditions.CheckAvailable(set)), name)
+	}
+}
+
 func TestCheckRolloutOfBadInput(t *testing.T) {
 	broken := asUnstructured(t, &appsv1.Deployment{}, "apps/v1", "Deployment")
 	broken.Object["status"] = "fine"

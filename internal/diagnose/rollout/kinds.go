@@ -123,7 +123,7 @@ func ofStatefulSet(set *appsv1.StatefulSet) Status {
 			s.held = onDelete
 		}
 		s.endUnknown = revisionsDiffer
-		s.plannedGap = revisionsDiffer && s.Desired == 1 && set.Status.CurrentReplicas == 0
+		s.possibleGap = revisionsDiffer && s.Desired == 1 && set.Status.CurrentReplicas == 0
 	case set.Spec.UpdateStrategy.Type == "Recreate": // from Kubernetes 1.37
 		s.unfinished, s.plannedGap = revisionsDiffer, revisionsDiffer
 	case partition > 0:

@@ -29,6 +29,7 @@ type Status struct {
 	endUnknown           bool   // the status does not show when a roll-out ends
 	first                bool   // it has never been rolled out
 	plannedGap           bool   // it is in a change that is meant to leave it without pods for a time
+	possibleGap          bool   // it is in such a change, or has lost its pod at any time since
 	held                 string // why the roll-out will not go on unaided
 	overdueBecause       string
 }
@@ -44,10 +45,16 @@ func ReadRefusal(reason, message string) Refusal {
 	return Refusal{cmp.Or(reasons.Reason(refusal.OfAPIMessage(message)), reasons.Reason(reason), reasons.Unspecified), message}
 }
 
-// Serves reports whether a pod is available, or none is wanted.
-func (s *Status) Serves() bool {
+// AvailabilityErr returns nil if a pod is available, or none is wanted.
+// Otherwise it is Err, except that an update which may have ended long ago is no excuse.
+func (s *Status) AvailabilityErr() error {
 	wantsNone := s.Desired == 0 && s.observed != 0
-	return s.Available > 0 || wantsNone
+	if s.Available > 0 || wantsNone {
+		return nil
+	}
+	strict := *s
+	strict.possibleGap = false
+	return strict.Err()
 }
 
 // Short reports whether fewer pods are available than are wanted.
@@ -117,7 +124,7 @@ func (s *Status) down() bool {
 	if s.unseen() {
 		return s.Created > 0 // without pods, it was scaled to zero until now
 	}
-	return !s.plannedGap
+	return !s.plannedGap && !s.possibleGap
 }
 
 // Fault returns an error that gives the workload's name, the verdict, its counts and the detail, if any.
