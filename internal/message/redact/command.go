@@ -26,6 +26,11 @@ const (
 var nextArgument = `(?:` + size + separator + `\S*\d+\S* (.+?)` + size +
 	`|\n[ \t]*` + bullet + `([^\s"'].*)\n|\],? ?\[(\S+)\]|</\w+>\s*<\w+>([^<]+)|` + gap + anyValue + `)`
 
+// beforePassword matches the arguments that come before a password. Each space stands for a gap between two, bare or in quotes.
+const beforePassword = `htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+?|htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+? \S+?` +
+	`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+?|vault (?:login|operator unseal)` +
+	`|requirepass|masterauth|mc alias set \S+? \S+? \S+?`
+
 // commandRules find secrets in command lines and in SQL.
 var commandRules = []scan.Rule{
 	{
@@ -72,14 +77,10 @@ var commandRules = []scan.Rule{
 	},
 	{
 		Name: "argument in a fixed place",
-		Cues: []string{
-			"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ",
-			"mc alias set",
-		},
-		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap +
-			`?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
-			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) ` +
-			`|(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
+		Cues: []string{"sshpass", "htpasswd", "rabbitmqctl", "vault", "requirepass", "masterauth", "mc alias", `mc"`, `mc\`},
+		Pattern: `sshpass` + gap + `[\\"]*-p` + gap + `?` + anyValue +
+			`|(?:` + strings.ReplaceAll(beforePassword, " ", `(?: |\\*"[, ]+\\*")`) + `)` +
+			`(?: ` + anyValue + `|\\*"[, ]+(?:` + quotedValue + `))`,
 		Length: valueLength,
 		Accept: func(m scan.Match) bool { return isArgument(m) && filled(m) },
 	},

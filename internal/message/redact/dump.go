@@ -19,15 +19,11 @@ var fieldValue = `(?:\[\](?:byte|uint8)(?:\{([^}]*)|\(nil\))|` + quotedValue +
 
 // dumpRules find secrets in an object that an error prints whole.
 var dumpRules = []scan.Rule{
-	{
-		Name:    "data of a Secret, with quoted keys",
-		Labels:  []string{"data"},
-		Cues:    []string{`":`, `\":`, `\\\":`, `':`, ":map[string]", ": Invalid value: ", `",`, `\",`},
-		Pattern: `(?:\\*", ?\\*"value)?[\\"']*: ?(?:Invalid value: )?(?:map\[|(?:` + goMapType + `)?\{)(\s*` + quote + `(?s:.*))`,
-		Length:  mapLength,
-		Accept:  inSecret,
-		Each:    quote + `:\s*` + fieldValue,
-	},
+	quotedData("data of a Secret, with quoted keys", quote+`:\s*`+fieldValue,
+		func(m scan.Match) bool { return inSecret(m) && !inAnswer(m) }),
+	// An API's answer may hold the secret, but its numbers, lists and messages are the cause.
+	quotedData("strings in an answer about a Secret",
+		`"(?:message|reason|detail|error)\\*":|`+quote+`:\s*(?:`+quotedValue+`)`, inSecret),
 	{
 		Name:   "data of a Secret, as a Go map or a flow mapping",
 		Labels: []string{"data"},
@@ -102,6 +98,19 @@ var dumpRules = []scan.Rule{
 	},
 }
 
+// quotedData is the rule for the values that each finds in a map named "data", whose keys are in quotes.
+func quotedData(name, each string, accept func(scan.Match) bool) scan.Rule {
+	return scan.Rule{
+		Name:    name,
+		Labels:  []string{"data"},
+		Cues:    []string{`":`, `\":`, `\\\":`, `':`, ":map[string]", ": Invalid value: ", `",`, `\",`},
+		Pattern: `(?:\\*", ?\\*"value)?[\\"']*: ?(?:Invalid value: )?(?:map\[|(?:` + goMapType + `)?\{)(\s*` + quote + `(?s:.*))`,
+		Length:  mapLength,
+		Accept:  accept,
+		Each:    each,
+	}
+}
+
 var (
 	variableCues  = []string{"value:", `value":`, `value\`, "value':", "value="}
 	variableValue = `(?i:value)(?:[\\"']+: ?|: (?:\b|\B)|[:=])` + anyValue
@@ -116,6 +125,18 @@ func inSecret(m scan.Match) bool {
 	}
 	// A cut may have left any end of the longer name.
 	return scan.OneOf(field, scan.Tail("stringData", len(field))) && nearSecret(m)
+}
+
+// answerField is a key that an API's answer has beside "data", and a Secret has not.
+const answerField = `\\*"(?:code|message|errors?|status|success)\\*":`
+
+// answer matches the text around the content of "data", after words that announce an answer or beside such a key.
+var answer = scan.Lazy(`(?:(?:(?i:respon|answer|repl[yi]|returned)\w*|(?:^| )[45]\d\d)(?: [A-Z]\w+| body| with)*[ :="]*\{` +
+	`|` + answerField + `[^{}]*,)\s*\\*"data(?:\}|$)|"data\},\s*` + answerField)
+
+// inAnswer reports whether a field named "data" is the envelope of an API's answer.
+func inAnswer(m scan.Match) bool {
+	return answer().MatchString(scan.Tail(m.Before, scan.MaxWord) + scan.Head(m.After, scan.MaxWord))
 }
 
 // isSecretExcerpt reports whether a decoder was reading a Secret, or a wider excerpt of the same

@@ -286,8 +286,16 @@ var examples = withTokens(scantest.Examples{
 		Ignores: []string{"docker run -u 1000:1000 web", "curl -u admin https://h"},
 	},
 	"argument in a fixed place": {
-		Matches: []string{"sshpass -p «letmein» ssh -p 22 db", "htpasswd -nbB me «letmein»", "htpasswd -b -c users me «letmein»", "rabbitmqctl add_user app «letmein»: exit 1", "CONFIG SET requirepass «letmein»"},
-		Ignores: []string{"vault login failed: sealed", "vault login -method=ldap", "requirepass is not set"},
+		Matches: []string{
+			"sshpass -p «letmein» ssh -p 22 db", "htpasswd -nbB me «letmein»", "htpasswd -b -c users me «letmein»", "rabbitmqctl add_user app «letmein»: exit 1", "CONFIG SET requirepass «letmein»",
+			`exec ["rabbitmqctl" "add_user" "app" "«let me in»"]: exit 1`, `["mc" "alias" "set" "m" "http://m" "admin" "«letmein»"]`,
+			`["vault" "login" "«letmein»"]`, `["redis-cli" "CONFIG" "SET" "requirepass" "«letmein»"]`,
+			`["htpasswd","-nbB","me","«letmein»","x"]`, `"[\"vault\", \"operator\", \"unseal\", \"«letmein»\"]"`,
+		},
+		Ignores: []string{
+			`["CONFIG" "GET" "requirepass"]: EOF`, `"vault login" returns 2`, `["vault" "login" "-method=ldap"]`,
+			"vault login failed: sealed", "vault login -method=ldap", "requirepass is not set",
+		},
 	},
 	"literal of a Secret, or of OpenSSL": {
 		Matches: []string{"kubectl create secret generic db --from-literal=dsn=«abc»", "openssl pkcs12 -passin pass:«abc» -in a.p12"},
@@ -333,6 +341,10 @@ var examples = withTokens(scantest.Examples{
 			`patch Secret db: [{"op":"add","path":"/data","value":{"a":"«YQ==»"}}]`,
 		},
 		Ignores: []string{`{"data":{"mode":"fast"},"kind":"ConfigMap","metadata":{"name":"secret-settings"}}`, `{"data":{"id":"1"}}`, `Secret {"metadata":{"name":"db"}}`},
+	},
+	"strings in an answer about a Secret": {
+		Matches: []string{`read secret db: response {"data":{"lease":{"ttl":60},"dsn":"«abc»","message":"expired"}}`},
+		Ignores: []string{`read user: response {"data":{"id":"1"}}`},
 	},
 	"data of a Secret, as a Go map or a flow mapping": {
 		Matches: []string{

@@ -23,6 +23,24 @@ func masked(example string) string {
 
 func TestEachRuleFindsItsOwnExamples(t *testing.T) { examples.CheckRules(t, secrets()) }
 
+func TestAnAnswerAboutASecretStaysReadable(t *testing.T) {
+	for _, example := range []string{
+		`cannot read secret db: response {"data":{"errors":["permission denied"]}}`,
+		`cannot read Secret db: 403 Forbidden: {"data":{"errors":[{"message":"denied"}]}}`,
+		`sync secret: {"data":{"code":403,"retry":false},"message":"denied"}`,
+		`create secret: {"code":"rest_forbidden","data":{"status":401}}`,
+		`create secret: "{\"success\": false, \"data\": {\"status\": 401}}"`,
+		// An answer can hold the secret, or quote the request.
+		`read secret db: response {"data":{"ttl":60,"dsn":"«abc»"}}`,
+		`read secret db: response {"data":{"data":{"pin":«4081»}}}`,
+		`secret db: response {"stringData":{"pin":«4081»}}`,
+		`secret db: response {"message":"bad patch {\"data\":{\"code\":«4081»}}"}`,
+		`patch secret db: {"data":{"code":«4081»}}: 400 Bad Request`,
+	} {
+		assert.Equal(t, masked(example), Message(scantest.Unmark(example)))
+	}
+}
+
 func TestSecretExamples(t *testing.T) {
 	for _, r := range secrets().Rules {
 		for _, example := range examples[r.Name].Matches {
