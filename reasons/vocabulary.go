@@ -41,7 +41,7 @@ func (v Vocabulary) With(entries ...Entry) Vocabulary {
 // Lookup returns the entry for r. Without one it returns false and an entry of class Failing.
 func (v Vocabulary) Lookup(r Reason) (Entry, bool) {
 	e, ok := v.table()[r]
-	if !ok && !text.ValidReason(string(r)) {
+	if !ok {
 		e, ok = v.table()[Reason(text.Reason(string(r)))]
 	}
 	if !ok {

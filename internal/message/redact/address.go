@@ -144,7 +144,7 @@ func quotesPassword(m scan.Match) bool {
 }
 
 // mayHoldLogin reports whether a word that is no URL has a separator before its "@" and a host after it.
-func mayHoldLogin(rest string) bool {
+func mayHoldLogin(_, rest string) bool {
 	word, _, _ := strings.Cut(scan.Head(rest, scan.Reach), " ")
 	sign := strings.LastIndexByte(word, '@')
 	return sign > 0 && rateHost(word[sign+1:]) != digest && strings.ContainsAny(word[:sign], ":/") &&
@@ -165,7 +165,7 @@ func isLogin(m scan.Match) bool {
 }
 
 // isSecretParameter reports whether before ends in the name of a query parameter that holds a credential.
-func isSecretParameter(before string) bool {
+func isSecretParameter(before, _ string) bool {
 	rest, name := scan.CutName(before)
 	name, escaped := strings.CutPrefix(name, "u0026")
 	if !escaped && !scan.Among(scan.Last(rest), "?&") && !strings.HasSuffix(rest, "&amp;") {

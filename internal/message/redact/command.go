@@ -82,7 +82,7 @@ var commandRules = []scan.Rule{
 			`|(?:` + strings.ReplaceAll(beforePassword, " ", `(?: |\\*"[, ]+\\*")`) + `)` +
 			`(?: ` + anyValue + `|\\*"[, ]+(?:` + quotedValue + `))`,
 		Length: valueLength,
-		Accept: func(m scan.Match) bool { return isArgument(m) && filled(m) },
+		Accept: isFilledArgument,
 	},
 	{
 		Name:    "literal of a Secret, or of OpenSSL",
@@ -95,7 +95,7 @@ var commandRules = []scan.Rule{
 	{
 		Name:    "Redis AUTH",
 		Cues:    []string{"auth "},
-		Where:   func(before, rest string) bool { return strings.HasPrefix(rest, "AUTH") && scan.WordStart(before, rest) },
+		Where:   scan.WordStart,
 		Pattern: `AUTH (?:[a-z]+ )?(\S+)`,
 		Length:  wordLength,
 		Accept:  isRandom,
@@ -149,7 +149,7 @@ func shortFlag(flag string, tools []string) scan.Rule {
 		Where:   afterTool(tools...),
 		Pattern: `(?s:.)` + flag + nextArgument,
 		Length:  valueLength,
-		Accept:  func(m scan.Match) bool { return isArgument(m) && filled(m) },
+		Accept:  isFilledArgument,
 	}
 }
 
@@ -209,6 +209,8 @@ func isArgument(m scan.Match) bool {
 		"will", "takes", "expects", "error", "invalid", "empty", "from", "the", "a", "at", "by", "token", "password",
 		"timeout", "request")
 }
+
+func isFilledArgument(m scan.Match) bool { return isArgument(m) && filled(m) }
 
 var sqlStatement = scan.Lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|login|group|server|subscription|secret|(?:\w+ )*credential)` +
 	`|grant|set|change (?:master|replication))\b[^\n]*$`)

@@ -67,7 +67,7 @@ var dumpRules = []scan.Rule{
 	{
 		Name:    "environment variable, name first",
 		Cues:    variableCues,
-		Where:   func(before, _ string) bool { return afterSecretVariable(before) },
+		Where:   afterSecretVariable,
 		Pattern: variableValue,
 		Length:  valueLength,
 		Accept:  func(m scan.Match) bool { return filled(m) && !scan.StartsWith(m.Value, "ValueFrom:") },
@@ -89,10 +89,9 @@ var dumpRules = []scan.Rule{
 		Name:   "environment variable, without field names",
 		Labels: secretLabels,
 		Cues:   []string{" "},
-		Where: func(before, rest string) bool {
+		Where: func(before, _ string) bool {
 			opening, name := scan.CutName(before)
-			return scan.Last(opening) == '{' && isSecretVariable(name) &&
-				scan.ContainsOneOf(scan.Head(rest, scan.Reach), " nil}", " <nil>}")
+			return scan.Last(opening) == '{' && isSecretVariable(name)
 		},
 		Pattern: ` (\S.*?) <?nil>?\}`,
 	},
@@ -199,7 +198,7 @@ func blockLength(m scan.Match) int {
 }
 
 // afterSecretVariable reports whether before ends in `name: NAME`, for a variable that holds a secret.
-func afterSecretVariable(before string) bool {
+func afterSecretVariable(before, _ string) bool {
 	const between = "\\\"', \n"
 	rest, name := scan.CutName(scan.TrimEnd(strings.ReplaceAll(scan.Tail(before, scan.MaxWord), `\n`, "\n"), between))
 	label := scan.TrimEnd(rest, between+":=")

@@ -98,7 +98,7 @@ var fieldRules = []scan.Rule{
 		Name:    "value on the lines below its name",
 		Labels:  secretLabels,
 		Cues:    []string{":\n", "\":\n", ": |", ": >"},
-		Where:   func(before, _ string) bool { return certainty(before) == certain },
+		Where:   afterCertainName,
 		Pattern: `"?:(?: [|>][+-]?)?((?:\n[ \t]+.*)+)`,
 		Length:  blockLength,
 		Accept: func(m scan.Match) bool {
@@ -163,6 +163,8 @@ var fieldRules = []scan.Rule{
 
 func afterSecretName(before, _ string) bool { return certainty(before) > unlikely }
 
+func afterCertainName(before, _ string) bool { return certainty(before) == certain }
+
 func trimName(s string) string {
 	before, _ := scan.CutName(s)
 	return before
@@ -182,7 +184,7 @@ func startsYAMLLine(before string) bool {
 
 // isSecretValue accepts any value of a name that is certain, and a generated one of a name that is not.
 func isSecretValue(m scan.Match) bool {
-	rest, _ := scan.CutName(m.Before)
+	rest := trimName(m.Before)
 	endsArgument := scan.Last(rest) == '"' && m.Lead == `="` && scan.Among(m.Value[0], " ,]")
 	endsURL := m.Quoted() && scan.Among(scan.Last(rest), "?&")
 	if endsArgument || endsURL {
@@ -217,7 +219,7 @@ func isQuotedField(m scan.Match) bool {
 // isBareField judges the value after "name:".
 // Go's errors read "get token: cause", so the value must prove itself, unless it is part of a dump.
 func isBareField(m scan.Match) bool {
-	rest, _ := scan.CutName(m.Before)
+	rest := trimName(m.Before)
 	inDump := !scan.StartsWith(m.Lead, ": ", ":\t") && scan.Among(scan.Last(rest), "{[ ,") &&
 		strings.ContainsAny(scan.Tail(rest, scan.Reach), "{[")
 	inYAML := startsYAMLLine(m.Before) && !scan.Among(m.Value[0], "|>") && scan.Among(scan.At(m.After, 0), "\n\x00")

@@ -41,7 +41,7 @@ var sentenceRules = []scan.Rule{
 		Name:    "value after its name and its owner",
 		Labels:  secretLabels,
 		Cues:    []string{" for ", " of "},
-		Where:   func(before, _ string) bool { return certainty(before) == certain },
+		Where:   afterCertainName,
 		Pattern: ` \w+ (?:\w+ )?\S+: ` + anyValue,
 		Length:  valueLength,
 		Accept:  isRandom,

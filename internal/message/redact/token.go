@@ -35,7 +35,7 @@ var tokenRules = []scan.Rule{
 	{
 		Name:    "AWS access key id",
 		Cues:    []string{"AKIA", "ASIA", "ABIA", "ACCA"},
-		Where:   func(before, rest string) bool { return scan.IsUpper(rest[1]) && scan.WordStart(before, rest) },
+		Where:   scan.WordStart,
 		Pattern: `(A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16,})`,
 	},
 	{
@@ -82,14 +82,13 @@ var tokenRules = []scan.Rule{
 
 // prefixed is the rule for tokens that are one of prefixes and at least so many generated characters.
 func prefixed(issuer string, shortest int, prefixes ...string) scan.Rule {
-	r := scan.Rule{Name: "token: " + issuer, Cues: prefixes}
+	r := scan.Rule{Name: "token: " + issuer, Cues: prefixes, Where: scan.WordStart}
 	var literals []string
 	for _, prefix := range prefixes {
 		literals = append(literals, regexp.QuoteMeta(prefix))
 	}
 	prefix := `(?:` + strings.Join(literals, "|") + `)`
 	r.Pattern = `(` + prefix + `[\w+/=-]+(?:\.[\w-]{6,})*)`
-	r.Where = func(before, rest string) bool { return scan.WordStart(before, rest) && len(rest) > shortest }
 	body := scan.Lazy(`^` + prefix + `(.*)`)
 	r.Accept = func(m scan.Match) bool {
 		token := body().FindStringSubmatch(m.Value)[1]

@@ -37,7 +37,7 @@ func valueLength(m scan.Match) int {
 	if m.Quoted() || scan.Among(scan.Last(m.Lead), "[{") {
 		return len(m.Value)
 	}
-	rest, _ := scan.CutName(m.Before)
+	rest := trimName(m.Before)
 	value, ahead := m.Value, m.Value+scan.Head(m.After, longestField)
 	if inJSON := scan.IsQuote(m.Lead[0]) && scan.Last(m.Lead) == ':'; inJSON {
 		value, _, _ = strings.Cut(value, ",")

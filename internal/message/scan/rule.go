@@ -47,7 +47,7 @@ type Rule struct {
 type Match struct{ Before, Lead, Value, After string }
 
 // Quoted reports whether a quote opens the value.
-func (m Match) Quoted() bool { return IsQuote(At(m.Lead, len(m.Lead)-1)) }
+func (m Match) Quoted() bool { return IsQuote(Last(m.Lead)) }
 
 // A Span is where a rule found a value.
 type Span struct {

@@ -41,10 +41,7 @@ func Location(value string) bool {
 	if !strings.ContainsAny(value, `/\:`) {
 		return false
 	}
-	if strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") {
-		return Written(value) || locationShape().MatchString(value)
-	}
-	return locationShape().MatchString(value)
+	return StartsWith(value, "/", "./") && Written(value) || locationShape().MatchString(value)
 }
 
 var (

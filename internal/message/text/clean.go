@@ -12,7 +12,7 @@ func Clean(s string) string {
 	var b strings.Builder
 	copied := 0
 	for i := 0; i < len(s); {
-		if plainBytes[s[i]] {
+		if c := s[i]; ' ' <= c && c <= '~' || c == '\n' || c == '\t' {
 			i++
 			continue
 		}
@@ -30,15 +30,6 @@ func Clean(s string) string {
 	b.WriteString(s[copied:])
 	return b.String()
 }
-
-// plainBytes are printable ASCII, \n and \t.
-var plainBytes = func() (plain [256]bool) {
-	for c := ' '; c <= '~'; c++ {
-		plain[c] = true
-	}
-	plain['\n'], plain['\t'] = true, true
-	return plain
-}()
 
 // replacement judges the character or colour code that starts s.
 func replacement(s string) (size int, with string, replace bool) {

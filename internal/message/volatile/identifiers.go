@@ -23,7 +23,7 @@ var identifierRules = []scan.Rule{
 		Name: "labelled request id", Kind: RequestID,
 		Labels:  []string{"id", "id-2", "uuid", "cf-ray", "traceparent", "failure message", "help token", "nonce"},
 		Cues:    labelEnds,
-		Where:   func(before, _ string) bool { return isRequestLabel(before) },
+		Where:   isRequestLabel,
 		Pattern: afterLabel,
 		Accept: func(m scan.Match) bool {
 			return scan.Has(m.Value, scan.IsDigit) || strings.ContainsAny(m.Lead, `"'=>`) || scan.Generated(m.Value)
@@ -66,7 +66,7 @@ var identifierRules = []scan.Rule{
 		Cues: []string{":"},
 		Back: scan.IsAlnum,
 		Where: func(before, rest string) bool {
-			return scan.At(rest, 4) == ':' && scan.Last(before) != ':' && !scan.Has(scan.Head(rest, 24), scan.IsLower)
+			return scan.At(rest, 4) == ':' && scan.Last(before) != ':'
 		},
 		Pattern: `([0-9A-F]{4}:[0-9A-F]{4,6}:[0-9A-F]{5,8}:[0-9A-F]{5,8}:[0-9A-F]{8})\b`,
 	},
@@ -156,7 +156,7 @@ var identifierRules = []scan.Rule{
 
 var datedName = scan.Lazy(`^\D*20\d\d[01]\d[0-3]\d(?:\D|$)`)
 
-func isRequestLabel(before string) bool {
+func isRequestLabel(before, _ string) bool {
 	before = strings.TrimSuffix(before, "-2")
 	if scan.EndsInKey(before, "pullrequestid", "mergerequestid", "instancerequestid") {
 		return false
@@ -232,5 +232,5 @@ func isVersion(context, name string) bool {
 	isTag := scan.Last(context) == ':' &&
 		(strings.Contains(context[image:], "/") || scan.OneOf(scan.LastWord(context[:image]), "image"))
 	return isTag || scan.OneOf(scan.LastWord(context), "version", "revision", "tag", "commit", "release", "build", "image") ||
-		strings.Contains(name, ".") && versionShape().MatchString(name)
+		versionShape().MatchString(name)
 }

@@ -34,7 +34,7 @@ var timeRules = []scan.Rule{
 	{
 		Name: "time with the month's name", Kind: ClockTime,
 		Cues:  strings.Split("Mon,|Tue,|Wed,|Thu,|Fri,|Sat,|Sun,|Mon |Tue |Wed |Thu |Fri |Sat |Sun |Jan |Feb |Mar |Apr |May |Jun |Jul |Aug |Sep |Oct |Nov |Dec ", "|"),
-		Where: func(before, rest string) bool { return scan.IsUpper(rest[0]) && outsideName(before, rest) },
+		Where: outsideName,
 		Pattern: `(` + weekday + `, \d\d ` + month + ` \d{4} \d\d:\d\d` + seconds + zone +
 			`|(?:` + weekday + ` )?` + month + ` [ \d]?\d \d\d:\d\d` + seconds + zone + `(?: 20\d\d\b)?)`,
 	},
@@ -49,8 +49,7 @@ var timeRules = []scan.Rule{
 		Cues: []string{"0:00"},
 		Back: scan.IsDigit,
 		Where: func(before, rest string) bool {
-			return scan.Skip(rest, 0, scan.IsDigit) <= 2 && !scan.Among(scan.Last(before), ":.") &&
-				outsideName(before, rest)
+			return !scan.Among(scan.Last(before), ":.") && outsideName(before, rest)
 		},
 		Pattern: `(\d\d?:\d\d(?:` + seconds + `)?` + zone + `)`,
 		Accept:  isTimeOfDay,
@@ -59,7 +58,7 @@ var timeRules = []scan.Rule{
 		Name: "Unix time", Kind: ClockTime,
 		Cues:    []string{"0000000000"},
 		Back:    scan.IsDigit,
-		Where:   func(before, rest string) bool { return rest[0] == '1' && outsideName(before, rest) },
+		Where:   outsideName,
 		Pattern: `(1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?)\b`,
 		Accept: func(m scan.Match) bool {
 			label := scan.LastWord(m.Before)
@@ -91,7 +90,7 @@ func outsideName(before, rest string) bool {
 
 // outsideWord reports whether a number is no part of a name, a path or a version.
 func outsideWord(before, rest string) bool {
-	return scan.IsDigit(rest[0]) && outsideName(before, rest) && !scan.Among(scan.Last(before), "_/")
+	return outsideName(before, rest) && !scan.Among(scan.Last(before), "_/")
 }
 
 // endsValidity reports whether the text before a time makes it the end of something's validity.

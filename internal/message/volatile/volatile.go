@@ -81,9 +81,6 @@ func Stable(s string) string {
 }
 
 func outline(s string, parts []scan.Span) string {
-	if len(parts) == 0 {
-		return s
-	}
 	var b strings.Builder
 	copied := 0
 	for _, part := range parts {
