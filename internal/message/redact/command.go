@@ -26,6 +26,11 @@ const (
 var nextArgument = `(?:` + size + separator + `\S*\d+\S* (.+?)` + size +
 	`|\n[ \t]*` + bullet + `([^\s"'].*)\n|\],? ?\[(\S+)\]|</\w+>\s*<\w+>([^<]+)|` + gap + anyValue + `)`
 
+// beforePassword matches the arguments that come before a password. Each space stands for a gap between two, bare or in quotes.
+const beforePassword = `htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+?|htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+? \S+?` +
+	`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+?|vault (?:login|operator unseal)` +
+	`|requirepass|masterauth|mc alias set \S+? \S+? \S+?`
+
 // commandRules find secrets in command lines and in SQL.
 var commandRules = []scan.Rule{
 	{
@@ -72,16 +77,12 @@ var commandRules = []scan.Rule{
 	},
 	{
 		Name: "argument in a fixed place",
-		Cues: []string{
-			"sshpass", "htpasswd", "rabbitmqctl", "vault login", "vault operator unseal", "requirepass ", "masterauth ",
-			"mc alias set",
-		},
-		Pattern: `(?:sshpass` + gap + `[\\"]*-p` + gap +
-			`?|htpasswd -[a-zA-Z]*(?:nB?b|bB?n)[a-zA-Z]* \S+ |htpasswd (?:-\w+ )*-[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*\S+ \S+ ` +
-			`|rabbitmqctl (?:add_user|change_password|authenticate_user) \S+ |vault (?:login|operator unseal) ` +
-			`|(?:requirepass|masterauth) |mc alias set \S+ \S+ \S+ )` + anyValue,
+		Cues: []string{"sshpass", "htpasswd", "rabbitmqctl", "vault", "requirepass", "masterauth", "mc alias", `mc"`, `mc\`},
+		Pattern: `sshpass` + gap + `[\\"]*-p` + gap + `?` + anyValue +
+			`|(?:` + strings.ReplaceAll(beforePassword, " ", `(?: |\\*"[, ]+\\*")`) + `)` +
+			`(?: ` + anyValue + `|\\*"[, ]+(?:` + quotedValue + `))`,
 		Length: valueLength,
-		Accept: func(m scan.Match) bool { return isArgument(m) && filled(m) },
+		Accept: isFilledArgument,
 	},
 	{
 		Name:    "literal of a Secret, or of OpenSSL",
@@ -94,7 +95,7 @@ var commandRules = []scan.Rule{
 	{
 		Name:    "Redis AUTH",
 		Cues:    []string{"auth "},
-		Where:   func(before, rest string) bool { return strings.HasPrefix(rest, "AUTH") && scan.WordStart(before, rest) },
+		Where:   scan.WordStart,
 		Pattern: `AUTH (?:[a-z]+ )?(\S+)`,
 		Length:  wordLength,
 		Accept:  isRandom,
@@ -148,7 +149,7 @@ func shortFlag(flag string, tools []string) scan.Rule {
 		Where:   afterTool(tools...),
 		Pattern: `(?s:.)` + flag + nextArgument,
 		Length:  valueLength,
-		Accept:  func(m scan.Match) bool { return isArgument(m) && filled(m) },
+		Accept:  isFilledArgument,
 	}
 }
 
@@ -208,6 +209,8 @@ func isArgument(m scan.Match) bool {
 		"will", "takes", "expects", "error", "invalid", "empty", "from", "the", "a", "at", "by", "token", "password",
 		"timeout", "request")
 }
+
+func isFilledArgument(m scan.Match) bool { return isArgument(m) && filled(m) }
 
 var sqlStatement = scan.Lazy(`(?i)\b(?:(?:create|alter)(?: or replace)? (?:user|role|login|group|server|subscription|secret|(?:\w+ )*credential)` +
 	`|grant|set|change (?:master|replication))\b[^\n]*$`)
