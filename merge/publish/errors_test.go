@@ -1,6 +1,7 @@
 package publish_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -332,7 +333,7 @@ func TestFailedPassAnnouncesNoSuccess(t *testing.T) {
 					return fmt.Sprint(ready.Status, " ", ready.ObservedGeneration)
 				}
 				was := find(before, conditions.Ready)
-				assert.Equal(t, fmt.Sprint(was.Status, " ", was.ObservedGeneration), ends(failure))
+				assert.Equal(t, fmt.Sprint(cmp.Or(was.Status, "Unknown"), " ", was.ObservedGeneration), ends(failure))
 				assert.Equal(t, before.Status.ObservedGeneration, f.live().Status.ObservedGeneration)
 				f.clock.Step(time.Minute)
 				assert.Equal(t, "False 2", ends(failure))
@@ -369,4 +370,15 @@ func TestReconcilerDoesNotSeeAPendingError(t *testing.T) {
 	}
 	f.returns(p, nil)
 	assert.Equal(t, []string{"Ready=True"}, summary(f.live().Status.Conditions))
+}
+
+func TestWriteThatSucceedsOnRetryTurnsReadyTrue(t *testing.T) {
+	f := setUp(t, mapList)
+	f.create()
+	p := f.publisher(withReady(Database))
+	for _, host := range []string{"a name that is too long for the schema", "short"} {
+		w := f.live()
+		_, _ = f.reconcile(p, w, func(pass *widgetPass) error { w.Status.Host = host; pass.Step(Database, nil); return nil })
+	}
+	assert.Equal(t, []string{"DatabaseReady=True", "Ready=True"}, summary(f.live().Status.Conditions))
 }

@@ -460,8 +460,10 @@ func TestFlushedTextNeverOutlastsItsPass(t *testing.T) {
 			p, w := f.publisher(policy), f.create()
 			for range 20 {
 				f.succeeds(p, w, func(pass *widgetPass) {
-					pass.Observe(Database.False("NotCreated", "creating"))
-					require.NoError(t, pass.Flush(t.Context()))
+					for _, stage := range []string{"creating the network", "creating the disk"} {
+						pass.Observe(Database.False("NotCreated", stage))
+						require.NoError(t, pass.Flush(t.Context()))
+					}
 					pass.Observe(Database.False("NotCreated", "quota exceeded"))
 				})
 				require.Equal(t, "quota exceeded", find(f.live(), Database).Message)

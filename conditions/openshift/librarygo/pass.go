@@ -110,7 +110,13 @@ func (p *Pass) end(ctx context.Context, o pass.Outcome) error {
 		Controller: w.controller, Outcome: o, Now: r.Now, Generation: r.Generation, Stored: r.Stored,
 		Current: w.ownIn(r.Stored), Unmanaged: !management.IsOperatorManaged(spec.ManagementState),
 	}
+	e.CheckedElsewhere = w.leaves.note(queueKey(p.syncCtx), p.log.Observed, e.Unmanaged)
 	w.errs.note(queueKey(p.syncCtx), e)
+	if o.Err == nil { // What has cured this key may have cured the others, whose back-off can be a quarter of an hour.
+		for key := range w.errs {
+			p.syncCtx.Queue().AddAfter(key, pass.Patience)
+		}
+	}
 	wait, lasting := w.errs.lasting(r.Now)
 	if lasting != nil {
 		e.Err, e.Urgent = lasting, true

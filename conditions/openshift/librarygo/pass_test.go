@@ -58,9 +58,10 @@ type operator struct {
 type queue struct {
 	workqueue.TypedRateLimitingInterface[any]
 	after time.Duration
+	keys  []any
 }
 
-func (q *queue) AddAfter(_ any, after time.Duration) { q.after = after }
+func (q *queue) AddAfter(key any, after time.Duration) { q.after, q.keys = after, append(q.keys, key) }
 
 func newOperator(t *testing.T) *operator {
 	server := shared.Get(t, append(testenv.OpenShiftCRDs(t), "../../../examples/openshift-operator/manifests")...)
@@ -108,7 +109,7 @@ func (o *operator) publisher(name string, retired ...string) *librarygo.Publishe
 }
 
 func (o *operator) sync(p *librarygo.Publisher, body func(*librarygo.Pass) error) (err error) {
-	o.queue.after = 0
+	o.queue.after, o.queue.keys = 0, nil
 	pass := p.Begin(o)
 	defer pass.End(o.Context(), &err)
 	return body(pass)
@@ -257,6 +258,7 @@ func TestGoodSyncLeavesTheErrorOfAnotherKey(t *testing.T) {
 	returns("b", nil)
 	assert.Contains(t, returns("a", errDown), "WebSyncDegraded=True")
 	assert.Contains(t, returns("b", nil), "WebSyncDegraded=True")
+	assert.Contains(t, o.queue.keys, "a", "it may be cured too")
 	assert.NotContains(t, returns("a", nil), "WebSyncDegraded=True")
 }
 

@@ -39,8 +39,8 @@ type Publisher struct {
 	// uid is that of the resource which the rest is about.
 	uid    types.UID
 	memory pass.Memory
-	// errs holds the error of each queue key whose last sync failed.
-	errs keyErrors
+	errs   keyErrors
+	leaves keyLeaves
 	// applied are the controller's conditions as it last applied them, or nil. The cache may not show them yet.
 	applied []metav1.Condition
 }
@@ -82,7 +82,9 @@ func NewPublisher(name string, operator v1helpers.OperatorClient, policy merge.P
 				"end its name in another word", leaf.Name)
 		}
 	}
-	return &Publisher{name: name, operator: operator, controller: c, clock: m.Policy().Clock, errs: keyErrors{}}, nil
+	return &Publisher{
+		name: name, operator: operator, controller: c, clock: m.Policy().Clock, errs: keyErrors{}, leaves: keyLeaves{},
+	}, nil
 }
 
 func (p *Publisher) owns(conditionType string) bool {

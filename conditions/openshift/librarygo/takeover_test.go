@@ -90,3 +90,16 @@ func TestUnmanagedOperatorLosesTheSyncErrorOfItsUnportedRelease(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"ConfigSyncDegraded=False"}, o.returns(p, nil))
 }
+
+func TestGoodSyncOfAnUnmanagedOperatorLeavesTheCleanUpOfAnotherKey(t *testing.T) {
+	o := newOperator(t)
+	unmanaged := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"managementState":"Unmanaged"}}`))
+	require.NoError(t, o.server.Client.Patch(t.Context(), o.resource, unmanaged))
+	web := o.publisher("Web")
+	o.key = "clean-up"
+	o.step(web, WebReady, errDown)
+	o.key = "other"
+	assert.Contains(t, o.returns(web, nil), "WebDegraded=True")
+	o.key = "clean-up"
+	assert.Contains(t, o.returns(web, nil), "WebDegraded=False")
+}

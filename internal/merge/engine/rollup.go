@@ -26,8 +26,8 @@ func mergeRollup(p *Policy, r *Request, entries []entry, e *entry, m *memory) {
 	}
 	// Patience with an error keeps what was known. It must not announce a success, nor one at a new generation.
 	if r.HasFailed && e.Polarity == grade.Positive && e.phase == timers.Clear && e.isInput(r.Report) {
-		if c.Status != e.was.Status {
-			c = e.was
+		if c.Status != e.was.Status { // kstatus would take an object without Ready for current.
+			c = cmp.Or(e.was, e.fit(unknown(reasons.NotYetObserved, "no pass has succeeded yet"), r.Limits))
 		}
 		c.ObservedGeneration = e.was.ObservedGeneration
 	}

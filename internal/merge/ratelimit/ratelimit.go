@@ -95,7 +95,7 @@ type damper struct {
 	isDowngraded bool
 
 	reasons, messages bucket
-	// flushed is the last new text that a pass has wanted before its end.
+	// flushed is the last new text that a pass has stored before its end.
 	flushed metav1.Condition
 }
 
@@ -109,6 +109,15 @@ func statusOf(g grade.Grade) grade.Grade { return min(g, grade.Waiting) }
 
 // Choose returns what to store for the named condition now. A worse status or class is never held back.
 func (l *Limits) Choose(name string, u Update) metav1.Condition {
+	chosen := l.choose(name, u)
+	isNew := chosen.Reason != u.Stored.Reason || chosen.Message != u.Stored.Message
+	if d := l.dampers[name]; d != nil && u.Interim && isNew {
+		d.flushed = chosen
+	}
+	return chosen
+}
+
+func (l *Limits) choose(name string, u Update) metav1.Condition {
 	sameStatus := u.Stored.Status == u.Wanted.Status
 	sameText := u.Stored.Reason == u.Wanted.Reason && u.Patterns.Same(u.Stored.Message, u.Wanted.Message)
 	held := u.Wanted
@@ -124,9 +133,6 @@ func (l *Limits) Choose(name string, u Update) metav1.Condition {
 	}
 	if d != nil {
 		d.isDowngraded = d.isDowngraded && !u.WantedGrade.IsFailing()
-		if u.Interim && differs {
-			d.flushed = u.Wanted
-		}
 	}
 	switch {
 	case d != nil && l.stillFlipping(d, u):

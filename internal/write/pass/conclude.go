@@ -96,6 +96,7 @@ func (l *Log) observeUnmanaged(e *Ending) {
 	isUnhealthy := func(node int) bool { return !conditions.IsHealthy(e.Stored, e.Policy.Nodes[node].Type) }
 	for _, leaf := range e.Policy.Nodes[:e.Policy.Leaves] {
 		_, isObserved := last(leaf.Type, l.Observed)
+		isObserved = isObserved || slices.Contains(e.CheckedElsewhere, leaf.Name)
 		stored, isStored := last(leaf.Type, e.Stored)
 		isNeedless := !isStored && (leaf.Optional || !slices.ContainsFunc(leaf.Readers, isUnhealthy))
 		if isObserved || stored.Status == leaf.Type.HealthyStatus() || isNeedless {

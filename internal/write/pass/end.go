@@ -48,6 +48,7 @@ func (l *Log) End(e Ending, m Memory, write Writer) (r Result) {
 		return Result{} // The controller has never been at work.
 	}
 	returned := e.Err
+	e.hasFailed = returned != nil
 	// A write that failed last time is taken to fail again, or each pass would clear its report and then repeat it.
 	e.Err = Join(returned, m.writeError)
 	c, w, misuse := l.store(&e, m, write)
@@ -139,7 +140,7 @@ func (l *Log) intent(e *Ending, c conclusion) (in plan.Intent, misuse error) {
 		// What a helper sets replaces what was flushed, and gives way to what was observed since.
 		all = slices.Concat(all[:l.flushed], e.ByHelper, all[l.flushed:], c.observed)
 	}
-	in = plan.Intent{Generation: e.Generation, HasFailed: c.isPending, Types: l.types(e.Policy.Policy)}
+	in = plan.Intent{Generation: e.Generation, HasFailed: c.isPending && e.hasFailed, Types: l.types(e.Policy.Policy)}
 	in.Signatures, in.Repeated = c.signatures, repeatedIn(all, l.flushed)
 	in.Observed, in.Others, misuse = e.Policy.Split(all)
 	if len(e.ByHelper) > 0 {

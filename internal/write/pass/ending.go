@@ -48,6 +48,10 @@ type Ending struct {
 	Stale bool
 	// Unmanaged means that the operator has been told to leave its operand alone, or to remove it.
 	Unmanaged bool
+	// CheckedElsewhere names the leaves that the syncs of other queue keys go on observing meanwhile.
+	CheckedElsewhere []string
+	// hasFailed means that the reconciler has returned an error. Err may also hold that of an earlier write.
+	hasFailed bool
 }
 
 // Outcome is what the reconciler has returned.
