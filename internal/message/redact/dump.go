@@ -23,7 +23,7 @@ var dumpRules = []scan.Rule{
 		func(m scan.Match) bool { return inSecret(m) && !inAnswer(m) }),
 	// An API's answer may hold the secret, but its numbers, lists and messages are the cause.
 	quotedData("strings in an answer about a Secret",
-		`"(?:message|reason|detail|error)\\*":|`+quote+`:\s*(?:`+quotedValue+`)`, inSecret),
+		`"(?:message|reason|detail|error)\\*": ?\\*"[A-Za-z_]+[ :.,"\\]|`+quote+`:\s*(?:`+quotedValue+`)`, inSecret),
 	{
 		Name:   "data of a Secret, as a Go map or a flow mapping",
 		Labels: []string{"data"},

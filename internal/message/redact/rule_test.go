@@ -27,6 +27,7 @@ func TestAnAnswerAboutASecretStaysReadable(t *testing.T) {
 	for _, example := range []string{
 		`cannot read secret db: response {"data":{"errors":["permission denied"]}}`,
 		`cannot read Secret db: 403 Forbidden: {"data":{"errors":[{"message":"denied"}]}}`,
+		`read secret: response {"data":{"error":"access denied","message":"«S3cr3tPw99»"}}`,
 		`sync secret: {"data":{"code":403,"retry":false},"message":"denied"}`,
 		`create secret: {"code":"rest_forbidden","data":{"status":401}}`,
 		`create secret: "{\"success\": false, \"data\": {\"status\": 401}}"`,

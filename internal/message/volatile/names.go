@@ -2,6 +2,7 @@ package volatile
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/condkit/condkit/internal/message/scan"
 )
@@ -10,10 +11,10 @@ import (
 var (
 	// perTry matches talk of objects that are made for one try, or of a request that makes one.
 	perTry = scan.Lazy(`(?i)pod|job|runs?\b|runner|task|workflow|container|sandbox|replica|attempt|backup|snapshot|restore|te?mp\b|temporary` +
-		`|creat|generat|is forbidden|is invalid|denied (?:the )?request|-[` + scan.SuffixAlphabet + `]{8,10}-`)
+		`|creat|generat|is forbidden|is invalid|denied (?:the )?request|request "|-[` + scan.SuffixAlphabet + `]{8,10}-`)
 	// lastingKind matches the kind of a lasting object, up to the suffix of its name.
 	// The group is set if the object is being made or admitted.
-	lastingKind = scan.Lazy(`(?i)((?:creat\w*|temporary|denied the request:)\s+(?:an? |the |new |resource |\w+: )*)?\b` +
+	lastingKind = scan.Lazy(`(?i)((?:creat\w*|temporary|denied the request:)\s+(?:an? |the |new |resource |\w+: )*(?:\w{3,} )?)?\b` +
 		`(?:namespace|project|tenant|cluster|zone|pool|secret|config ?map|service|service ?account|account|user|role|ingress|route|gateway` +
 		`|deployment|statefulset|daemonset|cronjob|(?:persistent ?volume ?)?claim|pvc|(?:storage ?)?class|bucket|database|table|queue|topic|server)` +
 		`(?:e?s)?(?:\.[a-z0-9.]+)?[ :=/(\[\\"']+(?:[\w.-]+/)?[\w.-]+$`)
@@ -48,5 +49,6 @@ func namesLastingObject(before, after string) bool {
 		return false
 	}
 	mayBeNew := kind[1] != "" || refused().MatchString(after)
+	before = strings.ReplaceAll(before, " or ", "_") // "create or update" is no sign of an update.
 	return !mayBeNew || knownBefore().MatchString(before) || knownAfter().MatchString(after)
 }

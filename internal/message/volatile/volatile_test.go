@@ -89,6 +89,8 @@ func TestOnlyANameThatIsNewOnEachTryIsNoChange(t *testing.T) {
 			`ConfigMap "web-NAME" is invalid: data[a b]: Invalid value`, `failed to create config map: ConfigMap "web-NAME" is invalid`,
 			`sync: Service "web-NAME" is invalid: spec.ports: Required value`, `{"message":"Secret \"login-NAME\" is invalid: data"}`,
 			`update failed: cannot create the claim: PersistentVolumeClaim "data-NAME" is invalid`,
+			`failed to create or update config: ConfigMap "web-NAME" is invalid`, "failed to create TLS secret web-NAME: no",
+			`CertificateSigningRequest "csr-NAME" was denied`,
 			`StatefulSet.apps "db-NAME" is invalid: spec.updateStrategy: Invalid value`,
 			`admission webhook "a" denied the request: ConfigMap web-NAME has no owner`,
 			"admission webhook \"a\" denied the request: \n\nresource Service/shop/web-NAME was blocked",

@@ -26,6 +26,7 @@ func (w workload) claims(pod string) (claims []*unstructured.Unstructured, volum
 		claim.SetNamespace(w.GetNamespace())
 		claim.SetName(template.GetName() + "-" + pod)
 		claim.SetAnnotations(template.GetAnnotations())
+		claim.SetOwnerReferences(template.GetOwnerReferences())
 		claimLabels := jsontree.Without(jsontree.AsObject(at(template, "metadata", "labels")))
 		maps.Copy(claimLabels, jsontree.AsObject(w.spec("selector", "matchLabels")))
 		metadataOf(claim)["labels"] = claimLabels

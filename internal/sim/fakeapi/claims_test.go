@@ -3,12 +3,14 @@ package fakeapi_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -91,4 +93,14 @@ func TestClaimsChangeNoGeneratedName(t *testing.T) {
 		return next.Name
 	}
 	assert.Equal(t, nextName(""), nextName(claimTemplates))
+}
+
+func TestClaimsHaveTheOwnersOfTheirTemplate(t *testing.T) {
+	p, set := rolledOutSet(t, "minReadySeconds: 0")
+	require.NoError(t, yaml.Unmarshal([]byte(claimTemplates), &set.Spec))
+	owner := metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))
+	set.Spec.VolumeClaimTemplates[0].OwnerReferences = []metav1.OwnerReference{*owner}
+	require.NoError(t, p.Create(p.ctx, &appsv1.StatefulSet{ObjectMeta: p.named("web"), Spec: set.Spec}))
+	fakeapi.ServerOf(p.Client).RollOut()
+	assert.Contains(t, strings.Join(p.claims(), "\n"), "owned by StatefulSet")
 }
