@@ -188,3 +188,14 @@ func TestSteadyPassGivesWhatAFullMergeGives(t *testing.T) {
 		}, quick, full)
 	})
 }
+
+func TestRecoveryThatWasHeldBackOutlastsAFailedWrite(t *testing.T) {
+	r := newRig(t, merge.Policy{Leaves: []merge.Leaf{{Type: A}}})
+	for range 5 {
+		r.apply(down)
+		r.apply(up)
+	}
+	require.Equal(t, metav1.ConditionFalse, r.get(A).Status)
+	r.step(time.Minute).apply() // It also merges into the unwritten object again.
+	require.Equal(t, metav1.ConditionTrue, r.get(A).Status)
+}

@@ -382,3 +382,12 @@ func TestWriteThatSucceedsOnRetryTurnsReadyTrue(t *testing.T) {
 	}
 	assert.Equal(t, []string{"DatabaseReady=True", "Ready=True"}, summary(f.live().Status.Conditions))
 }
+
+func TestFailuresThatTakeTurnsMakeNoHotLoop(t *testing.T) {
+	f := setUp(t, mapList)
+	p, w := f.timed(publish.Options{ErrorsTo: conditions.Ready}), f.create()
+	for i := range 20 {
+		_, _ = f.reconcile(p, w, func(*widgetPass) error { return fmt.Errorf("status code: %d", []int{503, 429}[i%2]) })
+	}
+	assert.Less(t, f.requests()[1], 10)
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/condkit/condkit/internal/object/jsontree"
 	"github.com/condkit/condkit/internal/sim/builtin"
+	"github.com/condkit/condkit/internal/sim/fakeapi"
 	"github.com/condkit/condkit/internal/sim/golden"
 )
 
@@ -109,7 +110,7 @@ func lastingChildren(b *baseline) (children []Request) {
 		}
 		isAskedFor := slices.ContainsFunc(b.restRequests, func(asked Request) bool { return asked.reaches(obj) })
 		// Nothing says whether an object of a custom kind runs once.
-		isKept := owns(b.normal.settled, obj) && builtin.Has(obj.GroupVersionKind()) && !servesOneRun(obj, b.end.cluster)
+		isKept := owns(b.normal.settled, obj) && builtin.Has(obj.GroupVersionKind()) && !servesOneRun(obj, b)
 		if isAskedFor || isKept {
 			children = append(children, r)
 		}
@@ -137,10 +138,16 @@ func isFinished(obj *unstructured.Unstructured) bool {
 	})
 }
 
-// servesOneRun reports whether only pods that run once name obj, as they do the ConfigMap with a Job's script.
-func servesOneRun(obj *unstructured.Unstructured, cluster []*unstructured.Unstructured) bool {
-	var serves bool
-	for _, pod := range (Request{Kind: "Pod", Namespace: obj.GetNamespace()}).among(cluster) {
+// supplies are the kinds that an operator may make just for a Job.
+var supplies = []string{"ConfigMap", "Secret", "ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"}
+
+// servesOneRun reports whether obj may be just for pods that run once, as the ConfigMap with a Job's script is.
+// Nothing shows that of a Role, or once the Job is gone, so it is enough that no lasting pod names it.
+func servesOneRun(obj *unstructured.Unstructured, b *baseline) bool {
+	serves := slices.Contains(supplies, obj.GetKind()) && slices.ContainsFunc(b.writes, func(write fakeapi.Change) bool {
+		return write.Before == nil && runsOnce(write.After)
+	})
+	for _, pod := range (Request{Kind: "Pod", Namespace: obj.GetNamespace()}).among(b.end.cluster) {
 		if strings.Contains(golden.JSON(pod.Object["spec"]), `"`+obj.GetName()+`"`) {
 			if !runsOnce(pod) {
 				return false

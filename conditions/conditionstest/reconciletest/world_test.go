@@ -248,6 +248,9 @@ func TestAuditOfADeletedChild(t *testing.T) {
 			migration.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: script}}
 			return errors.Join(makeData(s), s.ensure(migration))
 		}, nothing)},
+		"what a Job may have needed": {setup: once(func(s *step) error {
+			return errors.Join(makeData(s), s.ensure(job()))
+		}, nothing)},
 		"a password that is not made twice": {setup: once(
 			func(s *step) error { return s.ensure(&corev1.Secret{ObjectMeta: web}) }, (*step).readSecret, with(),
 		)},

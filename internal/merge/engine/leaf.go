@@ -52,7 +52,9 @@ func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) meta
 	e.shown = e.dated(shown, r)
 	e.flips, _ = m.limits.MayHold(e.Name)
 	delete(m.unwritten, e.Name)
-	if gradeOf(p, e.Node, &shown) != gradeOf(p, e.Node, &last.Condition) {
+	// No pass may observe it again, so one that was held back is kept until it is seen stored.
+	differs := func(c *metav1.Condition) bool { return gradeOf(p, e.Node, c) != gradeOf(p, e.Node, &last.Condition) }
+	if differs(&shown) || isUnwritten && !isNew && differs(&e.was) {
 		if m.unwritten == nil {
 			m.unwritten = map[string]observation{}
 		}

@@ -51,7 +51,7 @@ func (eng *Engine) mergeUnsigned(r Request) (outcome Outcome, err error) {
 		timerWait, timing := m.timers.Finish()
 		limitWait, limiting := m.limits.Finish()
 		outcome.RequeueAfter = when.Sooner(when.Sooner(outcome.RequeueAfter, p.Recheck), when.Sooner(timerWait, limitWait))
-		outcome.Remembers = timing || limiting
+		outcome.Remembers = timing || limiting || len(m.unwritten) > 0
 		return outcome.Remembers
 	})
 	return outcome, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/condkit/condkit/internal/message/messages"
 	"github.com/condkit/condkit/internal/message/text"
 	"github.com/condkit/condkit/internal/object/valid"
+	"github.com/condkit/condkit/reasons"
 )
 
 // Split sorts conditions into observations of leaves, and others that the policy does not declare.
@@ -100,7 +101,9 @@ func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *r
 		if !isAbsent(&o.stored) && !isAbsent(&o.wanted) {
 			// State machines read a status or reason back, so only a message waits.
 			// Nobody decides by our own report of errors.
-			newReason := o.stored.Reason != o.wanted.Reason && o.name != r.Report
+			// Nor by which kind of failure a step has met, and an overloaded server gives several in turn.
+			isAnotherFailure := !r.ByHelper[o.name] && isKnownFailure(p, o.stored) && isKnownFailure(p, o.wanted)
+			newReason := o.stored.Reason != o.wanted.Reason && o.name != r.Report && !isAnotherFailure
 			message := o.wanted.Message
 			o.wanted = limits.Choose(o.name, ratelimit.Update{
 				Stored: o.stored, Wanted: o.wanted, Patterns: p.Patterns, Interim: r.Interim,
@@ -126,6 +129,11 @@ func setOthers(p *Policy, r *Request, entries []entry, others []other, limits *r
 		}
 	}
 	return outcome
+}
+
+func isKnownFailure(p *Policy, c metav1.Condition) bool {
+	meaning, isKnown := p.Vocabulary.Lookup(reasons.Reason(c.Reason))
+	return isKnown && meaning.Class.Severity() == reasons.Failing.Severity()
 }
 
 func replaceOrAppend(list []metav1.Condition, c metav1.Condition) []metav1.Condition {

@@ -43,6 +43,7 @@ func admit(
 		faults = append(faults, builtin.Check(typed)...)
 	} else {
 		old := typedOf(stored)
+		builtin.Default(old) // The simulated controllers leave defaults out, and filling those in is no change.
 		prepared = builtin.PrepareUpdate(typed, old, from)
 		faults = slices.Concat(faults, builtin.CheckUpdate(typed, old),
 			newFaults(builtin.Check(typed), func() field.ErrorList { return builtin.Check(old) }))

@@ -104,3 +104,9 @@ func TestClaimsHaveTheOwnersOfTheirTemplate(t *testing.T) {
 	fakeapi.ServerOf(p.Client).RollOut()
 	assert.Contains(t, strings.Join(p.claims(), "\n"), "owned by StatefulSet")
 }
+
+func TestPodsOfAWorkloadCanBeLabelled(t *testing.T) {
+	p, _ := rolledOutSet(t, claimTemplates)
+	role := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"labels":{"role":"primary"}}}`))
+	assert.NoError(t, p.Patch(p.ctx, &corev1.Pod{ObjectMeta: p.named("db-0")}, role))
+}
