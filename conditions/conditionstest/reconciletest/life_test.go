@@ -594,6 +594,12 @@ func TestAuditPassesSoundReconcilersOfManyStyles(t *testing.T) {
 			}
 			return s.finish(err)
 		}),
+		"stores the time of its last change as a number": stepped(func(s *step) error {
+			if s.shop.Status.ObservedGeneration != s.shop.Generation {
+				s.shop.Status.Passes = int(s.clock.Now().UnixMilli())
+			}
+			return s.finish(s.ensure(configMap("data")))
+		}),
 		"tells how it got there": stepped(func(s *step) error {
 			if ready := meta.FindStatusCondition(s.shop.Status.Conditions, "Ready"); ready != nil && ready.Status == isTrue {
 				ready.ObservedGeneration = s.shop.Generation

@@ -76,6 +76,7 @@ func (r *replay) sample(runs int) {
 	for range runs {
 		r.audit.play(trial{}, func(s *scenario) {
 			s.server.Skip(101 * len(r.end.samples))
+			s.clock.SetTime(s.clock.Now().Add(time.Duration(len(r.end.samples)) * time.Second))
 			r.run(s, undisturbed)
 			r.end.add(s.stored())
 		})
@@ -90,7 +91,11 @@ func (r *replay) judge(s *scenario, inStatus func(*unstructured.Unstructured) st
 	}
 	s.await(func() string { return cmp.Or(inStatus(s.stored()), elsewhere()) })
 	found := elsewhere() // before more samples, which reset the fakes
-	if inStatus(s.stored()) != "" && !r.confirmed {
+	switch {
+	case inStatus(s.stored()) == "":
+	case r.confirmed:
+		r.sample(1) // The wall clock may have moved on since the others.
+	default:
 		r.confirmed = true
 		r.sample(confirmingRuns)
 	}
