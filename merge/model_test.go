@@ -254,6 +254,12 @@ func (m *model) rollUp(r merge.Rollup) {
 	_, negative := r.Type.(conditions.Negative)
 	raised := rollup.status != "" && rollup.status != r.Type.HealthyStatus()
 	counts, flapping, recovering, definite, longest := false, false, false, !positive, 0
+	// The last pass's causes may have come to count since.
+	hadCauses, counted := len(rollup.causes) > 0, false
+	for _, t := range rollup.causes {
+		sum, _ := m.of(t).window(r.Type, graceOf(r, t), rollup.hiddenUntil[t], m.now)
+		counted = counted || sum >= graceOf(r, t)
+	}
 	rollup.causes = nil
 	clearAt := 0
 	for _, t := range r.From {
@@ -283,11 +289,14 @@ func (m *model) rollUp(r merge.Rollup) {
 		counts = counts || c.grade() == fatal || negative && c.overdue || sum >= grace
 		rollup.causes, definite, longest = append(rollup.causes, t), definite || c.seenUnhealthy(), max(longest, grace)
 	}
-	outage := 0
+	outage, longestSoFar := 0, 0
 	for ; outage < m.now && rollup.graces[m.now-outage-1] >= 0; outage++ {
-		longest = max(longest, rollup.graces[m.now-outage-1])
+		longestSoFar = max(longestSoFar, rollup.graces[m.now-outage-1])
 	}
-	counts = len(rollup.causes) > 0 && (counts || outage >= longest)
+	if counted || hadCauses && outage >= longestSoFar {
+		rollup.recoveringSince = 0
+	}
+	counts = len(rollup.causes) > 0 && (counts || outage >= max(longest, longestSoFar))
 	switch {
 	case !raised || counts || flapping:
 		rollup.recoveringSince = 0

@@ -3,6 +3,7 @@ package merge_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -116,8 +117,12 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 		policy := drawPolicy(t)
 		steady, restarted := newRig(t, policy), newRig(t, policy)
 		var last []metav1.Condition
+		latest := map[string]metav1.Condition{}
 		play(t, func(observed []metav1.Condition) {
 			last = observed
+			for _, c := range observed {
+				latest[c.Type] = c
+			}
 			steady.apply(observed...)
 			restarted.apply(observed...)
 		}, steady, restarted)
@@ -133,6 +138,8 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 				require.True(t, rollup == progressing || after.Status != rollup.HealthyStatus(), "a restart took back %s: %s", c.Type, c.Message)
 			}
 		}
+		// What was held back or kept in memory alone is lost, so from here on each leaf is observed as it last was.
+		last = slices.Collect(maps.Values(latest))
 		// The longest chain of timers: last known, deadline, grace, recovery.
 		for range (2 + 4 + 2 + 2) * 4 {
 			steady.step(15 * time.Second).apply(last...)

@@ -82,6 +82,15 @@ func TestStoredRollupStandsAgainstLeavesThatWereNeverObserved(t *testing.T) {
 		r.apply(up)
 		r.is(conditions.Ready, "Unknown/NotYetObserved")
 	})
+	t.Run("though another leaf is of an older generation", func(t *testing.T) {
+		ready := byHand(conditions.Ready, "True")
+		ready.ObservedGeneration = 2
+		r := newRig(t, policy, ready, byHand(A, "False"))
+		r.Generation = 2
+		r.apply()
+		r.is(conditions.Ready, "False/ByHand")
+		assert.Empty(t, r.get(B))
+	})
 	t.Run("an alarm too", func(t *testing.T) {
 		r := newRig(t, policy, byHand(degraded, "True"))
 		r.apply()
@@ -123,4 +132,13 @@ func TestOldBlipDoesNotForgiveTheNewSpecsOwnFailures(t *testing.T) {
 	r.step(131 * time.Second).apply(waits)
 	r.step(43 * time.Second).apply(down)
 	r.is(degraded, "True/ReconcileError")
+}
+
+func TestFirstMergeBesideAnUndatedInputIsFinal(t *testing.T) {
+	from := []conditions.Type{A, theirs}
+	policy := policyOf(leaves(A), merge.Rollup{Type: degraded, From: from, Grace: time.Minute}, merge.Rollup{Type: progressing, From: from})
+	waiting := stored(metav1.Condition{Type: "A", Status: "False", Reason: "Pending"}, start.Add(-time.Hour), 1)
+	r := newRig(t, policy, waiting, metav1.Condition{Type: string(theirs), Status: "True", Reason: "ByHand"})
+	r.apply(down)
+	r.is(degraded, "False/AsExpected")
 }

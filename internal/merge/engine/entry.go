@@ -32,8 +32,9 @@ type entry struct {
 	flips bool
 	// ignored means that roll-ups pass over a foreign input.
 	ignored bool
-	// phase and causes, worst first, are a roll-up's.
+	// phase, blip and causes, worst first, are a roll-up's.
 	phase  timers.Phase
+	blip   bool
 	causes []int
 }
 

@@ -54,7 +54,7 @@ func mergeLeaf(p *Policy, r *Request, entries []entry, e *entry, m *memory) meta
 	delete(m.unwritten, e.Name)
 	// No pass may observe it again, so one that was held back is kept until it is seen stored.
 	differs := func(c *metav1.Condition) bool { return gradeOf(p, e.Node, c) != gradeOf(p, e.Node, &last.Condition) }
-	if differs(&shown) || isUnwritten && !isNew && differs(&e.was) {
+	if differs(&shown) || isUnwritten && differs(&e.was) {
 		if m.unwritten == nil {
 			m.unwritten = map[string]observation{}
 		}

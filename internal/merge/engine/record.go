@@ -79,7 +79,7 @@ func cautious(entries []entry, e *entry, past timers.Past, now time.Time, limits
 }
 
 func isInGrace(p grade.Polarity) func(*entry) bool {
-	return func(e *entry) bool { return e.Polarity == p && e.phase == timers.InGrace }
+	return func(e *entry) bool { return e.Polarity == p && (e.phase == timers.InGrace || e.blip) }
 }
 
 // stateToPersist returns the timer state of a node that lastTransitionTime cannot give after a restart.
@@ -88,7 +88,10 @@ func isInGrace(p grade.Polarity) func(*entry) bool {
 // only while the operator has run for less than the timer, as it always has in a crash loop.
 func stateToPersist(entries []entry, e *entry, past, read timers.Past, now time.Time, uptime time.Duration, t *timers.Timers) (rest timers.Past) {
 	rest.Kept = past.Kept
-	if e.phase == timers.InGrace {
+	if e.phase >= timers.Raised {
+		rest.FirstRecovering = past.FirstRecovering
+	}
+	if e.phase == timers.InGrace || e.blip {
 		rest.Outage = past.Outage
 	}
 	isRecovering := e.phase == timers.Recovering || e.phase == timers.Flapping

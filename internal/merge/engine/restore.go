@@ -77,7 +77,11 @@ func readingOf(entries []entry, e *entry, now time.Time) reading {
 	if !e.isRaised(&e.shown) {
 		r.turned = r.turned.Add(-e.Recovery)
 	}
-	if slices.ContainsFunc(e.Inputs, func(in Input) bool { return !timers.Differ(entries[in.Node].transition(now), r.turned) }) {
+	shares := func(in Input) bool {
+		source := &entries[in.Node] // A write gives the present time to one that has none.
+		return !isAbsent(&source.shown) && !timers.Differ(cmp.Or(source.transition(now), now), r.turned)
+	}
+	if slices.ContainsFunc(e.Inputs, shares) {
 		r.turned = time.Time{}
 	}
 	return r

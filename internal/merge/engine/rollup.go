@@ -31,6 +31,10 @@ func mergeRollup(p *Policy, r *Request, entries []entry, e *entry, m *memory) {
 		}
 		c.ObservedGeneration = e.was.ObservedGeneration
 	}
+	// An older generation would end the adoption of the leaves that are still absent.
+	if c.ObservedGeneration < r.Generation && e.isCurrent(r) && len(unobservedInputs(entries, e)) > 0 {
+		c.ObservedGeneration = e.was.ObservedGeneration
+	}
 	e.shown = e.dated(c, r)
 	if worst.Grade == grade.Healthy || e.Polarity == grade.Neutral {
 		track(p, r, entries, e, &e.shown, &m.timers)
@@ -88,8 +92,12 @@ func isAlarm(e *entry) bool { return e.Polarity == grade.Negative && e.isRaised(
 func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (c metav1.Condition, worst timers.State) {
 	rollup, causes := weighing(entries, e, t)
 	slices.SortStableFunc(causes, func(a, b int) int { return compareCauses(&entries[a], &entries[b], r) })
+	unobserved := unobservedInputs(entries, e)
+	if len(unobserved) > 0 && e.Polarity == grade.Positive && !e.stands(r) {
+		rollup.Recovery = 0 // It cannot turn healthy yet.
+	}
 	verdict := t.Weigh(rollup)
-	e.phase = verdict.Phase
+	e.phase, e.blip = verdict.Phase, verdict.Blip
 	if len(causes) > 0 && e.phase != timers.Raised && e.phase != timers.InGrace {
 		// The timers see no cause. The rate limit still shows one, or a failure prolongs a roll-out.
 		e.phase = timers.InGrace
@@ -98,7 +106,7 @@ func sumUp(p *Policy, r *Request, entries []entry, e *entry, t *timers.Timers) (
 		}
 	}
 
-	if unobserved := unobservedInputs(entries, e); len(causes) == 0 && len(unobserved) > 0 {
+	if len(causes) == 0 && len(unobserved) > 0 {
 		switch stands := e.stands(r); {
 		case stands && !e.namesCauses():
 			e.phase = timers.Clear

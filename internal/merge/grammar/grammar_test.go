@@ -27,7 +27,7 @@ func drawText(t *rapid.T) string {
 func TestParseReadsWhatWasWrittenWhateverTheCausesSay(t *testing.T) {
 	pasts := []timers.Past{
 		{},
-		{Unhealthy: at, Kept: at, Outage: at, Recovering: at},
+		{Unhealthy: at, Kept: at, Outage: at, Recovering: at, FirstRecovering: at},
 		{Clocks: timers.Clocks{Failing: at, Reason: "Down", Waiting: at, Waited: time.Minute, Overdue: true, Changing: true}},
 		{Earlier: [4]timers.Stretch{{From: at, To: at.Add(time.Hour), Bad: time.Minute, Failing: true}, {From: at, To: at, Bad: time.Second}}},
 	}

@@ -37,6 +37,7 @@ func clausesOf(p *timers.Past) []clause {
 		{"last known value kept since ", &p.Kept},
 		{"grace counted from ", &p.Outage},
 		{"recovery counted from ", &p.Recovering},
+		{"recovery first began at ", &p.FirstRecovering},
 	}
 }
 

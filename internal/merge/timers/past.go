@@ -22,6 +22,8 @@ type Past struct {
 	// Outage is when a roll-up's grace began, if that was before its present causes did.
 	// Recovering is when its recovery began.
 	Outage, Recovering time.Time
+	// FirstRecovering is when it first began, if blips have interrupted it since.
+	FirstRecovering time.Time
 }
 
 // Clocks say how an unhealthy condition counts.
@@ -50,6 +52,7 @@ func (p Past) Over(base Past) Past {
 	return Past{
 		Unhealthy: cmp.Or(p.Unhealthy, base.Unhealthy), Clocks: cmp.Or(p.Clocks, base.Clocks), Earlier: p.Earlier,
 		Kept: p.Kept, Outage: p.Outage, Recovering: cmp.Or(p.Recovering, base.Recovering),
+		FirstRecovering: p.FirstRecovering,
 	}
 }
 
@@ -72,6 +75,9 @@ func (t *Timers) PastOf(name string, current grade.Grade) (p Past) {
 	p.Kept = t.unknowns[name].since
 	if o := t.outages[name]; o != nil {
 		p.Outage, p.Recovering = o.inherited, o.clearAt
+		if !o.countsAt.IsZero() || Differ(o.recoveringSince, o.clearAt) {
+			p.FirstRecovering = o.recoveringSince
+		}
 	}
 	if h := t.histories[name]; h != nil {
 		p.Unhealthy, p.Failing, p.Reason, p.Overdue = h.unhealthySince, h.failingSince, h.state(current).LastFailure, h.overdue
@@ -90,7 +96,7 @@ func (t *Timers) PastOf(name string, current grade.Grade) (p Past) {
 			}
 		}
 	}
-	shift(-t.skew, &p.Kept, &p.Recovering)
+	shift(-t.skew, &p.Kept, &p.Recovering, &p.FirstRecovering)
 	return p.Postponed(-t.skew)
 }
 
@@ -169,7 +175,7 @@ func (h *history) resume(p Past, s Sample, now time.Time) {
 func (t *Timers) RestoreRollup(r Rollup, p Past) {
 	o := &outage{}
 	if r.Raised {
-		o.clearNotBefore = p.Recovering
+		o.clearNotBefore, o.recoveringSince = p.Recovering, cmp.Or(p.FirstRecovering, p.Recovering)
 	}
 	t.noteBlockers(o, r)
 	for _, in := range r.Inputs {
@@ -177,7 +183,8 @@ func (t *Timers) RestoreRollup(r Rollup, p Past) {
 			put(&o.hiddenUntil, in.Name, in.UnblockedAt)
 		}
 	}
-	if hasCause := !t.countsAt(o, r).IsZero(); hasCause && !p.Outage.IsZero() {
+	o.countsAt = t.countsAt(o, r)
+	if !o.countsAt.IsZero() && !p.Outage.IsZero() {
 		o.since = p.Outage
 	}
 	put(&t.outages, r.Name, o)

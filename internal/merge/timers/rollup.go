@@ -54,6 +54,8 @@ type Verdict struct {
 	Phase Phase
 	// Input and Reason name the input that is flapping, and its last unhealthy reason.
 	Input, Reason string
+	// Blip means that causes which do not count yet have interrupted a recovery.
+	Blip bool
 }
 
 // speaksAgainst reports whether an input that is failing, or else waiting, makes a roll-up unhealthy.
@@ -85,6 +87,8 @@ type outage struct {
 	clearNotBefore time.Time
 	// recoveringSince is when the roll-up was first without a cause, after one had last counted.
 	recoveringSince time.Time
+	// countsAt is when the last pass's causes would count. They are taken to last until the next.
+	countsAt time.Time
 }
 
 func (o *outage) postpone(d time.Duration) {
@@ -113,6 +117,10 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 	flapping := t.now.Before(clearAt) && t.Knows(lastInput)
 	alreadyBad := r.Raised || flapping
 	counts := hasCause && !t.now.Before(countsAt)
+	if !o.countsAt.IsZero() && !t.now.Before(o.countsAt) {
+		o.recoveringSince = time.Time{}
+	}
+	o.countsAt = countsAt
 	switch {
 	case !r.Raised || counts || flapping:
 		o.recoveringSince = time.Time{}
@@ -133,7 +141,7 @@ func (t *Timers) Weigh(r Rollup) Verdict {
 
 	switch {
 	case counts || hasCause && (alreadyBad || r.NeverHealthy):
-		return Verdict{Phase: Raised}
+		return Verdict{Phase: Raised, Blip: !o.recoveringSince.IsZero()}
 	case hasCause:
 		if !t.paused {
 			t.waitsUntil(countsAt)
