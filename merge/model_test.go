@@ -1,7 +1,9 @@
 package merge_test
 
 import (
+	"math"
 	"slices"
+	"sort"
 	"testing"
 	"time"
 
@@ -47,6 +49,8 @@ type modelCondition struct {
 	graces      []int
 	// recoveringSince is when it was first without a cause, after one had last counted. Zero means that it has not been.
 	recoveringSince int
+	// countsAt is when the causes of the last pass count, if they last.
+	countsAt int
 }
 
 const (
@@ -253,13 +257,11 @@ func (m *model) rollUp(r merge.Rollup) {
 	_, positive := r.Type.(conditions.Positive)
 	_, negative := r.Type.(conditions.Negative)
 	raised := rollup.status != "" && rollup.status != r.Type.HealthyStatus()
-	counts, flapping, recovering, definite, longest := false, false, false, !positive, 0
-	// The last pass's causes may have come to count since.
-	hadCauses, counted := len(rollup.causes) > 0, false
-	for _, t := range rollup.causes {
-		sum, _ := m.of(t).window(r.Type, graceOf(r, t), rollup.hiddenUntil[t], m.now)
-		counted = counted || sum >= graceOf(r, t)
+	flapping, recovering, definite, longest := false, false, !positive, 0
+	if len(rollup.causes) > 0 && m.now >= rollup.countsAt {
+		rollup.recoveringSince = 0
 	}
+	rollup.countsAt = math.MaxInt
 	rollup.causes = nil
 	clearAt := 0
 	for _, t := range r.From {
@@ -269,10 +271,7 @@ func (m *model) rollUp(r merge.Rollup) {
 			for second := max(0, m.now-seconds(r.Recovery)); second <= m.now; second++ {
 				sum, outages := c.window(r.Type, grace, 0, second)
 				flapping = flapping || second == m.now && outages >= 2 && sum >= grace
-				if outages >= 2 && sum >= grace {
-					recovering, clearAt = true, max(clearAt, second)
-				}
-				if second < m.now && against(r.Type, c.past[second]) {
+				if outages >= 2 && sum >= grace || second < m.now && against(r.Type, c.past[second]) {
 					recovering, clearAt = true, max(clearAt, second+1)
 				}
 			}
@@ -285,18 +284,19 @@ func (m *model) rollUp(r merge.Rollup) {
 		if rollup.hiddenUntil[t] < 0 {
 			rollup.hiddenUntil[t] = m.now
 		}
-		sum, _ := c.window(r.Type, grace, rollup.hiddenUntil[t], m.now)
-		counts = counts || c.grade() == fatal || negative && c.overdue || sum >= grace
+		left := sort.Search(grace, func(more int) bool {
+			sum, _ := c.window(r.Type, grace, max(rollup.hiddenUntil[t], m.now+more-2*grace), m.now)
+			return c.grade() == fatal || negative && c.overdue || sum+more >= grace
+		})
+		rollup.countsAt = min(rollup.countsAt, m.now+left)
 		rollup.causes, definite, longest = append(rollup.causes, t), definite || c.seenUnhealthy(), max(longest, grace)
 	}
-	outage, longestSoFar := 0, 0
+	outage := 0
 	for ; outage < m.now && rollup.graces[m.now-outage-1] >= 0; outage++ {
-		longestSoFar = max(longestSoFar, rollup.graces[m.now-outage-1])
+		longest = max(longest, rollup.graces[m.now-outage-1])
 	}
-	if counted || hadCauses && outage >= longestSoFar {
-		rollup.recoveringSince = 0
-	}
-	counts = len(rollup.causes) > 0 && (counts || outage >= max(longest, longestSoFar))
+	rollup.countsAt = min(rollup.countsAt, m.now+longest-outage)
+	counts := len(rollup.causes) > 0 && m.now >= rollup.countsAt
 	switch {
 	case !raised || counts || flapping:
 		rollup.recoveringSince = 0

@@ -183,3 +183,30 @@ func TestRestartsMoveNoTransitionOfALastingOutage(t *testing.T) {
 		}
 	})
 }
+
+func TestRestartDuringABlipDoesNotProlongARecovery(t *testing.T) {
+	r := newRig(t, policyOf(leaves(A, B), merge.Rollup{Type: degraded, Grace: 2 * time.Minute, Recovery: time.Minute}))
+	waits, fails := pending, down
+	waits.Type, fails.Type = "B", "B"
+	r.apply(down, waits)
+	r.step(3*time.Minute).apply(down, waits)
+	r.step(2*time.Minute).apply(up, waits)
+	r.step(59*time.Second).apply(up, fails)
+	r.restart()
+	r.step(11*time.Second).apply(up, fails)
+	r.step(80*time.Second).apply(up, waits)
+	r.is(degraded, "True/ReconcileError")
+	r.step(30*time.Second).apply(up, waits)
+	r.is(degraded, "False/AsExpected")
+}
+
+func TestRestartKeepsTheAlarmOfAFlippingLeafThatWasLastSeenFailing(t *testing.T) {
+	r := newRig(t, policyOf(leaves(A), merge.Rollup{Type: degraded}))
+	for _, c := range []metav1.Condition{up, down, blind, up, down} {
+		r.step(time.Second).apply(c)
+	}
+	r.step(5 * time.Second).apply(blind)
+	r.restart()
+	r.apply(blind)
+	r.is(degraded, "True/ReconcileError")
+}

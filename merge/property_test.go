@@ -117,6 +117,7 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 		policy := drawPolicy(t)
 		steady, restarted := newRig(t, policy), newRig(t, policy)
 		var last []metav1.Condition
+		var wait time.Duration
 		latest := map[string]metav1.Condition{}
 		play(t, func(observed []metav1.Condition) {
 			last = observed
@@ -124,7 +125,7 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 				latest[c.Type] = c
 			}
 			steady.apply(observed...)
-			restarted.apply(observed...)
+			wait = restarted.apply(observed...).RequeueAfter
 		}, steady, restarted)
 
 		before := restarted.copy()
@@ -135,7 +136,8 @@ func TestRestartCostsAtMostOnePeriod(t *testing.T) {
 				require.Equal(t, c.LastTransitionTime, after.LastTransitionTime)
 			} else if i >= len(policy.Leaves) && slices.Equal(before.Status.Conditions[:len(policy.Leaves)], restarted.Status.Conditions[:len(policy.Leaves)]) {
 				rollup := policy.Rollups[i-len(policy.Leaves)].Type
-				require.True(t, rollup == progressing || after.Status != rollup.HealthyStatus(), "a restart took back %s: %s", c.Type, c.Message)
+				wasAboutToEnd := wait > 0 && wait < time.Second // Times are stored in whole seconds.
+				require.True(t, rollup == progressing || wasAboutToEnd || after.Status != rollup.HealthyStatus(), "a restart took back %s: %s", c.Type, c.Message)
 			}
 		}
 		// What was held back or kept in memory alone is lost, so from here on each leaf is observed as it last was.

@@ -70,6 +70,7 @@ func cautious(entries []entry, e *entry, past timers.Past, now time.Time, limits
 	_, holdsClass := limits.MayHold(e.Name)
 	switch {
 	case !e.isUnhealthy() || e.Role != Leaf:
+	case past.Reason != "" && anyOf(entries, e.Readers, isAlarm): // Without its failure, a restart would end the alarm.
 	case past.Unhealthy.IsZero(), e.flips && now.Sub(past.Unhealthy) < lately:
 		past.Unhealthy, past.Clocks = time.Time{}, timers.Clocks{Changing: true}
 	case holdsClass && !past.Failing.IsZero() && !past.Overdue && anyOf(entries, e.Readers, isInGrace(grade.Negative)):
