@@ -116,9 +116,9 @@ func TestEachParentHasItsOwnTimers(t *testing.T) {
 		"ours b: ResolvedRefs=False/Pending@2 Programmed=True/AsExpected@2",
 	}, f.parents())
 	assert.Equal(t, []string{
-		"Warning Pending parents[a].ResolvedRefs is False: the Service has no endpoints yet",
-		"Warning Pending parents[b].ResolvedRefs is False: the Service has no endpoints yet",
-		"Warning Pending parents[a].Programmed is False: ResolvedRefs: the Service has no endpoints yet",
+		"Normal Pending parents[a].ResolvedRefs is False: the Service has no endpoints yet",
+		"Normal Pending parents[b].ResolvedRefs is False: the Service has no endpoints yet",
+		"Normal Pending parents[a].Programmed is False: ResolvedRefs: the Service has no endpoints yet",
 	}, f.events)
 
 	assert.Equal(t, time.Second, sync(errNoBackend, nil), "a leaf that fails is retried")
@@ -285,13 +285,14 @@ func TestListenersBesideTheGatewaysOwnConditions(t *testing.T) {
 	top := f.merger(merge.Policy{Leaves: []merge.Leaf{{Type: Accepted}}, Rollups: []merge.Rollup{{Type: Programmed}}})
 	listeners := f.merger(merge.Policy{Leaves: []merge.Leaf{{Type: Conflicted, HealthyReason: "NoConflicts"}}, Rollups: []merge.Rollup{{Type: Programmed}}})
 	p := publish.New[*gatewayv1.Gateway](f.client, top, publish.Options{Nested: listeners, Recorder: f})
+	group := gatewayv1.Group(gatewayv1.GroupName) // Left to the schema's default, it would be sent in each pass.
 	sync := func(attached int32, problems ...error) gatewayv1.GatewayStatus {
 		pass(f, p, live(f, &gatewayv1.Gateway{}), func(gateway *gatewayv1.Gateway) {
 			conditions.Set(&gateway.Status.Conditions, accepted)
 			gateway.Status.Listeners = nil
 			for i, problem := range problems {
 				gateway.Status.Listeners = append(gateway.Status.Listeners, gatewayv1.ListenerStatus{
-					Name: gateway.Spec.Listeners[i].Name, AttachedRoutes: attached, SupportedKinds: []gatewayv1.RouteGroupKind{{Kind: "HTTPRoute"}},
+					Name: gateway.Spec.Listeners[i].Name, AttachedRoutes: attached, SupportedKinds: []gatewayv1.RouteGroupKind{{Group: &group, Kind: "HTTPRoute"}},
 					Conditions: []metav1.Condition{Conflicted.FromError(problem)},
 				})
 			}
