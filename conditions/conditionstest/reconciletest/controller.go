@@ -13,8 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -206,14 +204,6 @@ func (c *controller) isLooping() bool {
 	return c.streak >= min(max(loopLength, passesPerChild*len(c.created)), longestLoop)
 }
 
-// edit lets change act on the cluster, and runs the passes that follow from it at once.
-func (c *controller) edit(change func()) {
-	change()
-	c.noteEdits()
-	c.streak = 0
-	c.drain()
-}
-
 // advance moves the clock on by d, and runs the passes that fall due on the way. It returns early once done holds.
 func (c *controller) advance(d time.Duration, done func() bool) {
 	end := c.clock.Now().Add(d)
@@ -280,41 +270,6 @@ func (c *controller) runPass(cause string) {
 	if crashed {
 		c.clock.SetTime(c.clock.Now().Add(restartTime))
 		c.boot(byRestart)
-	}
-}
-
-func (c *controller) playOthers() {
-	if play := c.setup.OtherControllers; play != nil {
-		c.abort("Setup.OtherControllers", client.IgnoreNotFound(play(context.WithoutCancel(c.ctx), c.others)))
-		c.noteEdits()
-	}
-}
-
-// noteEdits wakes the reconciler if others have changed anything.
-func (c *controller) noteEdits() {
-	changes := c.server.TakeChanges()
-	if slices.ContainsFunc(changes, c.wakes) {
-		c.queue.Add(c.queue.request)
-	}
-	if len(changes) > 0 {
-		c.onEdit()
-	}
-}
-
-// wakes reports whether a change gets past the predicates. Every other object is taken to be watched.
-func (c *controller) wakes(change fakeapi.Change) bool {
-	if len(c.setup.Predicates) == 0 || !Request(change.Request).concerns(c.object) {
-		return true
-	}
-	all := predicate.And(c.setup.Predicates...)
-	switch {
-	case change.Before == nil:
-		return all.Create(event.CreateEvent{Object: c.kinds.Typed(change.After)})
-	case change.After == nil:
-		return all.Delete(event.DeleteEvent{Object: c.kinds.Typed(change.Before)})
-	default:
-		before, after := c.kinds.Typed(change.Before), c.kinds.Typed(change.After)
-		return all.Update(event.UpdateEvent{ObjectOld: before, ObjectNew: after})
 	}
 }
 

@@ -26,16 +26,16 @@ func checkDroppedCalls(a *audit, b *baseline) {
 // checkDroppedCall asks that a call whose failure the reconciler has reported is made again, or another in its place.
 func checkDroppedCall(s *scenario, b *baseline, f *fault) {
 	others := s.setup.OtherControllers
-	var failed, owed bool
-	makesUp := func(r Request) bool { return writesOutside(r) || r.isCall() && !slices.Contains(b.requests, r) }
+	var failed, needsRetry bool
+	isRetry := func(r Request) bool { return writesOutside(r) || r.isCall() && !slices.Contains(b.requests, r) }
 	s.listen(func(p pass) {
 		switch {
 		case failed:
-			owed = owed && !slices.ContainsFunc(p.requests, makesUp)
+			needsRetry = needsRetry && !slices.ContainsFunc(p.requests, isRetry)
 		case f.hits.Load() > 0:
 			failed = true
 			returned := p.err != nil && strings.Contains(p.err.Error(), faultText)
-			owed = returned || b.normal.showsTrouble(s.stored(), b.normal.everSigns)
+			needsRetry = returned || b.normal.showsTrouble(s.stored(), b.normal.everSigns)
 			s.setFault(nil)
 			// The other controllers stand still for a while, or their progress could make the call needless.
 			s.setup.OtherControllers = nil
@@ -43,15 +43,15 @@ func checkDroppedCall(s *scenario, b *baseline, f *fault) {
 	})
 	f.start(s)
 	s.advance(b.restsAfter, func() bool { return failed })
-	isPaid := func() bool { return !owed }
-	s.advance(outage, isPaid)
-	if isPaid() {
+	isRetried := func() bool { return !needsRetry }
+	s.advance(outage, isRetried)
+	if isRetried() {
 		return
 	}
 	s.setup.OtherControllers = others
 	s.edit(s.playOthers)
-	s.advance(patience, isPaid)
-	if owed && s.stored() != nil && b.unhealthy(s) == "" {
+	s.advance(patience, isRetried)
+	if needsRetry && s.stored() != nil && b.unhealthy(s) == "" {
 		s.report(failure{
 			check:   Recovers,
 			request: f.request,

@@ -70,7 +70,8 @@ func cautious(entries []entry, e *entry, past timers.Past, now time.Time, limits
 	_, holdsClass := limits.MayHold(e.Name)
 	switch {
 	case !e.isUnhealthy() || e.Role != Leaf:
-	case past.Reason != "" && anyOf(entries, e.Readers, isAlarm): // Without its failure, a restart would end the alarm.
+	case past.Reason != "" && anyOf(entries, e.Readers, isAlarm):
+		// The leaf is Unknown, so only this record of its failure keeps the roll-up raised after a restart.
 	case past.Unhealthy.IsZero(), e.flips && now.Sub(past.Unhealthy) < lately:
 		past.Unhealthy, past.Clocks = time.Time{}, timers.Clocks{Changing: true}
 	case holdsClass && !past.Failing.IsZero() && !past.Overdue && anyOf(entries, e.Readers, isInGrace(grade.Negative)):
@@ -80,8 +81,11 @@ func cautious(entries []entry, e *entry, past timers.Past, now time.Time, limits
 }
 
 func isInGrace(p grade.Polarity) func(*entry) bool {
-	return func(e *entry) bool { return e.Polarity == p && (e.phase == timers.InGrace || e.blip) }
+	return func(e *entry) bool { return e.Polarity == p && e.hasGraceRunning() }
 }
+
+// hasGraceRunning reports whether a roll-up has causes that do not count yet, be it healthy or still raised.
+func (e *entry) hasGraceRunning() bool { return e.phase == timers.InGrace || e.blip }
 
 // stateToPersist returns the timer state of a node that lastTransitionTime cannot give after a restart.
 //
@@ -92,7 +96,7 @@ func stateToPersist(entries []entry, e *entry, past, read timers.Past, now time.
 	if e.phase >= timers.Raised {
 		rest.FirstRecovering = past.FirstRecovering
 	}
-	if e.phase == timers.InGrace || e.blip {
+	if e.hasGraceRunning() {
 		rest.Outage = past.Outage
 	}
 	isRecovering := e.phase == timers.Recovering || e.phase == timers.Flapping

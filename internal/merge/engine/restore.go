@@ -78,7 +78,7 @@ func readingOf(entries []entry, e *entry, now time.Time) reading {
 		r.turned = r.turned.Add(-e.Recovery)
 	}
 	shares := func(in Input) bool {
-		source := &entries[in.Node] // A write gives the present time to one that has none.
+		source := &entries[in.Node] // A write sets a missing lastTransitionTime to now.
 		return !isAbsent(&source.shown) && !timers.Differ(cmp.Or(source.transition(now), now), r.turned)
 	}
 	if slices.ContainsFunc(e.Inputs, shares) {

@@ -24,14 +24,14 @@ func mergeRollup(p *Policy, r *Request, entries []entry, e *entry, m *memory) {
 	if e.ReadsForeign && !isAbsent(&e.was) {
 		c = limit(p, r, e, &c, isWriteDue(entries[:p.Leaves], r.Limits), &m.limits)
 	}
-	// Patience with an error keeps what was known. It must not announce a success, nor one at a new generation.
+	// While an error is too new to be reported, the roll-up neither turns True nor takes a new generation.
 	if r.HasFailed && e.Polarity == grade.Positive && e.phase == timers.Clear && e.isInput(r.Report) {
 		if c.Status != e.was.Status { // kstatus would take an object without Ready for current.
 			c = cmp.Or(e.was, e.fit(unknown(reasons.NotYetObserved, "no pass has succeeded yet"), r.Limits))
 		}
 		c.ObservedGeneration = e.was.ObservedGeneration
 	}
-	// An older generation would end the adoption of the leaves that are still absent.
+	// With an older generation, the next merge would store the leaves that are still absent as NotYetObserved.
 	if c.ObservedGeneration < r.Generation && e.isCurrent(r) && len(unobservedInputs(entries, e)) > 0 {
 		c.ObservedGeneration = e.was.ObservedGeneration
 	}

@@ -155,7 +155,8 @@ func (l *Limits) choose(name string, u Update) metav1.Condition {
 		l.Confirm(name, u.Stored, u.Patterns)
 		return held
 	case !u.Interim && d.flushed.Reason == u.Stored.Reason && d.flushed.Message == u.Stored.Message:
-		// How the pass has ended replaces "in progress", which has paid for both and must pay again.
+		// The pass's outcome may always replace the text that its Flush has stored. The two count as one
+		// change, so the next Flush is limited again even if it repeats that text.
 		d.reasons.allowed, d.messages.allowed = nil, nil
 		return u.Wanted
 	case l.mayReword(d, u):

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"github.com/condkit/condkit/internal/message/scan"
 	"github.com/condkit/condkit/internal/object/jsontree"
 	"github.com/condkit/condkit/internal/sim/builtin"
 )
@@ -98,11 +99,10 @@ func (a *api) create(c *call, data []byte) (any, error) {
 
 // randomSuffix returns what a real server might add to a generateName. It depends only on n, so that two runs agree.
 func randomSuffix(n int) string {
-	const alphabet = "bcdfghjklmnpqrstvwxz2456789"
 	sum := sha256.Sum256(fmt.Append(nil, n))
 	suffix := sum[:5]
 	for i, b := range suffix {
-		suffix[i] = alphabet[int(b)%len(alphabet)]
+		suffix[i] = scan.SuffixAlphabet[int(b)%len(scan.SuffixAlphabet)]
 	}
 	return string(suffix)
 }
